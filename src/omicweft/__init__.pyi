@@ -1,0 +1,17 @@
+from . import datasets, get, io, models, pp, tl
+from .errors import DataWarning, InputError
+from .io import read
+from .models import load
+
+__all__ = [
+    "DataWarning",
+    "InputError",
+    "datasets",
+    "get",
+    "io",
+    "load",
+    "models",
+    "pp",
+    "read",
+    "tl",
+]

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: feature networks, patient networks and what is measured on them."""
