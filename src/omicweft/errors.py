@@ -1,5 +1,7 @@
 """How omicweft tells users about their input."""
 
+import math
+import numbers
 import warnings
 from collections.abc import Collection, Iterable
 
@@ -28,3 +30,13 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse a setting that is not one of its choices."""
     if value not in choices:
         raise InputError(f"{name} must be one of {examples(choices, 20)}, not {value!r}.")
+
+
+def check_number(
+    name: str, value: object, low: float, high: float = math.inf, *, whole: bool = False
+) -> None:
+    """Refuse a setting that is not a number from `low` to `high`."""
+    kind = numbers.Integral if whole else numbers.Real
+    if not (isinstance(value, kind) and low <= float(value) <= high):
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise InputError(f"{name} must be a {'whole ' * whole}number {bounds}, not {value!r}.")

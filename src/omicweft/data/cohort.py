@@ -1,0 +1,196 @@
+"""Layers aligned by patient ID, with a mask of who has which."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+from scipy import sparse
+
+from ..errors import InputError, examples, warn
+
+BLOCK_VALUES = 2_000_000
+SINGLE_LAYER = "X"
+_REPEAT = "\x1f"
+T = TypeVar("T")
+
+
+def feature_keys(names: Iterable[object]) -> pd.Index:
+    """Make feature names unique, so that repeats match by order of occurrence."""
+    keys = pd.Series([str(name) for name in names], dtype=object)
+    if not keys.is_unique:
+        occurrence = keys.groupby(keys).cumcount()
+        keys = keys.where(occurrence == 0, keys + _REPEAT + occurrence.astype(str).astype(object))
+    return pd.Index(keys, dtype=object)
+
+
+def feature_name(key: str) -> str:
+    """The name that the user gave to the feature with this key."""
+    return key.partition(_REPEAT)[0]
+
+
+def modalities(data: MuData | AnnData) -> dict[str, AnnData]:
+    """The layers of `data`, sorted by name. An AnnData is a single layer."""
+    if isinstance(data, MuData):
+        return {name: data.mod[name] for name in sorted(data.mod)}
+    if isinstance(data, AnnData):
+        return {SINGLE_LAYER: data}
+    raise InputError(
+        f"Expected a MuData or an AnnData, not a {type(data).__name__}: see omicweft.read."
+    )
+
+
+def check_layer_names(setting: str, value: object, layers: Iterable[str]) -> None:
+    """Refuse a per-layer setting that names a layer which is not there."""
+    layers = list(layers)
+    if isinstance(value, Mapping) and (unknown := [name for name in value if name not in layers]):
+        raise InputError(
+            f"{setting} names the layer {examples(unknown)}, but the layers are "
+            f"{examples(layers, 20)}."
+        )
+
+
+def for_layer(value: T | Mapping[str, T], layer: str, default: T) -> T:
+    """A setting's value for one layer: a mapping binds by name, anything else holds for all."""
+    return value.get(layer, default) if isinstance(value, Mapping) else value
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """A view of one matrix with its features sorted by name. The matrix is never changed."""
+
+    name: str
+    matrix: Any
+    features: pd.Index
+    columns: np.ndarray
+    """The matrix column of each feature."""
+    rows: np.ndarray
+    """The matrix row of each patient; -1 for a patient who lacks the layer."""
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.rows >= 0
+
+    def values(self, positions: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A dense copy of some features, for the patients who have the layer."""
+        rows, columns = self.rows[self.present], self.columns[positions]
+        if sparse.issparse(self.matrix):
+            return self.matrix[:, columns][rows].toarray(order="C").astype(float, copy=False)
+        return self.matrix[np.ix_(rows, columns)].astype(float, order="C", copy=False)
+
+    def named(self, features: Sequence[str]) -> np.ndarray:
+        """Like `values`, by feature key; a feature that the layer lacks is all NaN."""
+        positions = self.features.get_indexer(pd.Index(features, dtype=object))
+        values = self.values(positions)
+        values[:, positions < 0] = np.nan
+        return values
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """All of `values`, a few features at a time, so that a wide layer is never copied."""
+        width = max(1, BLOCK_VALUES // max(1, int(self.present.sum())))
+        for start in range(0, len(self.features), width):
+            positions = slice(start, start + width)
+            yield positions, self.values(positions)
+
+    def without(self, patients: np.ndarray) -> Self:
+        """The layer, as if the patients in this mask lacked it."""
+        return replace(self, rows=np.where(patients, -1, self.rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Patients and their layers. Taking a subset copies no measurements."""
+
+    patients: pd.Index
+    layers: dict[str, Layer]
+
+    @classmethod
+    def of(cls, data: MuData | AnnData, matrix: str | None = None) -> Self:
+        """Check and align `data`, in the order of its ``obs``; `matrix` names one of `.layers`."""
+        mods = modalities(data)
+        patients = _patient_ids(data.obs_names, "the data")
+        layers = {
+            name: _align(name, mod, matrix, patients)
+            for name, mod in mods.items()
+            if mod.n_obs and mod.n_vars
+        }
+        if not layers:
+            raise InputError("The data hold no measurements: give at least one layer.")
+        return cls(patients, layers)
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """Which patients have any layer at all."""
+        return sum((layer.present for layer in self.layers.values()), np.zeros(len(self))) > 0
+
+    def take(self, positions: np.ndarray) -> Self:
+        layers = {
+            name: replace(layer, rows=layer.rows[positions]) for name, layer in self.layers.items()
+        }
+        return replace(self, patients=self.patients[positions], layers=layers)
+
+    def only(self, names: Iterable[str]) -> Self:
+        """The cohort with just these layers."""
+        names = set(names)
+        return replace(self, layers={n: layer for n, layer in self.layers.items() if n in names})
+
+
+def _patient_ids(names: pd.Index, where: str) -> pd.Index:
+    ids = pd.Index([str(name) for name in names], dtype=object)
+    if not ids.is_unique:
+        raise InputError(
+            f"The patient ID {examples(ids[ids.duplicated()].unique())} is repeated in {where}: "
+            "give each sample its own ID, and keep a patient's samples together with a group."
+        )
+    return ids
+
+
+def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
+    values = mod.X if matrix is None else mod.layers.get(matrix)
+    if values is None:
+        slot = ".X" if matrix is None else f".layers[{matrix!r}]"
+        raise InputError(f"Layer {name!r} has no {slot}: put its measurements there.")
+    if hasattr(values, "to_memory"):
+        values = values.to_memory()
+    values = sparse.csc_array(values) if sparse.issparse(values) else np.asarray(values)
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"Layer {name!r} holds {values.dtype} values: convert them to numbers.")
+    return values
+
+
+def _align(name: str, mod: AnnData, matrix: str | None, patients: pd.Index) -> Layer:
+    rows = _patient_ids(mod.obs_names, f"layer {name!r}").get_indexer(patients)
+    keys = feature_keys(mod.var_names)
+    if not mod.var_names.is_unique:
+        repeated = mod.var_names[mod.var_names.duplicated()].unique()
+        warn(
+            f"Layer {name!r} repeats the feature name {examples(repeated)}; "
+            "all are kept, and matched by order of occurrence."
+        )
+    columns = keys.argsort()
+    layer = Layer(name, _numeric_matrix(name, mod, matrix), keys[columns], columns, rows)
+
+    observed = np.zeros(layer.present.sum(), bool)
+    for positions, values in layer.blocks():
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(
+                f"Layer {name!r} is infinite for patient {patients[layer.present][row]!r} and "
+                f"feature {feature_name(layer.features[positions][column])!r}: make that a number "
+                "or a missing value (the log of zero is a common cause)."
+            )
+        observed |= ~np.isnan(values).all(axis=1)
+    blank = layer.present
+    blank[blank] = ~observed
+    if blank.any():
+        warn(
+            f"Layer {name!r} has no values for {blank.sum()} of its patients "
+            f"({examples(patients[blank])}); they count as lacking the layer."
+        )
+    return layer.without(blank)

@@ -1,0 +1,102 @@
+"""What is predicted. Selection, folds and models reach it through these few methods."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, examples
+
+MAX_CLASSES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A class for each patient, as a position in the sorted `classes`; -1 where unknown."""
+
+    name: str
+    classes: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, values: pd.Series) -> Self:
+        name = "target" if values.name is None else str(values.name)
+        given = values.astype(object)
+        if len({isinstance(value, str) for value in given.dropna()}) > 1:
+            given = given.map(str, na_action="ignore")
+        codes, found = pd.factorize(given, sort=True)
+        classes = np.array(found.tolist())
+        if classes.dtype.kind not in "biuf":
+            classes = np.array([str(label) for label in found], dtype=object)
+        labels = cls(name, classes, codes.astype(np.int64))
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            labels._check_spelling()
+        return labels
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.codes >= 0
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes[self.known], minlength=len(self.classes))
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Class shares; a class that this subset lacks counts as half a patient."""
+        counts = np.maximum(self.counts, 0.5)
+        return counts / counts.sum()
+
+    def take(self, positions: np.ndarray) -> Self:
+        return replace(self, codes=self.codes[positions])
+
+    def observed(self) -> Self:
+        """The same labels, without the classes that nobody here has."""
+        kept = self.counts > 0
+        codes = np.where(self.known, np.append(np.cumsum(kept) - 1, -1)[self.codes], -1)
+        return replace(self, classes=self.classes[kept], codes=codes)
+
+    def association(self, values: np.ndarray) -> np.ndarray:
+        """Each column's share of variance between the classes, which ranks as ANOVA's F does."""
+        centred = values - values.mean(axis=0)
+        sums = np.eye(len(self.classes))[self.codes].T @ centred
+        between = (sums**2 / np.maximum(self.counts, 1)[:, None]).sum(axis=0)
+        total = np.einsum("ij,ij->j", centred, centred)
+        return np.divide(between, total, out=np.zeros_like(total), where=total > 0)
+
+    def tally(self, which: np.ndarray | slice = slice(None)) -> str:
+        """The counts for a message, smallest first: ``'AD' (3), 'Control' (40)``."""
+        pairs = sorted(zip(self.counts[which], map(str, self.classes[which]), strict=True))
+        rest = f" and {len(pairs) - 8} more" if len(pairs) > 8 else ""
+        return ", ".join(f"{label!r} ({count})" for count, label in pairs[:8]) + rest
+
+    def check_learnable(self, least: int, why: str) -> None:
+        """Refuse labels with one class, too many, or a class of fewer than `least` patients."""
+        patients, classes = int(self.known.sum()), len(self.classes)
+        if classes < 2:
+            raise InputError(
+                f"The target {self.name!r} needs two classes among the training patients, "
+                f"but has {self.tally() or 'no label'}."
+            )
+        if classes > MAX_CLASSES or (classes > 3 and 2 * classes > patients):
+            raise InputError(
+                f"The target {self.name!r} has {classes} different values in {patients} patients "
+                f"({examples(self.classes)}), like an ID or a measurement: choose a column with "
+                f"a few classes (at most {MAX_CLASSES})."
+            )
+        if self.counts.min() < least:
+            raise InputError(
+                f"Each class of {self.name!r} needs {least} patients {why}, but the counts are "
+                f"{self.tally()}: merge or drop the small classes"
+                + (", or use fewer folds." if self.counts.min() > 2 else ".")
+            )
+
+    def _check_spelling(self) -> None:
+        alike = pd.Index([str(label).casefold() for label in self.classes]).duplicated(keep=False)
+        if alike.any():
+            raise InputError(
+                f"The target {self.name!r} has classes that differ only in case, "
+                f"{self.tally(alike)}: merge them (--label-case merge, or fix the spelling) or "
+                "keep them apart (--label-case keep, or make the column categorical)."
+            )

@@ -1,0 +1,104 @@
+"""The stored form of a fitted model: JSON plus a few flat arrays, and never a pickle.
+
+The same form goes into ``uns`` and into a model file. Only dataclasses marked `@stored` can be
+rebuilt from it. Their stored names and fields *are* the format: changing one takes a new
+`FORMAT` and a migration.
+"""
+
+import dataclasses
+import json
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .atomic import replacing
+from .errors import InputError
+
+FORMAT = 1
+_DTYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
+_TYPES: dict[str, type] = {}
+_NAMES: dict[type, str] = {}
+T = TypeVar("T")
+
+
+def stored(name: str) -> Callable[[type[T]], type[T]]:
+    """Let a dataclass be stored under `name`."""
+
+    def register(cls: type[T]) -> type[T]:
+        _TYPES[name], _NAMES[cls] = cls, name
+        return cls
+
+    return register
+
+
+def encode(root: object) -> dict[str, Any]:
+    """Return the stored form: the format, a JSON description, and one flat array a dtype."""
+    pools: dict[str, list[np.ndarray]] = defaultdict(list)
+    filled: dict[str, int] = defaultdict(int)
+
+    def describe(value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.name in _DTYPES:
+            dtype = value.dtype.name
+            pools[dtype].append(value.ravel())
+            filled[dtype] += value.size
+            return {"array": [dtype, filled[dtype] - value.size, value.shape]}
+        if type(value) in _NAMES:
+            fields = {f.name: describe(getattr(value, f.name)) for f in dataclasses.fields(value)}
+            return {"object": [_NAMES[type(value)], fields]}
+        if isinstance(value, Mapping):
+            return {"dict": {key: describe(item) for key, item in value.items()}}
+        if isinstance(value, tuple):
+            return {"tuple": [describe(item) for item in value]}
+        if isinstance(value, list | np.ndarray | range):
+            return [describe(item) for item in value]
+        if isinstance(value, np.generic):
+            return value.item()
+        if value is None or isinstance(value, str | int | float):
+            return value
+        raise InputError(f"A model that holds a {type(value).__name__} cannot be stored.")
+
+    description = json.dumps(describe(root)).encode()
+    arrays = {dtype: np.concatenate(pool) for dtype, pool in pools.items()}
+    return {"format": FORMAT, "json": np.frombuffer(description, np.uint8), **arrays}
+
+
+def decode(form: Mapping[str, Any]) -> Any:
+    """Rebuild what `encode` stored."""
+    if int(form["format"]) > FORMAT:
+        raise InputError(
+            f"This model has format {int(form['format'])}, and this omicweft reads up to "
+            f"{FORMAT}: upgrade omicweft."
+        )
+
+    def build(node: Any) -> Any:
+        match node:
+            case {"array": [dtype, start, shape]}:
+                return np.array(form[dtype][start : start + math.prod(shape)], dtype).reshape(shape)
+            case {"object": [name, fields]}:
+                return _TYPES[name](**{field: build(item) for field, item in fields.items()})
+            case {"dict": items}:
+                return {key: build(item) for key, item in items.items()}
+            case {"tuple": items}:
+                return tuple(build(item) for item in items)
+            case list():
+                return [build(item) for item in node]
+        return node
+
+    return build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
+
+
+def write(form: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    """Write a stored form atomically, as a NumPy archive."""
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez_compressed(file, **form)
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """Read the stored form in a file."""
+    with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        return dict(archive)
