@@ -1,0 +1,1 @@
+"""Torch modules, the attention kernel and the training loop."""

@@ -1,0 +1,44 @@
+"""Plain layers that draw from a given generator, and never from torch's global one."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+
+def uniform(generator: torch.Generator, bound: float, *shape: int) -> nn.Parameter:
+    values = torch.empty(shape, dtype=torch.float32)
+    return nn.Parameter(values.uniform_(-bound, bound, generator=generator))
+
+
+class Linear(nn.Module):
+    def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.weight = uniform(generator, inputs**-0.5, outputs, inputs)
+        self.bias = uniform(generator, 0, outputs)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.functional.linear(x, self.weight, self.bias)
+
+
+class Dropout(nn.Module):
+    def __init__(self, rate: float, generator: torch.Generator) -> None:
+        super().__init__()
+        self.rate, self.generator = rate, generator
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not (self.training and self.rate):
+            return x
+        mask = torch.rand(x.shape, generator=self.generator, dtype=x.dtype).ge_(self.rate)
+        return x * mask.div_(1 - self.rate).to(x.device)
+
+
+def hidden_layers(
+    widths: Sequence[int], dropout: float, generator: torch.Generator
+) -> nn.Sequential:
+    """Fully connected ReLU layers, from ``widths[0]`` inputs to ``widths[-1]`` outputs."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        layers += [Linear(inputs, outputs, generator), nn.ReLU(), Dropout(dropout, generator)]
+    return nn.Sequential(*layers)

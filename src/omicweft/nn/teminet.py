@@ -1,0 +1,109 @@
+"""The TEMINET network: an encoder for each omics layer, and the fusion of their opinions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from ..storage import stored
+from . import opinions
+from .attention import GraphAttention
+from .graph import Graph
+from .layers import Dropout, Linear, hidden_layers, uniform
+
+
+@stored("teminet.architecture")
+@dataclass(frozen=True)
+class Architecture:
+    heads: tuple[int, ...]
+    """Of each attention level; none gives the plain network."""
+    channels: tuple[int, ...]
+    slope: float
+    hidden: tuple[int, ...]
+    dropout: float
+    fusion: str
+    use_pyg: bool = False
+
+
+class Encoder(nn.Module):
+    """One omics layer: attention levels, each reduced to a number a node, then dense layers."""
+
+    def __init__(
+        self, graph: Graph, classes: int, plan: Architecture, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        widths = [1, *(h * c for h, c in zip(plan.heads, plan.channels, strict=True))]
+        self.levels = nn.ModuleList(
+            GraphAttention(graph, inputs, heads, channels, plan.slope, generator, plan.use_pyg)
+            for inputs, heads, channels in zip(widths, plan.heads, plan.channels, strict=False)
+        )
+        # G0 has one number a node already. Its map, like any bias, folds into the dense layer.
+        self.reductions = nn.ParameterList(uniform(generator, w**-0.5, 1, w) for w in widths[1:])
+        dense = [graph.nodes * len(widths), *plan.hidden]
+        self.dropout = Dropout(plan.dropout, generator)
+        self.dense = hidden_layers(dense, plan.dropout, generator)
+        self.width = dense[-1]
+        self.output = Linear(self.width, classes, generator)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The last hidden layer and the logits, from ``[patients, features]``."""
+        level = x.T.contiguous()[None]
+        reduced = [level[0]]
+        for attention, reduction in zip(self.levels, self.reductions, strict=True):
+            level = nn.functional.elu(attention(level))
+            reduced.append((reduction @ level.flatten(1)).view(-1, len(x)))
+        hidden = self.dense(self.dropout(torch.cat(reduced).T))
+        return hidden, self.output(hidden)
+
+
+class Network(nn.Module):
+    """Takes each layer's ``[patients, features]``, and a ``[patients, layers]`` mask."""
+
+    def __init__(
+        self, graphs: Sequence[Graph], classes: int, plan: Architecture, generator: torch.Generator
+    ) -> None:
+        super().__init__()
+        encoders = [Encoder(graph, classes, plan, generator) for graph in graphs]
+        self.encoders = nn.ModuleList(encoders)
+        self.joint = None
+        if plan.fusion == "concatenate":
+            widths = [sum(encoder.width for encoder in encoders), *plan.hidden[-1:]]
+            self.joint = hidden_layers(widths, plan.dropout, generator)
+            self.joint.append(Linear(widths[-1], classes, generator))
+
+    def forward(self, layers: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Each layer's logits, and the joint network's if fusion is by concatenation."""
+        encoded = [encoder(x) for encoder, x in zip(self.encoders, layers, strict=True)]
+        logits = torch.stack([own for _, own in encoded], dim=1)
+        if self.joint is None:
+            return logits, None
+        hidden = [state * present[:, m, None] for m, (state, _) in enumerate(encoded)]
+        return logits, self.joint(torch.cat(hidden, dim=1))
+
+    def scores(self, layers: Sequence[Tensor], present: Tensor) -> Tensor:
+        """``[patients, parts, classes]``: each layer's log-evidence, or the joint logits."""
+        logits, joint = self(layers, present)
+        if joint is not None:
+            return joint.log_softmax(dim=-1)[:, None]
+        return opinions.log_evidence(logits) * present[..., None]
+
+    def loss(
+        self,
+        layers: Sequence[Tensor],
+        present: Tensor,
+        truth: Tensor,
+        kl_weight: float,
+        gamma: float,
+    ) -> Tensor:
+        """``L(fused) + Σ L(layer) + γ Σ CE(layer)``, a mean over patients; `truth` is one-hot."""
+        logits, joint = self(layers, present)
+        each = truth[:, None]
+        total = -gamma * (logits.log_softmax(dim=-1) * each * present[..., None]).sum()
+        if joint is not None:
+            return (total - (joint.log_softmax(dim=-1) * truth).sum()) / len(truth)
+        own = opinions.log_evidence(logits) * present[..., None]
+        together = torch.cat([own, opinions.fuse(own)[:, None]], dim=1)
+        losses = opinions.dirichlet_loss(together, each, kl_weight)
+        counted = nn.functional.pad(present, (0, 1), value=1)
+        return (total + (losses * counted).sum()) / len(truth)
