@@ -1,0 +1,6 @@
+"""Files to MuData, and results back to files."""
+
+from ._read import read
+from ._write import write_h5mu, write_table
+
+__all__ = ["read", "write_h5mu", "write_table"]

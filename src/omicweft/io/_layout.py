@@ -1,0 +1,128 @@
+"""Find the table among titles, notes and empty rows, for layers and sample sheets alike."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from statistics import mode
+
+from ..errors import InputError, warn
+from ._numbers import NUMBER
+from ._tables import Row, Table, peek
+
+_SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
+PATIENT_HEADING = re.compile(
+    rf"(?i)\W*(sample|patient|subject|participant|case|donor|individual|barcode){_SUFFIX}"
+)
+FEATURE_HEADING = re.compile(
+    r"(?i)\W*(id_ref|((ensembl|entrez|hugo)[\W_]*)?(gene|feature|probe|protein|transcript|mirna|"
+    rf"metabolite|compound|taxon|otu|cpg|symbol|ensembl|entrez){_SUFFIX})"
+)
+_COUNTER_HEADING = re.compile(r"(?i)|unnamed: 0|\.\.\.1|x|#|no\.?|nr\.?|row|index")
+_COMMENT = ("#", "!")
+_PROSE = re.compile(r"\*.*|.*:( .*)?|\S+( +\S+){2,}", re.DOTALL)
+
+
+def is_name_heading(heading: str) -> bool:
+    """Whether a column's heading says that it holds IDs or feature names."""
+    known = PATIENT_HEADING.fullmatch(heading) or FEATURE_HEADING.fullmatch(heading)
+    return bool(known) or heading.lower() == "id"
+
+
+def is_counter(heading: str, cells: Collection[str]) -> bool:
+    """Whether a column is the row numbers that pandas and R add."""
+    return bool(_COUNTER_HEADING.fullmatch(heading)) and all(cell.isdigit() for cell in cells)
+
+
+@dataclass
+class Body:
+    """A table's header, the cells of its first rows, and all its rows of data."""
+
+    table: Table
+    header: list[str]
+    head: list[list[str]]
+    rows: Iterator[Row]
+
+    def cells(self, row: Row, *, pad: bool = False) -> list[str]:
+        """One cell for each column. Only with `pad` may a row end early."""
+        cells, width = self.table.cells(row), len(self.header)
+        place = f"{self.table.where}, row {row.number}, has {len(cells)} cells for {width} columns"
+        if any(cells[width:]):
+            raise InputError(f"{place}: name every column, and quote cells that hold separators.")
+        if len(cells) < width and not pad:
+            raise InputError(f"{place}: complete it, or copy the file again if it was cut short.")
+        return _fit(cells, width)
+
+
+def find_body(table: Table, ids: Collection[str] = ()) -> Body:
+    """Find the header and the rows under it. A row that holds one of `ids` is data."""
+    blank = re.compile(rf"[\s{re.escape(table.separator)}]*")
+    rows = (row for row in table.rows if not blank.fullmatch(row.text))
+    head = peek(rows)
+    if not head:
+        raise InputError(f"{table.where} is empty: fill it or remove it.")
+    cells = [table.cells(row) for row in head]
+    at = _header_position(cells, ids)
+    header, width = cells[at], len(cells[at])
+
+    data = _data_rows(table, chain(head[at + 1 :], rows), head[at], width)
+    first = peek(data)
+    below = [table.cells(row) for row in first]
+    if below and mode(map(len, below)) == width + 1:
+        named = max((i + 1 for i, cell in enumerate(header) if cell), default=0)
+        if any(any(row[named:]) for row in below):
+            header = ["", *header]  # R's write.table has no heading for the row names.
+    # Separators at the end of the header alone add no column.
+    while len(header) > max(map(len, below), default=1) and not header[-1]:
+        header.pop()
+    return Body(table, header, [_fit(row, len(header)) for row in below], chain(first, data))
+
+
+def _header_position(rows: list[list[str]], ids: Collection[str]) -> int:
+    """The first row wide enough for a header, unless a better one comes before any data."""
+    filled = [len(row) - row.count("") for row in rows]
+    widest = max(filled)
+    wide = [i for i, count in enumerate(filled) if 2 * count >= widest]
+    at = wide[0]
+    for candidate in wide[1:]:
+        if not _is_remark(rows[candidate]):
+            if _is_data(rows[candidate], rows[candidate + 1 :], ids):
+                break
+            if not _is_remark(rows[at]) and filled[candidate] <= filled[at]:
+                break
+        elif not _is_remark(rows[at]):
+            break
+        at = candidate
+    return at
+
+
+def _is_remark(row: list[str]) -> bool:
+    return row[0].startswith(_COMMENT) or row[0].endswith(":")
+
+
+def _is_data(row: list[str], below: list[list[str]], ids: Collection[str]) -> bool:
+    if any(is_name_heading(cell) for cell in row[:2]) and not any(row[0] == b[0] for b in below):
+        return False
+    if any(cell in ids or NUMBER.fullmatch(cell) for cell in row):
+        return True
+    return any(a and a == b for other in below if other != row for a, b in zip(row, other))  # noqa: B905
+
+
+def _data_rows(table: Table, rows: Iterator[Row], header: Row, width: int) -> Iterator[Row]:
+    """Leave out comments, notes, and the header where joined files repeat it."""
+    separator = re.escape(table.separator)
+    lone_cell = re.compile(rf"[\s{separator}]*+([^{separator}]*+)[\s{separator}]*+")
+    for row in rows:
+        if row.text == header.text:
+            continue
+        lone = lone_cell.fullmatch(row.text)
+        if row.text.startswith(_COMMENT) and (lone or len(table.cells(row)) < width):
+            continue
+        if lone and width > 1 and _PROSE.fullmatch(lone[1].strip()):
+            warn(f"{table.where}, row {row.number}, was left out as a note: {lone[1][:60]!r}.")
+            continue
+        yield row
+
+
+def _fit(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))

@@ -1,0 +1,227 @@
+"""A layer's table as names and numbers, before anyone knows which way round it is."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError
+from ._layout import Body, find_body, is_counter, is_name_heading
+from ._numbers import MISSING_MEASUREMENT, NUMBER, Notation
+from ._tables import SHIELD, Row, Table, as_text, cell_table
+
+MAX_VALUES = 10**9
+_BLOCK_CHARACTERS = 2**21
+_MAX_THREADS = 4
+# Meant as a measurement, though perhaps unusable: never a name or an annotation.
+_MEASUREMENT = re.compile(rf"[<>≤≥].*|(?i:true|false|-?inf)|{NUMBER.pattern} ?%?")
+
+
+@dataclass
+class Matrix:
+    """Blocks of rows of numbers. `text` has the rows' names, then any other columns of text."""
+
+    where: str
+    columns: list[str]
+    text: pd.DataFrame
+    blocks: list[np.ndarray]
+
+    @property
+    def rows(self) -> list[str]:
+        return self.text.iloc[:, 0].tolist()
+
+    @property
+    def corner(self) -> str:
+        return self.text.columns[0]
+
+
+def not_a_number(place: str, cell: str) -> InputError:
+    return InputError(
+        f"{place} holds {cell[:60]!r}, which is not a number as this table writes them: correct "
+        "it or leave it empty (clinical columns belong in the table named 'samples')."
+    )
+
+
+def table_matrix(table: Table, decimal: str | None) -> Matrix:
+    """Read a table of measurements, a block of rows at a time."""
+    body = find_body(table)
+    text_at, values_at = _plan(table.where, body.header, body.head)
+    # Arrow releases the interpreter, so blocks convert side by side while the next are read.
+    n_threads = min(pa.cpu_count(), _MAX_THREADS)
+    converter = _Converter(body, text_at, values_at)
+    done: list[tuple[list[list[str]], np.ndarray]] = []
+    pending: deque[Future] = deque()
+    n_values = 0
+    with ThreadPoolExecutor(n_threads) as pool:
+        for rows in _blocks(body.rows):
+            if not n_values:
+                converter.learn_notation(rows, decimal)
+            n_values += len(rows) * len(values_at)
+            _check_size(table.where, n_values)
+            pending.append(pool.submit(converter.convert, rows))
+            if len(pending) > n_threads:
+                done.append(pending.popleft().result())
+        done += [future.result() for future in pending]
+    text = [cells for block, _ in done for cells in block]
+    return Matrix(
+        table.where,
+        [body.header[i] for i in values_at],
+        pd.DataFrame(text, columns=[body.header[i] for i in text_at], dtype=object),
+        [values for _, values in done],
+    )
+
+
+def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix:
+    """Read a typed table. Its numbers need no parsing, unless text is mixed in with them."""
+    header = [as_text(name) for name in frame.columns]
+    head = [[as_text(cell) for cell in row] for row in frame.head(10).to_numpy(object)]
+    text_at, values_at = _plan(where, header, head)
+    _check_size(where, frame.size)
+    values = frame.iloc[:, values_at]
+    if not all(map(pd.api.types.is_numeric_dtype, set(values.dtypes))):
+        return table_matrix(cell_table(where, chain([header], frame.to_numpy(object))), decimal)
+    text = frame.iloc[:, text_at].astype(object).map(as_text)
+    return Matrix(
+        where,
+        [header[i] for i in values_at],
+        text.set_axis([header[i] for i in text_at], axis=1),
+        [values.to_numpy(float, na_value=np.nan)],
+    )
+
+
+def _check_size(where: str, n_values: int) -> None:
+    if n_values > MAX_VALUES:
+        raise InputError(f"{where} has over {MAX_VALUES:,} values: keep fewer features.")
+
+
+def _plan(where: str, header: list[str], head: list[list[str]]) -> tuple[list[int], list[int]]:
+    """The positions of the columns of text, that of the rows' names first, and of numbers."""
+    columns = list(zip(*head, strict=True)) or [()] * len(header)
+    used = [i for i, heading in enumerate(header) if heading or any(columns[i])]
+    text_at = [i for i in used if is_name_heading(header[i]) or _is_text(columns[i])]
+    first = used[0] if used else 0
+    if first not in text_at:
+        # Names that are numbers come first. Any other first column of numbers is not the names.
+        distinct = [i for i in text_at if len(set(columns[i])) == len(head) > 1]
+        named = [i for i in text_at if is_name_heading(header[i])] or distinct
+        if not named:
+            if any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in columns[first]) and any(
+                cell.startswith(("-", "0.", "0,")) for cell in columns[first]
+            ):
+                raise InputError(
+                    f"{where} starts with measurements such as {columns[first][0]!r}: put the "
+                    "patient IDs or the feature names in its first column."
+                )
+            named = [first]
+        elif is_counter(header[first], columns[first]):
+            used.remove(first)
+        text_at = [named[0], *(i for i in text_at if i != named[0])]
+
+    values_at = sorted(set(used) - set(text_at))
+    if not values_at:
+        if len(text_at) > 1 and head:
+            raise not_a_number(f"{where}, column {header[text_at[1]]!r},", head[0][text_at[1]])
+        raise InputError(
+            f"{where} has no columns of numbers: separate its cells with commas, tabs or "
+            "semicolons, or remove it if it is not a layer."
+        )
+    names = [header[i] for i in values_at]
+    if "" in names:
+        raise InputError(
+            f"{where}, column {values_at[names.index('')] + 1}, has values but no heading: name "
+            "it or remove it."
+        )
+    if not is_name_heading(header[text_at[0]]) and _are_measurements(names):
+        raise InputError(f"{where} starts with values such as {names[0]!r}: add a header row.")
+    return text_at, values_at
+
+
+def _is_text(cells: tuple[str, ...]) -> bool:
+    filled = (cell for cell in cells if cell not in MISSING_MEASUREMENT)
+    first = next(filled, None)
+    return first is not None and not any(map(_MEASUREMENT.fullmatch, chain([first], filled)))
+
+
+def _are_measurements(names: list[str]) -> bool:
+    """Whether a header is really a row of data. Masses and numeric IDs are above 1 and distinct."""
+    if not all(NUMBER.fullmatch(name) or name in MISSING_MEASUREMENT for name in names):
+        return False
+    small = any(name.startswith(("-", "0.", "0,")) for name in names)
+    return small or 2 * len(set(names)) <= len(names)
+
+
+def _blocks(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    block, size = [], 0
+    for row in rows:
+        block.append(row)
+        size += len(row.text)
+        if size >= _BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
+
+
+class _Converter:
+    """Converts all the numbers in a block of rows as one array, so width costs nothing."""
+
+    def __init__(self, body: Body, text_at: list[int], values_at: list[int]) -> None:
+        self.body, self.text_at, self.values_at = body, text_at, np.array(values_at)
+        self.is_value = np.isin(np.arange(len(body.header)), values_at)
+        self.unnamed = sorted(set(np.flatnonzero(~self.is_value).tolist()) - set(text_at))
+        self.unnamed = [i for i in self.unnamed if not any(row[i] for row in body.head)]
+        self.notation = Notation()
+
+    def learn_notation(self, rows: list[Row], decimal: str | None) -> None:
+        table = self.body.table
+        cells = self._numbers(self._split(rows), len(rows))
+        self.notation = Notation.of(cells, table.separator, table.where, decimal)
+
+    def convert(self, rows: list[Row]) -> tuple[list[list[str]], np.ndarray]:
+        where, header = self.body.table.where, self.body.header
+        cells = self._split(rows)
+        text = [self._column(cells, i) for i in self.text_at]
+        if "" in text[0]:
+            raise InputError(
+                f"{where}, row {rows[text[0].index('')].number}, has no name in column "
+                f"{self.text_at[0] + 1}: fill it in or remove the row."
+            )
+        for i in self.unnamed:
+            if any(self._column(cells, i)):
+                raise InputError(
+                    f"{where}, column {i + 1}, has values but no heading: name it or remove it."
+                )
+        numbers = self._numbers(cells, len(rows))
+        values, bad = self.notation.parse(numbers, MISSING_MEASUREMENT)
+        if bad is not None:
+            row, column = divmod(bad, len(self.values_at))
+            raise not_a_number(
+                f"{where}, row {rows[row].number} ({text[0][row]!r}), column "
+                f"{header[self.values_at[column]]!r},",
+                numbers[bad].as_py().strip(),
+            )
+        return [list(row) for row in zip(*text, strict=True)], values.reshape(len(rows), -1)
+
+    def _split(self, rows: list[Row]) -> pa.Array:
+        """Every cell of the rows, row after row."""
+        separator = self.body.table.separator
+        split = pc.split_pattern(pa.array([row.text for row in rows], pa.string()), separator)
+        if np.any(np.diff(split.offsets) != len(self.body.header)):
+            return pa.array([cell for row in rows for cell in self.body.cells(row)], pa.string())
+        if separator != SHIELD and any(SHIELD in row.text for row in rows):
+            return pc.replace_substring(split.values, SHIELD, separator)
+        return split.values
+
+    def _column(self, cells: pa.Array, at: int) -> list[str]:
+        positions = np.arange(at, len(cells), len(self.body.header))
+        return [as_text(cell) for cell in cells.take(positions).to_pylist()]
+
+    def _numbers(self, cells: pa.Array, n_rows: int) -> pa.Array:
+        return cells.filter(np.tile(self.is_value, n_rows))

@@ -1,0 +1,86 @@
+"""Formats that keep their own types: h5mu, h5ad, Zarr and Parquet."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5py
+import pandas as pd
+from anndata import AnnData
+from anndata.io import read_elem
+
+from ..errors import InputError
+from ._guards import quietly, reading
+
+# HDF5 reads "/" in a name as a path, so files hold its look-alike, the division slash.
+SLASH, STORED_SLASH = "/", "\u2215"
+ANNOTATIONS = ("obs", "var", "obsm", "varm", "obsp", "varp", "uns")
+
+
+@dataclass
+class Cohort:
+    """The parts of a stored MuData. mudata 0.3 would reorder the patients as it reads them."""
+
+    layers: dict[str, AnnData]
+    slots: dict[str, Any]
+
+
+def load_store(path: Path) -> AnnData | Cohort:
+    """An ``.h5mu`` or ``.h5ad`` file or a Zarr store, in memory."""
+    with reading(path, f"{path.suffix} data"), quietly():
+        if path.suffix.lower() == ".zarr":
+            import zarr  # Slow to import.
+
+            return _load(zarr.open_group(path, mode="r"), path.name)
+        with h5py.File(path) as file:
+            return _load(file, path.name)
+
+
+def _load(root: Any, where: str) -> AnnData | Cohort:
+    if "mod" not in root:
+        return _layer(root, where)
+    names = list(root["mod"].attrs.get("mod-order", []))
+    if sorted(names) != sorted(root["mod"].keys()):
+        names = sorted(root["mod"].keys())
+    layers = {name: _layer(root["mod"][name], f"{where} (layer {name!r})") for name in names}
+    slots = _slots(root, ANNOTATIONS)
+    slots["obs"].index = slots["obs"].index.astype(str)
+    return Cohort({_restored(name): layer for name, layer in layers.items()}, slots)
+
+
+def _layer(group: Any, where: str) -> AnnData:
+    if "obs" in group and "X" not in group:
+        raise InputError(f"{where} has no matrix: put the layer's values in X.")
+    return AnnData(read_elem(group["X"]), **_slots(group, (*ANNOTATIONS, "layers", "raw")))
+
+
+def _slots(group: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: renamed(read_elem(group[name]), _restored) for name in names if name in group}
+
+
+def load_parquet(path: Path) -> pd.DataFrame:
+    """A Parquet table, with a stored index as its first column."""
+    with reading(path, "a Parquet table"):
+        frame = pd.read_parquet(path)
+    index = frame.index
+    if index.name is None and index.equals(pd.RangeIndex(len(frame))):
+        return frame
+    with quietly():
+        return frame.reset_index(names=[n or "" for n in index.names], allow_duplicates=True)
+
+
+def _restored(name: str) -> str:
+    return name.replace(STORED_SLASH, SLASH)
+
+
+def renamed(
+    value: Any, rename: Callable[[str], str], frames: Callable[[pd.DataFrame], Any] | None = None
+) -> Any:
+    """Rename the keys and columns in nested values, and put each data frame through `frames`."""
+    if isinstance(value, pd.DataFrame):
+        frame = value.rename(columns=lambda name: rename(str(name)))
+        return frames(frame) if frames else frame
+    if isinstance(value, Mapping):
+        return {rename(str(key)): renamed(item, rename, frames) for key, item in value.items()}
+    return value

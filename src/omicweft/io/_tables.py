@@ -1,0 +1,161 @@
+"""Text files, worksheets and data frames as one thing: a stream of rows of text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ..errors import InputError
+from ._guards import reading
+
+# Stands for a separator inside a quoted cell, so that splitting a row needs no parser.
+SHIELD = "\x1f"
+_PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+_QUOTED_NAME = re.compile(r'"([^"]*)"')
+
+
+class Row(NamedTuple):
+    """A row's number in its file, and its cells joined by the table's separator."""
+
+    number: int
+    text: str
+
+
+@dataclass
+class Table:
+    """Rows that can be gone through once. `where` names them in messages."""
+
+    where: str
+    separator: str
+    rows: Iterator[Row]
+
+    def cells(self, row: Row) -> list[str]:
+        cells = row.text.split(self.separator)
+        return [as_text(cell.replace(SHIELD, self.separator)) for cell in cells]
+
+
+def as_text(value: object) -> str:
+    """A cell as a spreadsheet shows it, without the spaces around it."""
+    if isinstance(value, str):
+        return value.strip(_PADDING)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value).removesuffix(".0")
+
+
+def peek(rows: Iterator[Row]) -> list[Row]:
+    """Take enough rows to tell a layout by: many if they are short, a few if they are long."""
+    head, size = [], 0
+    for row in rows:
+        head.append(row)
+        size += len(row.text)
+        if len(head) >= 300 or (size > 500_000 and len(head) >= 10):
+            break
+    return head
+
+
+def text_table(path: Path) -> Table:
+    """A delimited file, compressed or not."""
+    lines = _lines(path)
+    head = peek(lines)
+    if any("\0" in line.text for line in head):
+        raise InputError(f"{path.name} is not UTF-8 text: save it as CSV UTF-8.")
+    separator = _separator([line.text for line in head])
+    return Table(path.name, separator, _unquoted(chain(head, lines), separator, path.name))
+
+
+def workbook_tables(path: Path) -> dict[str, Table]:
+    """The visible sheets of a workbook that hold anything, by name."""
+    with reading(path, "an Excel workbook"), CalamineWorkbook.from_path(str(path)) as book:
+        sheets = {
+            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            for sheet in book.sheets_metadata
+            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+        }
+    return {
+        name: cell_table(f"{path.name} (sheet {name!r})", rows)
+        for name, rows in sheets.items()
+        if rows
+    }
+
+
+def cell_table(where: str, rows: Iterable[Sequence[object]]) -> Table:
+    """Rows whose cells are already apart."""
+    texts = (SHIELD.join(map(as_text, cells)) for cells in rows)
+    return Table(where, SHIELD, (Row(number, text) for number, text in enumerate(texts, 1)))
+
+
+def _lines(path: Path) -> Iterator[Row]:
+    with (
+        reading(path, "CSV in UTF-8"),
+        io.TextIOWrapper(pa.input_stream(path, buffer_size=2**20), encoding="utf-8-sig") as file,
+    ):
+        for number, line in enumerate(file, 1):
+            yield Row(number, line)
+
+
+def _separator(lines: list[str]) -> str:
+    """The separator that gives most lines the same number of cells."""
+    lines = [re.sub(r'"[^"]*"', "x", line) for line in lines if line.strip()]
+    lines = [line for line in lines if line[0] not in "#!"] or lines
+
+    def agreeing(separator: str) -> int:
+        if separator == " ":
+            counts = [len(line.split()) - 1 for line in lines]
+        else:
+            counts = [line.count(separator) for line in lines]
+        if not any(counts):
+            return 0
+        usual, n_lines = Counter(filter(None, counts)).most_common(1)[0]
+        first = counts.index(usual)
+        short_header = first > 0 and counts[first - 1] == usual - 1 > 0
+        return n_lines + short_header
+
+    # Ties go to the first: commas may be decimal marks, and names often hold bars and spaces.
+    best = max("\t;,", key=agreeing)
+    if 2 * agreeing(best) >= len(lines):
+        return best
+    rare = max("| ", key=agreeing)
+    return rare if 2 * agreeing(rare) >= len(lines) else best
+
+
+def _unquoted(lines: Iterator[Row], separator: str, where: str) -> Iterator[Row]:
+    """Resolve quotes, sparing the CSV parser the lines that have none, or just R's quoted name."""
+    for number, line in lines:
+        name = _QUOTED_NAME.match(line)
+        start = name.end() if name else 0
+        if separator != " " and line.find('"', start) < 0:
+            if name:
+                line = name[1].replace(separator, SHIELD) + line[start:]
+            yield Row(number, line.removesuffix("\n"))
+            continue
+        # A quoted cell may run on over the next lines. The end mark shows if it never closes.
+        source = chain([line.strip() + "\n" if separator == " " else line], _texts(lines), "\0")
+        try:
+            cells = next(csv.reader(source, delimiter=separator, skipinitialspace=True))
+        except csv.Error:
+            cells = ["\0"]
+        if cells and cells[-1].endswith("\0"):
+            raise InputError(
+                f"{where}, row {number}, opens a quote that is never closed: close it, or copy "
+                "the file again if it was cut short."
+            )
+        yield Row(number, separator.join(cell.replace(separator, SHIELD) for cell in cells))
+
+
+def _texts(lines: Iterator[Row]) -> Iterator[str]:
+    return (line.text for line in lines)
