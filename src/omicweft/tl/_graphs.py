@@ -1,0 +1,35 @@
+"""What the steps on patient graphs share: finding the graphs, and recording a seed."""
+
+from numbers import Integral
+
+from anndata import AnnData
+from mudata import MuData
+
+from ..data.cohort import modalities
+from ..errors import InputError, check_choice, examples
+from ..graphs._weights import Seed
+
+
+def graph_holders(data: MuData | AnnData, graph: str | None) -> tuple[str, list[MuData | AnnData]]:
+    """The graph's key in ``obsp``, and each object that holds one and receives its results."""
+    layers, multimodal = modalities(data), isinstance(data, MuData)
+    if graph is None:
+        graph = "snf" if multimodal else "psn"
+    check_choice("graph", graph, ("snf", "psn"))
+    if graph == "snf":
+        if "snf" in data.obsp:
+            return graph, [data]
+        if not multimodal:
+            raise InputError("One layer has no fused graph: pass graph='psn', or the MuData.")
+        raise InputError(
+            "There is no obsp['snf']: call omicweft.pp.patient_network, then omicweft.pp.snf."
+        )
+    if lacking := [name for name, layer in layers.items() if "psn" not in layer.obsp]:
+        where = f" in {examples(lacking)}" if multimodal else ""
+        raise InputError(f"There is no obsp['psn']{where}: call omicweft.pp.patient_network.")
+    return graph, list(layers.values())
+
+
+def recorded_seed(random_state: Seed) -> int | None:
+    """The seed as ``uns`` can store it; a generator leaves no record."""
+    return int(random_state) if isinstance(random_state, Integral) else None
