@@ -7,7 +7,7 @@ from itertools import chain
 from statistics import mode
 
 from ..errors import InputError, warn
-from ._numbers import NUMBER
+from ._numbers import MISSING_MEASUREMENT, NUMBER
 from ._tables import Row, Table, peek
 
 _SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
@@ -68,6 +68,9 @@ def find_body(table: Table, ids: Collection[str] = ()) -> Body:
     data = _data_rows(table, chain(head[at + 1 :], rows), head[at], width)
     first = peek(data)
     below = [table.cells(row) for row in first]
+    if len(below) > 1 and _is_subheader(below[0], below[1], ids):
+        warn(f"{table.where}, row {first[0].number}, was left out as a second header.")
+        del first[0], below[0]
     if below and mode(map(len, below)) == width + 1:
         named = max((i + 1 for i, cell in enumerate(header) if cell), default=0)
         if any(any(row[named:]) for row in below):
@@ -85,27 +88,40 @@ def _header_position(rows: list[list[str]], ids: Collection[str]) -> int:
     wide = [i for i, count in enumerate(filled) if 2 * count >= widest]
     at = wide[0]
     for candidate in wide[1:]:
-        if not _is_remark(rows[candidate]):
-            if _is_data(rows[candidate], rows[candidate + 1 :], ids):
-                break
-            if not _is_remark(rows[at]) and filled[candidate] <= filled[at]:
-                break
-        elif not _is_remark(rows[at]):
+        current, row = rows[at], rows[candidate]
+        if not _is_remark(current) and (_is_remark(row) or filled[candidate] <= filled[at]):
+            break
+        # Some tools put a # before the header itself, as in "#OTU ID".
+        marked = re.fullmatch(r"#(\S.*[^:]|\w)?", current[0]) or is_name_heading(current[0])
+        could_head = marked or not _is_remark(current)
+        if could_head and not _is_remark(row) and _is_data(row, rows[candidate + 1 :], ids):
             break
         at = candidate
     return at
 
 
 def _is_remark(row: list[str]) -> bool:
-    return row[0].startswith(_COMMENT) or row[0].endswith(":")
+    """Whether a row is a comment or a label with its value. "#12" is a patient."""
+    return bool(re.fullmatch(r"(?s)[#!](?!\d+$).*|.*:", row[0]))
 
 
 def _is_data(row: list[str], below: list[list[str]], ids: Collection[str]) -> bool:
-    if any(is_name_heading(cell) for cell in row[:2]) and not any(row[0] == b[0] for b in below):
+    if is_name_heading(row[0]):
         return False
-    if any(cell in ids or NUMBER.fullmatch(cell) for cell in row):
+    numbers = [bool(NUMBER.fullmatch(cell)) for cell in row if cell not in MISSING_MEASUREMENT]
+    if any(cell in ids for cell in row) or 2 * sum(numbers) >= len(numbers):
         return True
-    return any(a and a == b for other in below if other != row for a, b in zip(row, other))  # noqa: B905
+    # Values recur down a column, and headings do not.
+    pairs = (pair for other in below if other != row for pair in zip(row, other, strict=False))
+    return any(a and a == b for a, b in pairs)
+
+
+def _is_subheader(row: list[str], following: list[str], ids: Collection[str]) -> bool:
+    """Whether a row under the header gives units, or names the measure as TCGA's files do."""
+    if any(cell in ids or NUMBER.fullmatch(cell) for cell in row):
+        return False
+    unnamed = not row[0] and bool(following[0])
+    return unnamed or row[0] == "Composite Element REF" or is_name_heading(row[0])
 
 
 def _data_rows(table: Table, rows: Iterator[Row], header: Row, width: int) -> Iterator[Row]:

@@ -22,6 +22,7 @@ _BLOCK_CHARACTERS = 2**21
 _MAX_THREADS = 4
 # Meant as a measurement, though perhaps unusable: never a name or an annotation.
 _MEASUREMENT = re.compile(rf"[<>≤≥].*|(?i:true|false|-?inf)|{NUMBER.pattern} ?%?")
+_BELOW_ONE = re.compile(r"-\d|0[.,]\d")
 
 
 @dataclass
@@ -96,6 +97,10 @@ def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix
     )
 
 
+def _no_heading(where: str, at: int) -> InputError:
+    return InputError(f"{where}, column {at + 1}, has values but no heading: name it or remove it.")
+
+
 def _check_size(where: str, n_values: int) -> None:
     if n_values > MAX_VALUES:
         raise InputError(f"{where} has over {MAX_VALUES:,} values: keep fewer features.")
@@ -105,16 +110,24 @@ def _plan(where: str, header: list[str], head: list[list[str]]) -> tuple[list[in
     """The positions of the columns of text, that of the rows' names first, and of numbers."""
     columns = list(zip(*head, strict=True)) or [()] * len(header)
     used = [i for i, heading in enumerate(header) if heading or any(columns[i])]
-    text_at = [i for i in used if is_name_heading(header[i]) or _is_text(columns[i])]
     first = used[0] if used else 0
+
+    def holds_names(i: int) -> bool:
+        # After the first column, numbers under a mere "protein" are a feature's values.
+        says_so = i == first or header[i].lower().endswith("id") or follows_counter(i)
+        return _is_text(columns[i]) or (says_so and is_name_heading(header[i]))
+
+    def follows_counter(i: int) -> bool:
+        whole = i == first + 1 and all(cell.isdigit() for cell in columns[i])
+        return whole and is_counter(header[first], columns[first])
+
+    text_at = list(filter(holds_names, used))
     if first not in text_at:
         # Names that are numbers come first. Any other first column of numbers is not the names.
         distinct = [i for i in text_at if len(set(columns[i])) == len(head) > 1]
         named = [i for i in text_at if is_name_heading(header[i])] or distinct
         if not named:
-            if any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in columns[first]) and any(
-                cell.startswith(("-", "0.", "0,")) for cell in columns[first]
-            ):
+            if any(map(_BELOW_ONE.match, columns[first])):
                 raise InputError(
                     f"{where} starts with measurements such as {columns[first][0]!r}: put the "
                     "patient IDs or the feature names in its first column."
@@ -134,11 +147,9 @@ def _plan(where: str, header: list[str], head: list[list[str]]) -> tuple[list[in
         )
     names = [header[i] for i in values_at]
     if "" in names:
-        raise InputError(
-            f"{where}, column {values_at[names.index('')] + 1}, has values but no heading: name "
-            "it or remove it."
-        )
-    if not is_name_heading(header[text_at[0]]) and _are_measurements(names):
+        raise _no_heading(where, values_at[names.index("")])
+    corner = header[text_at[0]]
+    if corner and not is_name_heading(corner) and _are_measurements(names):
         raise InputError(f"{where} starts with values such as {names[0]!r}: add a header row.")
     return text_at, values_at
 
@@ -153,8 +164,7 @@ def _are_measurements(names: list[str]) -> bool:
     """Whether a header is really a row of data. Masses and numeric IDs are above 1 and distinct."""
     if not all(NUMBER.fullmatch(name) or name in MISSING_MEASUREMENT for name in names):
         return False
-    small = any(name.startswith(("-", "0.", "0,")) for name in names)
-    return small or 2 * len(set(names)) <= len(names)
+    return any(map(_BELOW_ONE.match, names)) or 2 * len(set(names)) <= len(names)
 
 
 def _blocks(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -175,8 +185,8 @@ class _Converter:
     def __init__(self, body: Body, text_at: list[int], values_at: list[int]) -> None:
         self.body, self.text_at, self.values_at = body, text_at, np.array(values_at)
         self.is_value = np.isin(np.arange(len(body.header)), values_at)
-        self.unnamed = sorted(set(np.flatnonzero(~self.is_value).tolist()) - set(text_at))
-        self.unnamed = [i for i in self.unnamed if not any(row[i] for row in body.head)]
+        unused = set(range(len(body.header))) - {*text_at, *values_at}
+        self.blank_at = [i for i in sorted(unused) if not any(row[i] for row in body.head)]
         self.notation = Notation()
 
     def learn_notation(self, rows: list[Row], decimal: str | None) -> None:
@@ -193,11 +203,9 @@ class _Converter:
                 f"{where}, row {rows[text[0].index('')].number}, has no name in column "
                 f"{self.text_at[0] + 1}: fill it in or remove the row."
             )
-        for i in self.unnamed:
+        for i in self.blank_at:
             if any(self._column(cells, i)):
-                raise InputError(
-                    f"{where}, column {i + 1}, has values but no heading: name it or remove it."
-                )
+                raise _no_heading(where, i)
         numbers = self._numbers(cells, len(rows))
         values, bad = self.notation.parse(numbers, MISSING_MEASUREMENT)
         if bad is not None:

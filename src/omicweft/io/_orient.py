@@ -77,6 +77,8 @@ def _likeness(names: set[str], known: set[str]) -> float:
 
 def _layer(matrix: Matrix, in_rows: bool, patients: Collection[str]) -> AnnData:
     rows, notes = matrix.rows, matrix.text.iloc[:, 1:]
+    # R writes the IDs twice when they are both the row names and a column.
+    notes = notes.iloc[:, [i for i, (_, cells) in enumerate(notes.items()) if list(cells) != rows]]
     for at, heading in enumerate(notes.columns):
         # Only features can have columns of annotations; among patients' values, text is a slip.
         if in_rows or heading in patients:
@@ -85,7 +87,7 @@ def _layer(matrix: Matrix, in_rows: bool, patients: Collection[str]) -> AnnData:
             place = f"{matrix.where}, row {rows[row]!r}, column {heading!r},"
             raise not_a_number(place, cells[row])
     if len(notes.columns):
-        warn(f"{matrix.where}: {examples(notes.columns)} were read as notes on the features.")
+        warn(f"{matrix.where}: the text in {examples(notes.columns)} was kept apart, in var.")
 
     if rows[-1].lower() in _SUMMARIES and rows[-1] not in patients:
         warn(f"{matrix.where}: the last row, {rows[-1]!r}, was left out as a summary.")

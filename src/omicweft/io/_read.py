@@ -9,7 +9,6 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..errors import InputError, check_choice, examples, warn
-from ._guards import quietly
 from ._join import all_patients, check_shared, check_unique, join
 from ._matrix import Matrix, frame_matrix, table_matrix
 from ._orient import orient
@@ -85,9 +84,16 @@ def read(
     if path is None and not layers:
         raise InputError("There is nothing to read: give a cohort's path, or its layers' files.")
     sources = {} if path is None else find_sources(existing(path))
-    sheet_source = existing(samples) if samples else sources.get(SAMPLES)
-    sources.pop(SAMPLES, None)
+    sheet_source = sources.pop(SAMPLES, None)
+    sheet_source = existing(samples) if samples else sheet_source
     given = {name: existing(file) for name, file in (layers or {}).items()}
+    # A file that is named for a part does not count again under its own name.
+    named = [file for file in (sheet_source, *given.values()) if isinstance(file, Path)]
+    sources = {
+        name: source
+        for name, source in sources.items()
+        if not (isinstance(source, Path) and any(map(source.samefile, named)))
+    }
 
     parts: dict[str, Matrix | AnnData] = {}
     wheres: dict[str, str] = {}
@@ -170,7 +176,7 @@ def _with_data(
     }
     if not full:
         raise InputError(
-            f"{path or examples(wheres.values())} holds no layer with data: add a table for each "
+            f"{path or next(iter(wheres.values()))} holds no layer with data: add a table for each "
             "layer, such as rna.csv, with a row for each patient."
         )
     for name in parts:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ._tables import Table, as_text
 
 # Leading zeros, or more digits than a float holds, make a code of what looks like a number.
 _CODE = re.compile(r"0\d+|\d{16,}")
+_FORMULA_ERRORS = ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Sheet:
         frame = self.frame[self.frame.index.isin(patients)]
         if self.separator is None:
             return frame
+        frame = frame.mask(frame.isin(_FORMULA_ERRORS), "")
         numeric = [name for name in frame if _holds_numbers(frame[name])]
         cells = pa.array(frame[numeric].to_numpy(object).ravel(), pa.string())
         notation = Notation.of(cells, self.separator, self.where, decimal)
@@ -109,12 +111,14 @@ def _holds_numbers(cells: Collection[str]) -> bool:
 
 
 def _numbers(text: pd.Series, notation: Notation) -> pd.Series | None:
+    if not any(notation.decimal in cell for cell in text):
+        notation = replace(notation, grouped=True)  # Days such as 1,200, beside a BMI of 22.5.
     values, bad = notation.parse(pa.array(text.tolist(), pa.string()), MISSING_NUMBER)
     if bad is not None:
         return None
     numbers = pd.Series(values, index=text.index, copy=True)
-    # A label typed as 1 must not come back as 1.0, even beside blanks.
-    typed_whole = not any(notation.decimal in cell or "e" in cell.lower() for cell in text)
-    if typed_whole and np.all((numbers.dropna() % 1 == 0) & (numbers.dropna().abs() < 2**53)):
+    known = numbers.dropna()
+    # A label 1 must not come back as 1.0, even beside blanks.
+    if np.all((known.abs() < 2**53) & (known.round() == known)):
         return numbers.astype("Int64" if numbers.hasnans else "int64")
     return numbers

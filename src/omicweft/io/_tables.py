@@ -10,10 +10,11 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ..errors import InputError
 from ._guards import reading
@@ -47,7 +48,8 @@ class Table:
 def as_text(value: object) -> str:
     """A cell as a spreadsheet shows it, without the spaces around it."""
     if isinstance(value, str):
-        return value.strip(_PADDING)
+        # Accents have two encodings, and a Mac often uses the other one.
+        return normalize("NFC", value.strip(_PADDING))
     if isinstance(value, bool):
         return str(value).upper()
     if pd.isna(value) is True:
@@ -80,9 +82,10 @@ def text_table(path: Path) -> Table:
 
 def workbook_tables(path: Path) -> dict[str, Table]:
     """The visible sheets of a workbook that hold anything, by name."""
+    merges = path.suffix.lower() != ".ods"
     with reading(path, "an Excel workbook"), CalamineWorkbook.from_path(str(path)) as book:
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=merges), merges)
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -97,6 +100,16 @@ def cell_table(where: str, rows: Iterable[Sequence[object]]) -> Table:
     """Rows whose cells are already apart."""
     texts = (SHIELD.join(map(as_text, cells)) for cells in rows)
     return Table(where, SHIELD, (Row(number, text) for number, text in enumerate(texts, 1)))
+
+
+def _grid(sheet: CalamineSheet, merges: bool) -> list[list]:
+    """A sheet's cells. One merged down a column, as a diagnosis may be, holds for each row."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
 
 
 def _lines(path: Path) -> Iterator[Row]:
