@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from omicweft.errors import InputError, check_choice
+from ..errors import InputError, check_choice
 
 Backend = Literal["auto", "r", "python"]
 Resolved = Literal["r", "python"]
@@ -116,6 +116,7 @@ def call(package: str, function: str, *args: Any) -> np.ndarray:
 
     Arrays go in as double vectors or matrices, and lists as lists.
     """
+    resolve_backend("r", package)
     with _lock:
         result = _run(function, _namespace(package), *args)
         shape = tuple(result.do_slot("dim")) if "dim" in result.list_attrs() else (-1,)
@@ -206,7 +207,7 @@ def _to_r(value: Any) -> Any:
         return r.ListSexpVector([_to_r(item) for item in value])
     if isinstance(value, np.ndarray):
         flat = np.ascontiguousarray(value.ravel(order="F"), dtype=np.float64)
-        vector = r.FloatSexpVector.from_memoryview(memoryview(flat))
+        vector = r.FloatSexpVector.from_memoryview(flat.data)
         if value.ndim > 1:
             vector.do_slot_assign("dim", r.IntSexpVector(value.shape))
         return vector

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from omicweft.errors import InputError, check_choice
-from omicweft.graphs import scale_free, wgcna_python, wgcna_r
-from omicweft.graphs.rbridge import Backend, Resolved, resolve_backend
+from ..errors import InputError, check_choice
+from . import scale_free, wgcna_python, wgcna_r
+from .rbridge import Backend, Resolved, resolve_backend
 
 Network = Literal["signed", "unsigned", "signed hybrid"]
 Correlation = Literal["pearson", "bicor"]

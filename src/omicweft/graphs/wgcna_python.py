@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numba
 import numpy as np
 
-from omicweft.graphs.scale_free import fit_row
+from .scale_free import fit_row
 
-_TILE = 512
+_TILE = 768
 _OVERLAP_CELLS = 2**24
 
 

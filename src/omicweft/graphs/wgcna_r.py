@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from omicweft.graphs import rbridge
-from omicweft.graphs.scale_free import FLAT
+from . import rbridge
+from .scale_free import FLAT
 
 _BLOCK_CELLS = 2**22
 
