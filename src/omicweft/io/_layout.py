@@ -7,7 +7,7 @@ from itertools import chain
 from statistics import mode
 
 from ..errors import InputError, warn
-from ._numbers import MISSING_MEASUREMENT, NUMBER
+from ._numbers import NUMBER
 from ._tables import Row, Table, peek
 
 _SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
@@ -105,11 +105,14 @@ def _is_remark(row: list[str]) -> bool:
     return bool(re.fullmatch(r"(?s)[#!](?!\d+$).*|.*:", row[0]))
 
 
+def _has_values(row: list[str], ids: Collection[str]) -> bool:
+    return any(cell in ids or NUMBER.fullmatch(cell) for cell in row)
+
+
 def _is_data(row: list[str], below: list[list[str]], ids: Collection[str]) -> bool:
     if is_name_heading(row[0]):
         return False
-    numbers = [bool(NUMBER.fullmatch(cell)) for cell in row if cell not in MISSING_MEASUREMENT]
-    if any(cell in ids for cell in row) or 2 * sum(numbers) >= len(numbers):
+    if _has_values(row, ids):
         return True
     # Values recur down a column, and headings do not.
     pairs = (pair for other in below if other != row for pair in zip(row, other, strict=False))
@@ -118,7 +121,7 @@ def _is_data(row: list[str], below: list[list[str]], ids: Collection[str]) -> bo
 
 def _is_subheader(row: list[str], following: list[str], ids: Collection[str]) -> bool:
     """Whether a row under the header gives units, or names the measure as TCGA's files do."""
-    if any(cell in ids or NUMBER.fullmatch(cell) for cell in row):
+    if _has_values(row, ids):
         return False
     unnamed = not row[0] and bool(following[0])
     return unnamed or row[0] == "Composite Element REF" or is_name_heading(row[0])

@@ -1,6 +1,5 @@
 """A layer's table as names and numbers, before anyone knows which way round it is."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,16 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from ._layout import Body, find_body, is_counter, is_name_heading
-from ._numbers import MISSING_MEASUREMENT, NUMBER, Notation
+from ._columns import no_heading, not_a_number, plan_columns
+from ._layout import Body, find_body
+from ._numbers import MISSING_MEASUREMENT, Notation
 from ._tables import SHIELD, Row, Table, as_text, cell_table
 
 MAX_VALUES = 10**9
 _BLOCK_CHARACTERS = 2**21
 _MAX_THREADS = 4
-# Meant as a measurement, though perhaps unusable: never a name or an annotation.
-_MEASUREMENT = re.compile(rf"[<>≤≥].*|(?i:true|false|-?inf)|{NUMBER.pattern} ?%?")
-_BELOW_ONE = re.compile(r"-\d|0[.,]\d")
 
 
 @dataclass
@@ -43,17 +40,10 @@ class Matrix:
         return self.text.columns[0]
 
 
-def not_a_number(place: str, cell: str) -> InputError:
-    return InputError(
-        f"{place} holds {cell[:60]!r}, which is not a number as this table writes them: correct "
-        "it or leave it empty (clinical columns belong in the table named 'samples')."
-    )
-
-
 def table_matrix(table: Table, decimal: str | None) -> Matrix:
     """Read a table of measurements, a block of rows at a time."""
     body = find_body(table)
-    text_at, values_at = _plan(table.where, body.header, body.head)
+    text_at, values_at = plan_columns(table.where, body.header, body.head)
     # Arrow releases the interpreter, so blocks convert side by side while the next are read.
     n_threads = min(pa.cpu_count(), _MAX_THREADS)
     converter = _Converter(body, text_at, values_at)
@@ -83,7 +73,7 @@ def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix
     """Read a typed table. Its numbers need no parsing, unless text is mixed in with them."""
     header = [as_text(name) for name in frame.columns]
     head = [[as_text(cell) for cell in row] for row in frame.head(10).to_numpy(object)]
-    text_at, values_at = _plan(where, header, head)
+    text_at, values_at = plan_columns(where, header, head)
     _check_size(where, frame.size)
     values = frame.iloc[:, values_at]
     if not all(map(pd.api.types.is_numeric_dtype, set(values.dtypes))):
@@ -97,74 +87,9 @@ def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix
     )
 
 
-def _no_heading(where: str, at: int) -> InputError:
-    return InputError(f"{where}, column {at + 1}, has values but no heading: name it or remove it.")
-
-
 def _check_size(where: str, n_values: int) -> None:
     if n_values > MAX_VALUES:
         raise InputError(f"{where} has over {MAX_VALUES:,} values: keep fewer features.")
-
-
-def _plan(where: str, header: list[str], head: list[list[str]]) -> tuple[list[int], list[int]]:
-    """The positions of the columns of text, that of the rows' names first, and of numbers."""
-    columns = list(zip(*head, strict=True)) or [()] * len(header)
-    used = [i for i, heading in enumerate(header) if heading or any(columns[i])]
-    first = used[0] if used else 0
-
-    def holds_names(i: int) -> bool:
-        # After the first column, numbers under a mere "protein" are a feature's values.
-        says_so = i == first or header[i].lower().endswith("id") or follows_counter(i)
-        return _is_text(columns[i]) or (says_so and is_name_heading(header[i]))
-
-    def follows_counter(i: int) -> bool:
-        whole = i == first + 1 and all(cell.isdigit() for cell in columns[i])
-        return whole and is_counter(header[first], columns[first])
-
-    text_at = list(filter(holds_names, used))
-    if first not in text_at:
-        # Names that are numbers come first. Any other first column of numbers is not the names.
-        distinct = [i for i in text_at if len(set(columns[i])) == len(head) > 1]
-        named = [i for i in text_at if is_name_heading(header[i])] or distinct
-        if not named:
-            if any(map(_BELOW_ONE.match, columns[first])):
-                raise InputError(
-                    f"{where} starts with measurements such as {columns[first][0]!r}: put the "
-                    "patient IDs or the feature names in its first column."
-                )
-            named = [first]
-        elif is_counter(header[first], columns[first]):
-            used.remove(first)
-        text_at = [named[0], *(i for i in text_at if i != named[0])]
-
-    values_at = sorted(set(used) - set(text_at))
-    if not values_at:
-        if len(text_at) > 1 and head:
-            raise not_a_number(f"{where}, column {header[text_at[1]]!r},", head[0][text_at[1]])
-        raise InputError(
-            f"{where} has no columns of numbers: separate its cells with commas, tabs or "
-            "semicolons, or remove it if it is not a layer."
-        )
-    names = [header[i] for i in values_at]
-    if "" in names:
-        raise _no_heading(where, values_at[names.index("")])
-    corner = header[text_at[0]]
-    if corner and not is_name_heading(corner) and _are_measurements(names):
-        raise InputError(f"{where} starts with values such as {names[0]!r}: add a header row.")
-    return text_at, values_at
-
-
-def _is_text(cells: tuple[str, ...]) -> bool:
-    filled = (cell for cell in cells if cell not in MISSING_MEASUREMENT)
-    first = next(filled, None)
-    return first is not None and not any(map(_MEASUREMENT.fullmatch, chain([first], filled)))
-
-
-def _are_measurements(names: list[str]) -> bool:
-    """Whether a header is really a row of data. Masses and numeric IDs are above 1 and distinct."""
-    if not all(NUMBER.fullmatch(name) or name in MISSING_MEASUREMENT for name in names):
-        return False
-    return any(map(_BELOW_ONE.match, names)) or 2 * len(set(names)) <= len(names)
 
 
 def _blocks(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -205,7 +130,7 @@ class _Converter:
             )
         for i in self.blank_at:
             if any(self._column(cells, i)):
-                raise _no_heading(where, i)
+                raise no_heading(where, i)
         numbers = self._numbers(cells, len(rows))
         values, bad = self.notation.parse(numbers, MISSING_MEASUREMENT)
         if bad is not None:

@@ -7,9 +7,10 @@ import pandas as pd
 from anndata import AnnData
 
 from ..errors import InputError, examples, warn
+from ._columns import not_a_number
 from ._guards import quietly
 from ._layout import FEATURE_HEADING, PATIENT_HEADING
-from ._matrix import Matrix, not_a_number
+from ._matrix import Matrix
 from ._numbers import MISSING_MEASUREMENT
 
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
