@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from omicweft import storage
 from omicweft.errors import InputError
-from omicweft.graphs import rbridge
+from omicweft.graphs import diffusion, rbridge
 from omicweft.graphs.neighbours import umap_graph
 from omicweft.graphs.patient_network import patient_network
 from omicweft.graphs.snf import snf
@@ -149,6 +149,14 @@ def test_fusion_equals_dense_products(n):
     found = snf(networks, n_neighbors=7, n_iterations=3, backend="python").weights
     assert_same(found, dense_snf(networks, min(7, n - 1), 3))
     np.testing.assert_array_equal(found, found.T)
+
+
+def test_threads_do_not_change_the_result(monkeypatch):
+    networks = [w + w.T for w in np.random.default_rng(0).random((3, 100, 100))]
+    alone = snf(networks, backend="python").weights
+    monkeypatch.setattr(diffusion, "_PANELS_A_THREAD", 1)
+    monkeypatch.setattr(diffusion.numba, "get_num_threads", lambda: 3)
+    np.testing.assert_array_equal(snf(networks, backend="python").weights, alone)
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -20,7 +20,8 @@ GOLDEN = Path(__file__).parents[1] / "data" / "snftool"
 
 def layer(name, values, rows):
     features = [f"{name}{i}" for i in range(values.shape[1])]
-    return AnnData(pd.DataFrame(values[rows], [f"p{i}" for i in rows], features))
+    frame = pd.DataFrame(values[rows], [f"p{i}" for i in rows], features)
+    return AnnData(frame).copy()  # pandas 3 lends its values read-only
 
 
 def groups_of(data):

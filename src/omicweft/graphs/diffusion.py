@@ -5,7 +5,9 @@ cache, so the K rows that each output row combines are cheap to reach. ``N`` is 
 memory: a normalised entry is ``matrix[i, j] * (share[i] + share[j])``.
 """
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -15,6 +17,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 WIDTH = 16
+_PANELS_A_THREAD = 24
 
 
 def _emit(_: Any, out: Any, at: Any, panel: Any, columns: Any, weights: Any, row: Any) -> Any:
@@ -54,9 +57,9 @@ def _emit(_: Any, out: Any, at: Any, panel: Any, columns: Any, weights: Any, row
 _combine: Any = intrinsic(_emit)
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
 def _left_panel(
-    p: np.int64,
+    p: int,
     old: np.ndarray,
     shares: np.ndarray,
     layer: int,
@@ -87,9 +90,9 @@ def _left_panel(
                 half[q, first + lane, i] = tile[i, lane]
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"})
+@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
 def _right_panel(
-    p: np.int64,
+    p: int,
     half: np.ndarray,
     columns: np.ndarray,
     weights: np.ndarray,
@@ -120,24 +123,18 @@ def _right_panel(
         sums[p, first + lane] += down[lane]
 
 
-@numba.njit(cache=True, parallel=True)
-def _step(
-    old: np.ndarray,
-    shares: np.ndarray,
-    layer: int,
-    columns: np.ndarray,
-    weights: np.ndarray,
-    half: np.ndarray,
-    new: np.ndarray,
-    sums: np.ndarray,
+def _each_panel(
+    pool: ThreadPoolExecutor, threads: int, count: int, kernel: Callable[..., None], *args: Any
 ) -> None:
-    n_panels = len(half)
-    for p in numba.prange(n_panels):
-        _left_panel(np.int64(p), old, shares, layer, columns, weights, half)
-    for turn in numba.prange(n_panels):
-        # Long and short panels alternate, so that each thread gets the same work.
-        pair = np.int64(turn) // 2
-        _right_panel(n_panels - 1 - pair if turn % 2 else pair, half, columns, weights, new, sums)
+    # OpenMP's threads would spin at each of these many short stages, and crawl on a busy machine.
+    def share(first: int) -> None:
+        for p in range(first, count, threads):
+            kernel(p, *args)
+
+    others = [pool.submit(share, first) for first in range(1, threads)]
+    share(0)
+    for other in others:
+        other.result()
 
 
 def diffuse(
@@ -165,14 +162,18 @@ def diffuse(
     ]
     shares = np.full((len(matrices), size), 0.5)
     half, sums = np.empty_like(old[0]), np.zeros((n_panels, size))
-    for _ in range(steps):
-        totals = np.empty_like(shares)
-        for layer, (columns, weights) in enumerate(sparse):
-            _step(old, shares, layer, columns, weights, half, new[layer], sums)
-            totals[layer] = sums.sum(axis=0)
-        # The mean's divisor was left out, as N cancels it.
-        shares = 0.25 / np.where(totals > 0, totals, 1)
-        old, new = new, old
+    threads = max(1, min(numba.get_num_threads(), n_panels // _PANELS_A_THREAD))
+    with ThreadPoolExecutor(threads) as pool:
+        run = functools.partial(_each_panel, pool, threads, n_panels)
+        for _ in range(steps):
+            totals = np.empty_like(shares)
+            for layer, (columns, weights) in enumerate(sparse):
+                run(_left_panel, old, shares, layer, columns, weights, half)
+                run(_right_panel, half, columns, weights, new[layer], sums)
+                totals[layer] = sums.sum(axis=0)
+            # The mean's divisor was left out, as N cancels it.
+            shares = 0.25 / np.where(totals > 0, totals, 1)
+            old, new = new, old
     del new, half
 
     mean = np.zeros((size, size))
