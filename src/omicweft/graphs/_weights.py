@@ -3,7 +3,7 @@
 import warnings
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import linalg, sparse
@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..errors import InputError
 
-Graph = np.ndarray | sparse.sparray | sparse.spmatrix
+Graph: TypeAlias = np.ndarray | sparse.sparray | sparse.spmatrix
 Seed = int | np.random.Generator | None
 
 # Kernels underflow towards zero, and sums of the reciprocals of such weights would overflow.

@@ -6,12 +6,9 @@ import numpy as np
 
 from ._fit import Fit
 
-_POWER_RANGE = (1.05, 1.95)
 _BINS = 8
 _ROWS = 256  # residuals are taken from at most this many nodes, overall or of one block
 _LEAST_DISPERSION = 1e-6  # for weights of mean 1; below it, a gain may be mere rounding
-# Chosen on simulated correlation graphs: from 2.6 up, Gaussian clusters get sliced.
-_SHARED_DISCOUNT = 2.3
 _TINY = 1e-300
 
 
@@ -31,15 +28,18 @@ def variance_power(weights: np.ndarray, fit: Fit) -> float:
     y = np.log(np.bincount(bins, (observed - mean) ** 2) / counts + _TINY)
     x -= x.mean()
     # With little spread in the means the slope is noise, so it is drawn to the middle.
-    return float(np.clip((x @ y + 0.15) / (x @ x + 0.1), *_POWER_RANGE))
+    slope = (x @ y + 0.15) / (x @ x + 0.1)
+    # Near p = 2 the law all but forbids missing edges, and blocks would form around them.
+    highest = max(1.95 - 3 * np.mean(observed == 0), 1.5)
+    return float(np.clip(slope, 1.05, highest))
 
 
-def dispersion(weights: np.ndarray, fit: Fit) -> float:
-    """φ, raised by as much as the residuals are not independent.
+def residual_variances(weights: np.ndarray, fit: Fit) -> tuple[float, float]:
+    """The variance of the Pearson residuals, and the variance that a block's nodes share.
 
     The n² correlations between patients come from far fewer measurements. Taken as independent
     they would pay for many blocks even in pure noise. What they share shows as a singular value
-    of a block's residuals beyond that of independent noise, and is counted as noise too.
+    of a block's residuals beyond that of independent noise.
     """
     n, k = len(weights), fit.n_blocks
     sizes, member = np.bincount(fit.labels), np.eye(k)[fit.labels]
@@ -54,11 +54,10 @@ def dispersion(weights: np.ndarray, fit: Fit) -> float:
         by_chance = math.sqrt(len(rows) * _self_weighted(by_column)) + math.sqrt(by_column.sum())
         strongest = np.linalg.eigvalsh(residuals @ residuals.T)[-1]
         shared[block] = max(strongest - by_chance**2, 0.0) / len(rows)
-    noise = _self_weighted(variances, np.outer(sizes, sizes))
-    noise += shared @ sizes / n / _SHARED_DISCOUNT
     pairs = n * (n - 1) / 2
-    free = max(pairs - n - k * (k + 1) / 2 - n * math.log(k), 1.0)
-    return max(noise * pairs / free, _LEAST_DISPERSION)
+    overfit = pairs / max(pairs - n - k * (k + 1) / 2 - n * math.log(k), 1.0)
+    independent = _self_weighted(variances, np.outer(sizes, sizes))
+    return max(independent * overfit, _LEAST_DISPERSION), float(shared @ sizes / n * overfit)
 
 
 def _self_weighted(variances: np.ndarray, counts: np.ndarray | int = 1) -> float:

@@ -17,10 +17,15 @@ from .._weights import (
     subgraph,
 )
 from ._fit import Fit, first_labels, merge_down, refine
-from ._noise import dispersion, variance_power
+from ._noise import residual_variances, variance_power
 
 MAX_BLOCKS = 20
 _SETTLED = 0.01  # nats a node: a sweep that gains less ends a fit
+# How much of the shared variance counts as noise; set on simulated and real correlation graphs.
+# With less, Gaussian clusters get sliced. With as much for the first split, the gradients of a
+# real cohort hide even its main division.
+_SHARED_IN_FIRST_SPLIT = 0.25
+_SHARED_IN_LATER_SPLITS = 0.5
 
 
 @dataclass(frozen=True)
@@ -87,19 +92,28 @@ def block_model(
         pilot = refine(weights, start, weights.sum(axis=1), power, 0.0)
         power = variance_power(weights, pilot)
         richest = refine(weights, pilot.labels, pilot.theta, power, 0.0)
-        noise = dispersion(weights, richest)
-        fits = merge_down(weights, richest, _SETTLED * n * noise)
+        noise = residual_variances(weights, richest)
+        fits = merge_down(weights, richest, _SETTLED * n * noise[0])
         # Spare blocks absorb noise, so φ is estimated again from each winner until it stays one.
         while True:
-            lengths = np.array([fit.loss / noise + _model_length(fit) for fit in fits])
+            lengths = _description_lengths(fits, *noise)
             best = int(lengths.argmin())
             if best in (0, len(fits) - 1):
                 break
             fits = fits[: best + 1]
-            noise = dispersion(weights, fits[-1])
+            noise = residual_variances(weights, fits[-1])
     labels[linked] = numbered_by_size(fits[best].labels)
     candidates = np.array([fit.n_blocks for fit in fits])
-    return BlockModel(labels, fits[best].n_blocks, candidates, lengths - lengths[0], power)
+    return BlockModel(labels, fits[best].n_blocks, candidates, lengths, power)
+
+
+def _description_lengths(fits: list[Fit], independent: float, shared: float) -> np.ndarray:
+    """Nats for each model and the weights given it, less those for the first."""
+    dispersion = np.full(len(fits) - 1, independent + _SHARED_IN_LATER_SPLITS * shared)
+    dispersion[:1] = independent + _SHARED_IN_FIRST_SPLIT * shared
+    steps = np.diff([fit.loss for fit in fits]) / dispersion
+    steps += np.diff([_model_length(fit) for fit in fits])
+    return np.append(0.0, np.cumsum(steps))
 
 
 def _model_length(fit: Fit) -> float:
