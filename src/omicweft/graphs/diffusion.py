@@ -57,6 +57,14 @@ def _emit(_: Any, out: Any, at: Any, panel: Any, columns: Any, weights: Any, row
 _combine: Any = intrinsic(_emit)
 
 
+@numba.njit(cache=True)
+def _aligned_zeros(rows: int) -> np.ndarray:
+    """Rows of `WIDTH` that each start a cache line; others would span three lines, not two."""
+    flat = np.zeros((rows + 1) * WIDTH)
+    skip = -np.int64(flat.ctypes.data) % (8 * WIDTH) // 8
+    return flat[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+
+
 @numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
 def _left_panel(
     p: int,
@@ -70,7 +78,7 @@ def _left_panel(
     """Panel `p` of ``S · mean of the other P``, written transposed to `half`."""
     n_layers, n_panels, size, width = old.shape
     first = p * WIDTH
-    mean = np.zeros((size, WIDTH))
+    mean = _aligned_zeros(size)
     for other in range(n_layers):
         if other != layer:
             panel, share = old[other, p], shares[other]
@@ -102,6 +110,9 @@ def _right_panel(
     """Panel `p` of ``S · half`` from the diagonal down, its mirror image, and their row sums."""
     first = p * WIDTH
     source, panel = half[p], new[p]
+    # One pass in order brings the panel into the cache; the scattered reads below would each wait.
+    # The sum is overwritten, and stored only so that the compiler keeps the pass.
+    sums[p, first] = source.ravel()[::8].sum()
     down = np.zeros(WIDTH)
     for q in range(p, len(new)):
         top = q * WIDTH
@@ -147,7 +158,11 @@ def diffuse(
     n = len(matrices[0])
     n_panels = -(-n // WIDTH)
     size = n_panels * WIDTH
-    old, new = (np.zeros((len(matrices), n_panels, size, WIDTH)) for _ in range(2))
+
+    def blank(count: int) -> np.ndarray:
+        return _aligned_zeros(count * n_panels * size).reshape(count, n_panels, size, WIDTH)
+
+    old, new = blank(len(matrices)), blank(len(matrices))
     for layer, matrix in enumerate(matrices):
         for p in range(n_panels):
             block = matrix[:, p * WIDTH : (p + 1) * WIDTH]
@@ -161,7 +176,7 @@ def diffuse(
         for c, w in neighbours
     ]
     shares = np.full((len(matrices), size), 0.5)
-    half, sums = np.empty_like(old[0]), np.zeros((n_panels, size))
+    half, sums = blank(1)[0], np.zeros((n_panels, size))
     threads = max(1, min(numba.get_num_threads(), n_panels // _PANELS_A_THREAD))
     with ThreadPoolExecutor(threads) as pool:
         run = functools.partial(_each_panel, pool, threads, n_panels)
