@@ -8,7 +8,7 @@ from statistics import mode
 
 from ..errors import InputError, warn
 from ._numbers import NUMBER
-from ._tables import Row, Table, peek
+from ._tables import Row, Table, as_text, peek
 
 _SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
 PATIENT_HEADING = re.compile(
@@ -45,13 +45,17 @@ class Body:
 
     def cells(self, row: Row, *, pad: bool = False) -> list[str]:
         """One cell for each column. Only with `pad` may a row end early."""
-        cells, width = self.table.cells(row), len(self.header)
+        return self.table.cells(Row(row.number, self.fitted(row, pad=pad)))
+
+    def fitted(self, row: Row, *, pad: bool = False) -> str:
+        """The row's text, with as many cells as there are columns."""
+        cells, width = row.text.split(self.table.separator), len(self.header)
         place = f"{self.table.where}, row {row.number}, has {len(cells)} cells for {width} columns"
-        if any(cells[width:]):
+        if any(map(as_text, cells[width:])):
             raise InputError(f"{place}: name every column, and quote cells that hold separators.")
         if len(cells) < width and not pad:
             raise InputError(f"{place}: complete it, or copy the file again if it was cut short.")
-        return _fit(cells, width)
+        return self.table.separator.join(_fit(cells, width))
 
 
 def find_body(table: Table, ids: Collection[str] = ()) -> Body:

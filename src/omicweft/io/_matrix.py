@@ -9,16 +9,16 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..errors import InputError
+from ._cells import Cells
 from ._columns import no_heading, not_a_number, plan_columns
 from ._layout import Body, find_body
 from ._numbers import MISSING_MEASUREMENT, Notation
-from ._tables import SHIELD, Row, Table, as_text, cell_table
+from ._tables import Row, Table, as_text, cell_table
 
 MAX_VALUES = 10**9
-_BLOCK_CHARACTERS = 2**21
+_BLOCK_CHARACTERS = 2**20  # Larger blocks fall out of the cache, and cost fresh pages.
 _MAX_THREADS = 4
 
 
@@ -109,29 +109,28 @@ class _Converter:
 
     def __init__(self, body: Body, text_at: list[int], values_at: list[int]) -> None:
         self.body, self.text_at, self.values_at = body, text_at, np.array(values_at)
-        self.is_value = np.isin(np.arange(len(body.header)), values_at)
         unused = set(range(len(body.header))) - {*text_at, *values_at}
         self.blank_at = [i for i in sorted(unused) if not any(row[i] for row in body.head)]
         self.notation = Notation()
 
     def learn_notation(self, rows: list[Row], decimal: str | None) -> None:
         table = self.body.table
-        cells = self._numbers(self._split(rows), len(rows))
+        cells = Cells(self.body, rows).columns(self.values_at)
         self.notation = Notation.of(cells, table.separator, table.where, decimal)
 
     def convert(self, rows: list[Row]) -> tuple[list[list[str]], np.ndarray]:
         where, header = self.body.table.where, self.body.header
-        cells = self._split(rows)
-        text = [self._column(cells, i) for i in self.text_at]
+        cells = Cells(self.body, rows)
+        text = [_names(cells, i) for i in self.text_at]
         if "" in text[0]:
             raise InputError(
                 f"{where}, row {rows[text[0].index('')].number}, has no name in column "
                 f"{self.text_at[0] + 1}: fill it in or remove the row."
             )
         for i in self.blank_at:
-            if any(self._column(cells, i)):
+            if any(_names(cells, i)):
                 raise no_heading(where, i)
-        numbers = self._numbers(cells, len(rows))
+        numbers = cells.columns(self.values_at)
         values, bad = self.notation.parse(numbers, MISSING_MEASUREMENT)
         if bad is not None:
             row, column = divmod(bad, len(self.values_at))
@@ -142,19 +141,6 @@ class _Converter:
             )
         return [list(row) for row in zip(*text, strict=True)], values.reshape(len(rows), -1)
 
-    def _split(self, rows: list[Row]) -> pa.Array:
-        """Every cell of the rows, row after row."""
-        separator = self.body.table.separator
-        split = pc.split_pattern(pa.array([row.text for row in rows], pa.string()), separator)
-        if np.any(np.diff(split.offsets) != len(self.body.header)):
-            return pa.array([cell for row in rows for cell in self.body.cells(row)], pa.string())
-        if separator != SHIELD and any(SHIELD in row.text for row in rows):
-            return pc.replace_substring(split.values, SHIELD, separator)
-        return split.values
 
-    def _column(self, cells: pa.Array, at: int) -> list[str]:
-        positions = np.arange(at, len(cells), len(self.body.header))
-        return [as_text(cell) for cell in cells.take(positions).to_pylist()]
-
-    def _numbers(self, cells: pa.Array, n_rows: int) -> pa.Array:
-        return cells.filter(np.tile(self.is_value, n_rows))
+def _names(cells: Cells, at: int) -> list[str]:
+    return [as_text(cell) for cell in cells.columns([at]).to_pylist()]
