@@ -38,7 +38,7 @@ def against_networkx(n):
         "current_flow_betweenness": partial(nx.current_flow_betweenness_centrality, **weighted),
         "eigenvector": partial(nx.eigenvector_centrality_numpy, **weighted),
         "katz": partial(nx.katz_centrality_numpy, alpha=alpha, **weighted),
-        "hub": lambda: nx.hits(graph)[0],  # the same call gives the authorities
+        "hub": lambda: nx.hits(graph, 10**4)[0],  # the same call gives the authorities
         "pagerank": partial(nx.pagerank, tol=1e-12, max_iter=1000, **weighted),
         "load": partial(nx.load_centrality, graph, weight="length"),
         "clustering": partial(nx.clustering, **weighted),
