@@ -18,3 +18,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(target)
+
+
+def check_writable(path: Path) -> None:
+    """Raise now the OSError that writing `path` would raise after the work is done."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=path.parent):
+        pass

@@ -36,6 +36,10 @@ def stored(name: str) -> Callable[[type[T]], type[T]]:
     return register
 
 
+def can_store(value: object) -> bool:
+    return type(value) in _NAMES
+
+
 def encode(root: object) -> dict[str, Any]:
     """Return the stored form: the format, a JSON description, and one flat array a dtype."""
     pools: dict[str, list[np.ndarray]] = defaultdict(list)
@@ -47,7 +51,7 @@ def encode(root: object) -> dict[str, Any]:
             pools[dtype].append(value.ravel())
             filled[dtype] += value.size
             return {"array": [dtype, filled[dtype] - value.size, value.shape]}
-        if type(value) in _NAMES:
+        if can_store(value):
             fields = {f.name: describe(getattr(value, f.name)) for f in dataclasses.fields(value)}
             return {"object": [_NAMES[type(value)], fields]}
         if isinstance(value, Mapping):

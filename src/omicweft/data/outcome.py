@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, examples
+from ..errors import InputError, examples, warn
 
 MAX_CLASSES = 100
 
@@ -39,6 +39,13 @@ class Labels:
         return self.codes >= 0
 
     @property
+    def labels(self) -> np.ndarray:
+        """Each patient's class, or None."""
+        if self.known.all():
+            return self.classes[self.codes]
+        return np.array([*self.classes.tolist(), None], dtype=object)[self.codes]
+
+    @property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes[self.known], minlength=len(self.classes))
 
@@ -56,6 +63,19 @@ class Labels:
         kept = self.counts > 0
         codes = np.where(self.known, np.append(np.cumsum(kept) - 1, -1)[self.codes], -1)
         return replace(self, classes=self.classes[kept], codes=codes)
+
+    def against(self, classes: np.ndarray) -> Self:
+        """The same labels as positions in a model's `classes`, with any others after them."""
+        own = self.observed()
+        positions = pd.Index(classes, dtype=object).get_indexer(pd.Index(own.classes, dtype=object))
+        if (unseen := positions < 0).any():
+            warn(
+                f"The model never saw the class {own.tally(unseen)}; those patients count as "
+                "wrongly predicted."
+            )
+            positions[unseen] = len(classes) + np.arange(unseen.sum())
+            classes = np.array([*classes, *own.classes[unseen]], dtype=object)
+        return replace(self, classes=classes, codes=np.append(positions, -1)[own.codes])
 
     def association(self, values: np.ndarray) -> np.ndarray:
         """Each column's share of variance between the classes, which ranks as ANOVA's F does."""

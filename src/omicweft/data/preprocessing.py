@@ -2,19 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError, check_choice, check_number
 from ..storage import stored
 from . import steps
 from .cohort import Cohort, Layer, check_layer_names, for_layer
 from .outcome import Labels
+from .selection import Selection
 from .study import Study
 from .transforms import KINDS, Transform
 
 FEWEST_PATIENTS = 2
+
+
+class NothingToLearnError(InputError):
+    def __str__(self) -> str:
+        return (
+            "No feature is left to learn from, as all are constant, mostly missing or nearly "
+            "always zero in the training patients: add patients, or loosen the filters."
+        )
 
 
 @stored("preprocessor")
@@ -32,8 +43,8 @@ class Preprocessor:
     ) -> Self:
         """Fit the scaling of the features at `positions`."""
         positions = np.sort(positions)
-        values = transform.apply(layer.values(positions), transform.depth(layer))
-        return cls(list(layer.features[positions]), transform, steps.Scaler.fit(values, scale))
+        scaler = steps.Scaler.fit(transform.read(layer, positions), scale)
+        return cls(list(layer.features[positions]), transform, scaler)
 
     def apply(self, layer: Layer) -> np.ndarray:
         """The scaled features of the patients who have the layer."""
@@ -60,6 +71,15 @@ class Inputs:
                 values[index][layer.present] = preprocessor.apply(layer)
         return cls(values, present)
 
+    @property
+    def observed(self) -> list[np.ndarray]:
+        """Each layer's rows for just the patients who have it."""
+        return [values[has] for values, has in zip(self.values, self.present.T, strict=True)]
+
+    def where_any(self, scores: np.ndarray) -> np.ndarray:
+        """`scores`, with NaN for the patients who have none of the layers."""
+        return np.where(self.present.any(axis=1, keepdims=True), scores, np.nan)
+
 
 @stored("preprocessing")
 @dataclass(frozen=True)
@@ -77,20 +97,18 @@ class Preprocessing:
         Drop features that are non-zero in less than this share of the patients.
     min_sd
         Drop features whose standard deviation, before the transform, is no larger.
-    n_features, max_features
-        Keep the top `n_features` by ANOVA, and more, up to `max_features`, for as long as their
-        first principal component explains half of their variance.
     scale
         ``"standard"`` for z-scores, ``"unit"`` for [0, 1].
+    use
+        False leaves a layer out: ``use={"mirna": False}``.
     """
 
     transform: str | Mapping[str, str] = "auto"
     max_missing: float | Mapping[str, float] = steps.MAX_MISSING
     min_nonzero: float | Mapping[str, float] = steps.MIN_NONZERO
     min_sd: float | Mapping[str, float] = 0.0
-    n_features: int | Mapping[str, int] = steps.N_FEATURES
-    max_features: int | Mapping[str, int] = steps.MAX_FEATURES
     scale: str | Mapping[str, str] = "standard"
+    use: bool | Mapping[str, bool] = True
 
     def check(self, layers: Mapping[str, object]) -> None:
         for field in fields(self):
@@ -102,8 +120,6 @@ class Preprocessing:
             for share in ("max_missing", "min_nonzero"):
                 check_number(share, own[share], 0, 1)
             check_number("min_sd", own["min_sd"], 0)
-            for count in ("n_features", "max_features"):
-                check_number(count, own[count], 1, whole=True)
 
     def of_layer(self, name: str) -> dict[str, Any]:
         return {f.name: for_layer(getattr(self, f.name), name, f.default) for f in fields(self)}
@@ -123,32 +139,52 @@ class Preprocessing:
                 scores[positions][keep] = score(steps.impute(transform.apply(kept, depth)))
         return transform, scores
 
-    def select(self, layer: Layer, outcome: Labels) -> tuple[Transform, np.ndarray, np.ndarray]:
-        """The transform, every feature's score, and the positions of those to keep."""
-        own = self.of_layer(layer.name)
-        transform, scores = self.screen(layer, outcome.take(layer.present).association)
-        ranked = steps.rank(scores)[: max(own["n_features"], own["max_features"])]
-        if len(ranked) > own["n_features"]:
-            values = transform.apply(layer.values(ranked), transform.depth(layer))
-            ranked = ranked[: steps.diverse_count(values, own["n_features"])]
-        return transform, scores, ranked
+    def overview(self, cohort: Cohort, training: Cohort) -> pd.DataFrame:
+        """For each layer: its size, and the transform and filters that `training` leads to."""
+        rows = []
+        for name, layer in cohort.layers.items():
+            transform, usable = self.usable(training.layers[name])
+            missing = sum(np.isnan(values).sum() for _, values in layer.blocks())
+            rows.append(
+                {
+                    "layer": name,
+                    "patients": layer.present.sum(),
+                    "features": len(layer.features),
+                    "usable": usable.sum(),
+                    "missing values": missing,
+                    "taken as": transform.kind,
+                }
+            )
+        return pd.DataFrame(rows)
 
-    def fit(self, training: Study) -> dict[str, Preprocessor]:
+    def usable(self, layer: Layer) -> tuple[Transform, np.ndarray]:
+        """The transform, and a mask of the features that pass the filters."""
+        if not layer.present.any():
+            return Transform("normalised"), np.zeros(len(layer.features), bool)
+        transform, scores = self.screen(layer, lambda values: np.zeros(values.shape[1]))
+        return transform, ~np.isnan(scores)
+
+    def select(
+        self, layer: Layer, outcome: Labels, selection: Selection
+    ) -> tuple[Transform, np.ndarray, np.ndarray]:
+        """The transform, every feature's score, and the positions of the features to keep."""
+        labels = outcome.take(layer.present)
+        transform, scores = self.screen(layer, lambda values: selection.score(values, labels))
+        return (
+            transform,
+            scores,
+            selection.choose(layer.name, scores, partial(transform.read, layer)),
+        )
+
+    def fit(self, training: Study, selection: Selection) -> dict[str, Preprocessor]:
         """A preprocessor for each layer that has something to learn from."""
         fitted = {}
         for name, layer in training.cohort.layers.items():
-            if layer.present.sum() >= FEWEST_PATIENTS:
-                transform, _, kept = self.select(layer, training.outcome)
+            if self.of_layer(name)["use"] and layer.present.sum() >= FEWEST_PATIENTS:
+                transform, _, kept = self.select(layer, training.outcome, selection)
                 if len(kept):
                     scale = self.of_layer(name)["scale"]
                     fitted[name] = Preprocessor.fit(layer, transform, kept, scale)
         if not fitted:
-            raise nothing_to_learn()
+            raise NothingToLearnError
         return fitted
-
-
-def nothing_to_learn() -> InputError:
-    return InputError(
-        "No feature is left to learn from, as all are constant, mostly missing or nearly always "
-        "zero in the training patients: add patients or features, or loosen the filters."
-    )

@@ -1,21 +1,17 @@
-"""Filtering, imputation, selection and scaling of one matrix, patients in rows."""
+"""Filtering, imputation and scaling of one matrix, patients in rows."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import linalg
 
 from ..errors import check_choice
 from ..storage import stored
 
 MAX_MISSING = 0.5
 MIN_NONZERO = 0.05
-N_FEATURES = 200
-MAX_FEATURES = 500
 SCALES = ("standard", "unit")
 LARGEST_Z = 5.0
-_GROWTH = 1.5
 
 
 def extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,27 +47,6 @@ def informative(
     if min_sd > 0:
         keep[keep] = np.nanstd(values[:, keep], axis=0) > min_sd
     return keep
-
-
-def rank(scores: np.ndarray) -> np.ndarray:
-    """Positions of the scores that are not NaN, best first. Rounding lets ties stay in order."""
-    return np.argsort(-scores.round(12), kind="stable")[: np.count_nonzero(~np.isnan(scores))]
-
-
-def diverse_count(ranked: np.ndarray, start: int) -> int:
-    """The PCA rule: how many leading columns it takes for PC1 to explain under half of them."""
-    count, available = start, ranked.shape[1]
-    if count >= available:
-        return available
-    z = Scaler.fit(ranked).apply(ranked)
-    while count < available:
-        top = z[:, :count]
-        gram = top @ top.T if len(top) < count else top.T @ top
-        largest = linalg.eigvalsh(gram, subset_by_index=[len(gram) - 1] * 2)[0]
-        if largest < 0.5 * np.trace(gram):
-            return count
-        count = int(np.ceil(count * _GROWTH))
-    return available
 
 
 @stored("scaler")

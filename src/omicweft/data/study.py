@@ -41,6 +41,11 @@ class Study:
     def __len__(self) -> int:
         return len(self.cohort)
 
+    @property
+    def units(self) -> int:
+        """How many independent units there are: groups if given, else patients."""
+        return len(self) if self.groups is None else len(np.unique(self.groups))
+
     def take(self, positions: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[positions]
         return type(self)(self.cohort.take(positions), self.outcome.take(positions), groups)
@@ -57,7 +62,7 @@ class Study:
         training = type(self)(subset.cohort, subset.outcome.observed(), subset.groups)
         training.outcome.check_learnable(2, "to be learned")
         training._check_target_is_no_feature()
-        if training.groups is not None and len(np.unique(training.groups)) < 2:
+        if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")
         return training
 

@@ -48,6 +48,10 @@ class Transform:
             return cls(kind, 1.0, *_depth_reference(layer))
         return cls(kind)
 
+    @property
+    def logged(self) -> bool:
+        return self.kind in LOGGED_KINDS
+
     def depth(self, layer: Layer) -> np.ndarray | float:
         """Each patient's size factor, as a column: the median ratio to the training reference."""
         if not self.depth_features:
@@ -56,8 +60,12 @@ class Transform:
         ratios = np.log(np.where(counts > 0, counts, np.nan)) - self.depth_reference
         return np.exp(pd.DataFrame(ratios).median(axis=1).fillna(0).to_numpy())[:, None]
 
+    def read(self, layer: Layer, positions: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The transformed values of some of the layer's features."""
+        return self.apply(layer.values(positions), self.depth(layer))
+
     def apply(self, values: np.ndarray, depth: np.ndarray | float = 1.0) -> np.ndarray:
-        if self.kind in LOGGED_KINDS:
+        if self.logged:
             return np.log1p(np.maximum(values, 0) / (depth * self.pseudocount))
         if self.kind == "proportions":
             return np.arcsin(np.sqrt(np.clip(values, 0, 1)))

@@ -80,7 +80,7 @@ class GraphAttention(nn.Module):
         scoring = (self.scoring @ weight).view(-1, self.inputs)
         queries, keys = (scoring @ flat).view(2, heads, *grid).unbind()
         if self.inputs == 1:
-            # Averaging commutes with the linear map, so average one number a node, not each channel.
+            # Averaging commutes with the linear map, so average the input, not each channel.
             mean = _Attend.apply(self.graph, self.slope, queries, keys, x.expand(heads, 1, *grid))
             out = torch.baddbmm(self.bias.view(heads, -1, 1), weight, mean.view(heads, 1, -1))
         else:

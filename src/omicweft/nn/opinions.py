@@ -28,7 +28,7 @@ def belief_and_uncertainty(opinions: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def dirichlet_loss(opinions: Tensor, truth: Tensor, kl_weight: float) -> Tensor:
-    """Expected cross-entropy plus the weighted KL of the misleading evidence; `truth` is one-hot."""
+    """Expected cross-entropy plus the weighted KL of misleading evidence; `truth` is one-hot."""
     classes = opinions.shape[-1]
     # Fused evidence is a product over layers, and the KL a difference of large log-gammas.
     alpha = classes * torch.expm1(opinions.double()) + 1

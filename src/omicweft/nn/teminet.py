@@ -81,13 +81,6 @@ class Network(nn.Module):
         hidden = [state * present[:, m, None] for m, (state, _) in enumerate(encoded)]
         return logits, self.joint(torch.cat(hidden, dim=1))
 
-    def scores(self, layers: Sequence[Tensor], present: Tensor) -> Tensor:
-        """``[patients, parts, classes]``: each layer's log-evidence, or the joint logits."""
-        logits, joint = self(layers, present)
-        if joint is not None:
-            return joint.log_softmax(dim=-1)[:, None]
-        return opinions.log_evidence(logits) * present[..., None]
-
     def loss(
         self,
         layers: Sequence[Tensor],

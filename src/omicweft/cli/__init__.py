@@ -1,0 +1,172 @@
+"""The commands. This file loads nothing heavy, so that ``--help`` answers at once."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import DataWarning, InputError
+
+Command = Callable[..., Any]
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class _Commands(click.Group):
+    """Shows refusals and warnings as sentences, not tracebacks."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        shown = set()
+
+        def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+            if issubclass(category, DataWarning) and str(message) not in shown:
+                shown.add(str(message))
+                click.echo(f"{chr(13) * sys.stderr.isatty()}Warning: {message}", err=True)
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", DataWarning)
+            warnings.showwarning = show
+            try:
+                return super().invoke(ctx)
+            except InputError as error:
+                raise click.ClickException(str(error)) from None
+            except BrokenPipeError:
+                raise
+            except OSError as error:
+                raise click.ClickException(f"{error}; earlier results are intact.") from None
+
+
+def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+reading = _options(
+    click.argument("data", required=False, type=click.Path(path_type=Path)),
+    click.option("--layer", multiple=True, metavar="NAME=FILE", help="A layer's file; repeatable."),
+    click.option("--samples", type=FILE, help="The sample sheet, if not in DATA."),
+    click.option(
+        "--patients-in",
+        type=click.Choice(["auto", "rows", "columns"]),
+        default="auto",
+        help="Which way round the tables are.",
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."),
+)
+jobs = click.option(
+    "--jobs", type=click.IntRange(1), help="Processes to use.  [default: the cores, up to 8]"
+)
+training = _options(
+    click.option("--target", required=True, metavar="COL", help="The column to predict."),
+    click.option("--split", metavar="COL", help="A column that holds 'train' and 'test'."),
+    click.option("--group", metavar="COL", help="Keep patients with equal values together."),
+    click.option(
+        "--label-case",
+        type=click.Choice(["merge", "keep"]),
+        help="What to do with classes such as 'AD' and 'ad'.",
+    ),
+    click.option(
+        "--transform",
+        multiple=True,
+        metavar="LAYER=KIND",
+        help="counts, abundances, proportions, binary or normalised, if not to be detected.",
+    ),
+    click.option(
+        "--set",
+        "settings",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="A setting for each model that has it, as epochs=50 or decision=balanced.",
+    ),
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
+    jobs,
+    click.option(
+        "--backend",
+        type=click.Choice(["auto", "r", "python"]),
+        default="auto",
+        help="What computes WGCNA and SNF; auto is R if it loads.",
+    ),
+)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace another job's results.")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="omicweft")
+def main() -> None:
+    """Predict a patient's outcome from several omics layers.
+
+    DATA is a folder with a table for each layer and samples.csv, a workbook with a sheet for
+    each, or an .h5mu file.
+    """
+
+
+@main.command()
+@click.option("--out", type=FOLDER, default="omicweft-demo", show_default=True)
+@jobs
+@overwrite
+def demo(**options: Any) -> None:
+    """Run the whole job on the bundled miniacc cohort."""
+    from . import _jobs
+
+    _jobs.demo(**options)
+
+
+@main.command()
+@reading
+@training
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help="Repeatable; predictions are the first one's.  [default: ensemble and its rivals]",
+)
+@click.option("--folds", type=click.IntRange(2), help="Of the cross-validation.  [default: 5]")
+@click.option("--repeats", type=click.IntRange(1), help="Of the cross-validation.  [default: 1]")
+@click.option("--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]")
+@click.option("--permutations", type=click.IntRange(0), default=0, help="Shuffles for a test.")
+@click.option("--out", type=FOLDER, default="omicweft-results", show_default=True)
+@overwrite
+def run(**options: Any) -> None:
+    """Score models on held-out patients, and predict everyone."""
+    from . import _jobs
+
+    _jobs.run(**options)
+
+
+@main.command()
+@reading
+@training
+@click.option("--model", default="ensemble", metavar="NAME", show_default=True)
+@click.option("-o", "--output", type=FILE, required=True, help="The model file to write.")
+def fit(**options: Any) -> None:
+    """Fit one model, and save it."""
+    from . import _jobs
+
+    _jobs.fit(**options)
+
+
+@main.command()
+@click.argument("model", type=FILE)
+@reading
+@click.option("-o", "--output", type=FILE, required=True, help="The CSV file to write.")
+def predict(**options: Any) -> None:
+    """Predict new patients with a saved model."""
+    from . import _jobs
+
+    _jobs.predict(**options)
+
+
+@main.command()
+def doctor() -> None:
+    """Say what is installed, and how to get the rest."""
+    from ._doctor import findings
+
+    click.echo(findings())

@@ -1,0 +1,117 @@
+"""The work behind demo, run, fit and predict."""
+
+from collections.abc import Mapping
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import click
+from mudata import MuData
+
+from .. import datasets, get, io
+from ..atomic import check_writable
+from ..data.columns import column, split_roles
+from ..data.study import Study
+from ..errors import InputError, examples
+from ..evaluation.design import FOLDS, Design
+from ..evaluation.evaluate import evaluate
+from ..evaluation.permutation import permutation_test
+from ..models import Model, load
+from ..models._registry import DEFAULT_MODELS, STORABLE, resolve_all
+from ..tl._record import check_key, record_evaluation, record_model, settings_of
+from . import _inputs, _results
+from ._summary import cohort_summary, result_summary
+
+DEMO_TARGET = "C1A.C1B"
+
+
+def demo(**options: Any) -> None:
+    click.echo("miniacc: adrenocortical carcinoma from TCGA. Can we tell its two subtypes apart?\n")
+    data = datasets.miniacc()
+    models = resolve_all(DEFAULT_MODELS, backend="python")
+    _evaluate_and_write(data, Design.of(data, DEMO_TARGET), models, options)
+
+
+def run(**options: Any) -> None:
+    models = _inputs.models(options["models"] or DEFAULT_MODELS, options)
+    data = _inputs.read(options)
+    design = Design.of(
+        data,
+        options["target"],
+        split=options["split"],
+        group=options["group"],
+        folds=options["folds"] or FOLDS,
+        repeats=options["repeats"] or 1,
+        seed=options["seed"],
+    )
+    _evaluate_and_write(data, design, models, options)
+
+
+def _evaluate_and_write(
+    data: MuData, design: Design, models: dict[str, Model], options: Mapping[str, Any]
+) -> None:
+    (key, first), out = next(iter(models.items())), options["out"]
+    positive, permutations = options.get("positive"), options.get("permutations", 0)
+    check_key(data, key, design.training.outcome.name)
+    for model in models.values():
+        model.check(design.training)
+    # The backend changes no result, so it does not make another job.
+    settings = {
+        "target": design.training.outcome.name,
+        "positive": positive,
+        "permutations": permutations,
+        "models": [[name, settings_of(own) | {"backend": None}] for name, own in models.items()],
+    }
+    job = _results.fingerprint(design, settings)
+    _results.claim(out, job, options["overwrite"])
+    click.echo(cohort_summary(design, first.preprocessing))
+
+    n_jobs = _inputs.n_jobs(options["jobs"])
+    evaluation = evaluate(
+        design, models, positive=positive, final=True, n_jobs=n_jobs, progress=True
+    )
+    tables = {}
+    if permutations:
+        tables["permutation_test"] = permutation_test(
+            evaluation, models, permutations, n_jobs, True
+        )
+    record_model(data, key, evaluation)
+    record_evaluation(data, "evaluation", evaluation, **tables)
+    writers = {
+        "metrics.csv": partial(io.write_table, evaluation.metrics),
+        "comparisons.csv": partial(io.write_table, evaluation.comparisons),
+        "predictions.csv": partial(io.write_table, get.predictions(data, key)),
+        "results.h5mu": partial(io.write_h5mu, data),
+        **({"model.omicweft": evaluation.final_model.save} if first.storable else {}),
+    }
+    _results.publish(
+        out, {"fingerprint": job, "omicweft": version("omicweft"), **settings}, writers
+    )
+    click.echo(result_summary(evaluation, evaluation.final_model))
+    for table in tables.values():
+        click.echo(f"\nPermutation test\n{table.round(3).to_string(index=False)}")
+    click.echo(f"\nWrote {', '.join(writers)} to {out}")
+
+
+def fit(model: str, output: Path, **options: Any) -> None:
+    [estimator] = _inputs.models([model], options).values()
+    if not estimator.storable:
+        raise InputError(f"{model!r} is for evaluation only: fit {examples(STORABLE, 9)}.")
+    _inputs.check_output(output, options | {"model": model})
+    data = _inputs.read(options)
+    trains = options["split"] is None or split_roles(column(data, options["split"], "split"))[0]
+    training = Study.of(data, options["target"], options["group"]).training(trains)
+    check_writable(output)
+    estimator.fit_study(training, _inputs.n_jobs(options["jobs"]), progress=True).save(output)
+    click.echo(f"Fitted {model} on {training.outcome.tally()}, and wrote {output}")
+
+
+def predict(output: Path, **options: Any) -> None:
+    _inputs.check_output(output, options)
+    model = load(options["model"])
+    table = model.predict_table(_inputs.read(options, model.features_))
+    io.write_table(table, output)
+    counts = table["prediction"].value_counts().sort_index()
+    tally = ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())
+    click.echo(f"Predicted {tally or 'nobody'}, and wrote {output}")

@@ -1,0 +1,68 @@
+"""What the commands print."""
+
+import textwrap
+
+import pandas as pd
+
+from ..data.preprocessing import Preprocessing
+from ..evaluation.design import Design
+from ..evaluation.evaluate import Evaluation
+from ..models import Model
+
+_SHOWN = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "log_loss": "log loss",
+}
+
+
+def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
+    """What was understood of the data."""
+    cohort, outcome = design.cohort, design.training.outcome
+    complete = sum(layer.present for layer in cohort.layers.values()) == len(cohort.layers)
+    layers = (preprocessing or Preprocessing()).overview(cohort, design.training.cohort)
+    return "\n".join(
+        [
+            f"{len(cohort)} patients, {complete.sum()} of them with every layer",
+            _indented(layers),
+            f"Target {outcome.name}: {outcome.tally()}",
+            f"Scoring {design}",
+        ]
+    )
+
+
+def result_summary(evaluation: Evaluation, model: Model) -> str:
+    metrics = evaluation.metrics.set_index(["model", "metric"])
+    cells = metrics.apply(lambda row: "{:.3f} ({:.2f}–{:.2f})".format(*row), axis=1)
+    table = pd.DataFrame(
+        {"model": name, **{title: cells[name, metric] for metric, title in _SHOWN.items()}}
+        for name in evaluation.held_out
+    )
+    name = next(iter(evaluation.held_out))
+    first = metrics.loc[name, "value"]
+    notes = [
+        evaluation.verdict,
+        f"Its {100 * model.coverage:g}% prediction sets held the true class for "
+        f"{first['coverage']:.0%} of these patients, with {first['set_size']:.2f} classes "
+        "on average.",
+    ]
+    if evaluation.positive is not None:
+        notes.append(
+            f"Its F1 for {str(model.classes_[evaluation.positive])!r} is {first['f1']:.3f}."
+        )
+    if unanswered := (evaluation.held_out[name][0].codes < 0).sum():
+        notes.append(f"{unanswered} patients had no usable layer, and are not in these scores.")
+    return "\n".join(
+        [
+            "",
+            "Held-out scores (95% intervals)",
+            _indented(table),
+            "",
+            textwrap.fill(" ".join(notes), 96),
+        ]
+    )
+
+
+def _indented(table: pd.DataFrame) -> str:
+    return textwrap.indent(table.to_string(index=False), "  ")

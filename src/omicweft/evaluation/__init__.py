@@ -1,0 +1,1 @@
+"""Folds, metrics and comparisons of models on held-out patients."""

@@ -1,0 +1,132 @@
+"""Who trains and who is scored: cross-validation, a given split, or an external cohort."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from anndata import AnnData
+from mudata import MuData
+
+from ..data.cohort import Cohort
+from ..data.columns import Column, column, split_roles
+from ..data.study import Study
+from ..errors import InputError, check_number, examples
+
+FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    repeat: int
+    training: Study
+    test: np.ndarray
+    """Positions in the design's `cohort`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    cohort: Cohort
+    """All patients of the data that holds the scored ones."""
+    training: Study
+    """Whom the final model learns from."""
+    scored: Study
+    """The held-out patients, with their labels as positions in the training classes."""
+    splits: list[Split]
+    folds: int
+    """0 unless cross-validated."""
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        data: MuData | AnnData,
+        target: Column,
+        *,
+        split: Column | None = None,
+        test: MuData | AnnData | None = None,
+        group: Column | None = None,
+        folds: int = FOLDS,
+        repeats: int = 1,
+        seed: int = 0,
+    ) -> Self:
+        check_number("folds", folds, 2, whole=True)
+        check_number("repeats", repeats, 1, whole=True)
+        if (split is not None) + (test is not None) + ((folds, repeats) != (FOLDS, 1)) > 1:
+            raise InputError("Give only one of a split, a test cohort, or folds and repeats.")
+        study = Study.of(data, target, group)
+        if split is not None:
+            trains, tests = split_roles(column(data, split, "split"))
+            _check_groups_apart(study, trains, tests)
+            return cls.held_out(study.training(trains), study, study.usable(tests), seed)
+        if test is not None:
+            if not isinstance(target, str):
+                raise InputError("With a test cohort, the target must be a column's name.")
+            shares_group = isinstance(group, str) and group in test.obs
+            external = Study.of(test, target, group if shares_group else None)
+            training = study.training()
+            _check_no_shared_patient(training.cohort, external.cohort)
+            return cls.held_out(training, external, external.usable(), seed)
+        training = study.training()
+        # Each fold's training patients are folded again, which takes two of a class.
+        training.outcome.check_learnable(4 if folds == 2 else folds, f"for {folds} folds")
+        return cls.in_folds(study.cohort, training, folds, repeats, seed)
+
+    @classmethod
+    def held_out(cls, training: Study, source: Study, test: np.ndarray, seed: int) -> Self:
+        if not len(test):
+            raise InputError(
+                f"No test patient has both a layer and a label in {training.outcome.name!r}: "
+                "to predict unlabelled patients, fit a model and use it on them."
+            )
+        scored = source.take(test)
+        scored = Study(
+            scored.cohort, scored.outcome.against(training.outcome.classes), scored.groups
+        )
+        return cls(source.cohort, training, scored, [Split(0, training, test)], 0, seed)
+
+    @classmethod
+    def in_folds(cls, cohort: Cohort, training: Study, folds: int, repeats: int, seed: int) -> Self:
+        positions = cohort.patients.get_indexer(training.cohort.patients)
+        splits = [
+            Split(repeat, training.take(train), positions[test])
+            for repeat, own in enumerate(np.random.SeedSequence(seed).generate_state(repeats))
+            for train, test in training.folds(folds, int(own))
+        ]
+        if training.groups is not None and (
+            training.units < folds or min(split.training.units for split in splits) < 2
+        ):
+            raise InputError(
+                f"{training.units} groups are too few for {folds} folds, each of which must "
+                "train on at least two: use fewer folds, or give a split."
+            )
+        return cls(cohort, training, training, splits, folds, seed)
+
+    @property
+    def repeats(self) -> int:
+        return self.splits[-1].repeat + 1
+
+    def __str__(self) -> str:
+        patients = len(self.scored)
+        if not self.folds:
+            return f"{patients} test patients, after training on {len(self.training)}"
+        kind = "stratified" if self.training.groups is None else "grouped"
+        repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
+        return f"{patients} patients in {self.folds}-fold {kind} cross-validation{repeated}"
+
+
+def _check_groups_apart(study: Study, trains: np.ndarray, tests: np.ndarray) -> None:
+    if study.groups is not None:
+        shared = tests & np.isin(study.groups, study.groups[trains & study.outcome.known])
+        if shared.any():
+            raise InputError(
+                f"Test patient {examples(study.cohort.patients[shared])} shares a group with "
+                "training patients: put each group on one side of the split."
+            )
+
+
+def _check_no_shared_patient(training: Cohort, test: Cohort) -> None:
+    if len(shared := test.patients.intersection(training.patients)):
+        raise InputError(
+            f"Patient {examples(shared)} is in both the training and the test cohort: remove "
+            "them from one or, if they are different people, give them different IDs."
+        )

@@ -1,0 +1,173 @@
+"""Several models on the same folds, each fitted from scratch in each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, examples, warn
+from ..models._base import Model, Trained, train_all
+from ..models._predictions import Predictions
+from .design import Design, Split
+from .inference import Bootstrap, Draws
+from .metrics import mean_metrics
+from .verdict import verdict
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    design: Design
+    held_out: dict[str, list[Predictions]]
+    """For each model, each repeat's predictions of the scored patients."""
+    final: Trained | None
+    """The first model, fitted on all training patients."""
+    positive: int | None
+    comparators: set[str]
+
+    def values(self, model: str) -> dict[str, float]:
+        """One model's metrics, without the cost of their intervals."""
+        truth = self.design.scored.outcome.codes
+        draws = mean_metrics(self.held_out[model], truth, np.ones((1, len(truth))), self.positive)
+        return {name: float(value[0]) for name, value in draws.items()}
+
+    @property
+    def final_model(self) -> Model:
+        return self._final.model
+
+    @property
+    def _final(self) -> Trained:
+        if self.final is None:
+            raise ValueError("no final model was fitted")
+        return self.final
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.bootstrap, self.draws, self.comparators)
+
+    @cached_property
+    def bootstrap(self) -> Bootstrap:
+        return Bootstrap.of(self.design)
+
+    @cached_property
+    def draws(self) -> dict[str, Draws]:
+        truth, weights = self.design.scored.outcome.codes, self.bootstrap.weights
+        return {
+            m: mean_metrics(own, truth, weights, self.positive) for m, own in self.held_out.items()
+        }
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        return self.bootstrap.intervals(self.draws)
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        return self.bootstrap.comparisons(self.draws)
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        """Each true class's recall, coverage and set size."""
+        outcome, rows = self.design.scored.outcome, []
+        for model, repeats in self.held_out.items():
+            every, truth = Predictions.join(repeats), np.tile(outcome.codes, len(repeats))
+            for k in np.unique(truth[every.codes >= 0]):
+                own = (truth == k) & (every.codes >= 0)
+                sets = every["set"][own]
+                rows.append(
+                    {
+                        "model": model,
+                        "class": str(outcome.classes[k]),
+                        "patients": outcome.counts[k],
+                        "recall": np.mean(every.codes[own] == k),
+                        "coverage": sets[:, k].mean() if k < sets.shape[1] else 0.0,
+                        "set_size": sets.sum(axis=1).mean(),
+                    }
+                )
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def everyone(self) -> tuple[Predictions, np.ndarray]:
+        """The first model's predictions of the whole cohort, and each patient's role.
+
+        No labelled patient's comes from a fit that trained on that patient.
+        """
+        design, model, patients = self.design, self.final_model, self.design.cohort.patients
+        trained = patients.isin(design.training.cohort.patients)
+        tested = patients.isin(design.scored.cohort.patients) & ~trained
+        parts = [next(iter(self.held_out.values()))[0]]
+        if not design.folds:
+            parts.append(self._final.out_of_fold())
+        if len(rest := np.flatnonzero(~trained & ~tested)):
+            parts.append(model.assess(model.admit(design.cohort).take(rest)))
+        predictions = Predictions.join(parts).reindex(patients)
+        roles = np.select(
+            [predictions.codes < 0, trained, tested],
+            ["no layers", "out-of-fold", "test"],
+            "unlabelled",
+        )
+        return predictions, roles
+
+
+def fitted_splits(
+    design: Design, models: Sequence[Model], n_jobs: int | None, progress: bool, final: bool = False
+) -> Iterator[tuple[Split | None, list[Trained]]]:
+    """Each split with its models; then, if `final` needs another fit, None with the first."""
+    splits: list[Split | None] = list(design.splits)
+    work = [(split.training, models) for split in design.splits]
+    if final and design.folds:
+        splits.append(None)
+        work.append((design.training, models[:1]))
+    for trained, split in zip(train_all(work, n_jobs, progress), splits, strict=True):
+        yield split, trained
+
+
+def evaluate(
+    design: Design,
+    models: Mapping[str, Model],
+    *,
+    positive: object = None,
+    final: bool = False,
+    n_jobs: int | None = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Score `models` as `design` says; with `final`, also fit the first on all who train."""
+    position = positive_class(design, positive)
+    folds: dict[str, list[list[Predictions]]] = {
+        name: [[] for _ in range(design.repeats)] for name in models
+    }
+    for split, trained in fitted_splits(design, list(models.values()), n_jobs, progress, final):
+        last = trained[0]
+        if split is not None:
+            for name, own in zip(models, trained, strict=True):
+                # Admitting the whole cohort lets an odd patient lose a layer, not end the run.
+                cohort = own.model.admit(design.cohort).take(split.test)
+                folds[name][split.repeat].append(own.model.assess(cohort))
+    if note := last.model.fit_.judge.conformal.note:
+        warn(note)
+    held_out = {name: in_scored_order(design, repeats) for name, repeats in folds.items()}
+    comparators = {name for name, model in models.items() if not model.storable}
+    return Evaluation(design, held_out, last if final else None, position, comparators)
+
+
+def in_scored_order(design: Design, repeats: list[list[Predictions]]) -> list[Predictions]:
+    joined = [Predictions.join(own).reindex(design.scored.cohort.patients) for own in repeats]
+    if (joined[0].codes < 0).all():
+        raise InputError(
+            "No test patient has a layer on the training patients' scale: process both alike."
+        )
+    return joined
+
+
+def positive_class(design: Design, positive: object) -> int | None:
+    """With two classes, the position of the one that F1 refers to: by default the rarer."""
+    outcome = design.training.outcome
+    names = [str(label) for label in outcome.classes]
+    if positive is None:
+        return int(1 - outcome.counts[::-1].argmin()) if len(names) == 2 else None
+    if len(names) != 2 or str(positive) not in names:
+        raise InputError(
+            f"The positive class must be one of exactly two classes, but {positive!r} was given "
+            f"and the classes are {examples(names, 8)}."
+        )
+    return names.index(str(positive))

@@ -1,0 +1,87 @@
+"""Boosted trees: grown by XGBoost, and kept as arrays that any later version can read."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..storage import stored
+
+_PATIENTS_AT_ONCE = 1024
+
+
+@stored("trees")
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The nodes of all trees in one table. A leaf is its own left and right child."""
+
+    roots: np.ndarray
+    """Rounds × classes."""
+    feature: np.ndarray
+    value: np.ndarray
+    """A node's threshold, or a leaf's score."""
+    children: np.ndarray
+    depth: int
+
+    @classmethod
+    def of(cls, booster: Any, classes: int, depth: int) -> Self:
+        trees = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"][
+            "trees"
+        ]
+        sizes = [len(tree["left_children"]) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        feature, value, left, right = (
+            np.concatenate([tree[field] for tree in trees])
+            for field in ("split_indices", "split_conditions", "left_children", "right_children")
+        )
+        children = np.where(
+            left < 0, np.arange(len(left)), np.repeat(roots, sizes) + np.array([left, right])
+        )
+        return cls(
+            roots.reshape(-1, classes),
+            feature.astype(np.int32),
+            value.astype(np.float32),
+            children.astype(np.int32),
+            depth,
+        )
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        sums = []
+        for start in range(0, len(values), _PATIENTS_AT_ONCE):
+            block = values[start : start + _PATIENTS_AT_ONCE].astype(np.float32)
+            patient, node = np.arange(len(block))[:, None, None], self.roots[None]
+            for _ in range(self.depth):
+                goes_right = block[patient, self.feature[node]] >= self.value[node]
+                node = self.children[goes_right.astype(np.intp), node]
+            sums.append(self.value[node].sum(axis=1, dtype=float))
+        return np.concatenate(sums)
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """Shallow trees, each on a few random features: omics layers repeat their signal widely."""
+
+    rounds: int = 100
+    depth: int = 3
+    learning_rate: float = 0.08
+
+    def booster(self, values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
+        import xgboost
+
+        settings = {
+            "objective": "multi:softprob",
+            "num_class": codes.max() + 1,
+            "base_score": 0,
+            "max_depth": self.depth,
+            "eta": self.learning_rate,
+            "subsample": 0.7,
+            "colsample_bytree": min(1, 3 / np.sqrt(values.shape[1])),
+            "max_bin": 32,
+            "nthread": 1,
+            "seed": seed,
+        }
+        return xgboost.train(settings, xgboost.DMatrix(values, codes, nthread=1), self.rounds)
+
+    def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> Trees:
+        return Trees.of(self.booster(values, codes, seed), codes.max() + 1, self.depth)

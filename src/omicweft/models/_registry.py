@@ -1,0 +1,90 @@
+"""Models by name, and from their stored form."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from .. import storage
+from ..errors import InputError, check_choice, examples
+from ._base import Model
+from ._comparators import METHODS, Comparator
+from ._ensemble import Ensemble
+from ._teminet import TEMINET
+
+STORABLE: dict[str, Callable[..., Model]] = {
+    "ensemble": Ensemble,
+    "teminet": TEMINET,
+    "teminet-published": TEMINET.published,
+}
+COMPARATORS: dict[str, Callable[..., Model]] = {
+    **{name: partial(Comparator, method=name) for name in METHODS},
+    "late_fusion": partial(Comparator, method="ridge", late_fusion=True),
+}
+DEFAULT_MODELS = ("ensemble", "teminet", "ridge", "lasso", "majority")
+
+
+def resolve(model: str | BaseEstimator, **shared: Any) -> Model:
+    """A model from its name, or from any classifier, with those `shared` settings that it takes.
+
+    One of our own models keeps its settings.
+    """
+    if isinstance(model, Model):
+        return model
+    if isinstance(model, str):
+        known = STORABLE | COMPARATORS
+        check_choice("model", model, known)
+        made = known[model]()
+    else:
+        made = Comparator(method=model)
+    own = made.get_params(deep=False)
+    return made.set_params(**{k: v for k, v in shared.items() if k in own and v is not None})
+
+
+def resolve_all(
+    models: Sequence[str | BaseEstimator] | Mapping[str, str | BaseEstimator], **shared: Any
+) -> dict[str, Model]:
+    """`resolve` for each of several models, under distinct names."""
+    if not isinstance(models, Mapping):
+        listed = [models] if isinstance(models, str | BaseEstimator) else list(models)
+        names = [_name_of(model) for model in listed]
+        if repeated := sorted({name for name in names if names.count(name) > 1}):
+            raise InputError(
+                f"The model {examples(repeated)} is given twice: drop one, or name them in a dict."
+            )
+        models = dict(zip(names, listed, strict=True))
+    if not models:
+        raise InputError("There is no model to evaluate: give at least one.")
+    return {name: resolve(model, **shared) for name, model in models.items()}
+
+
+def _name_of(model: str | BaseEstimator) -> str:
+    if isinstance(model, Comparator):
+        return _name_of(model.method) + "_late" * model.late_fusion
+    if isinstance(model, Model):
+        return model.name
+    return model if isinstance(model, str) else type(model).__name__
+
+
+def restore(form: Mapping[str, Any]) -> Model:
+    """The fitted model that a stored form holds."""
+    content = storage.decode(form)
+    content["model"].fit_ = content["fit"]
+    return content["model"]
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model written by :meth:`~omicweft.models.Model.save`. No code in the file runs."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no model file {str(path)!r}.")
+    try:
+        return restore(storage.read(path))
+    except InputError:
+        raise
+    except Exception as error:  # a damaged archive fails in many ways, all with one meaning
+        raise InputError(
+            f"{str(path)!r} is not a whole omicweft model file: copy it again, or refit the model."
+        ) from error

@@ -1,0 +1,325 @@
+"""TEMINET: graph attention on each layer's co-expression network, fused by uncertainty."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from ..data.cohort import Cohort, check_layer_names, for_layer
+from ..data.outcome import Labels
+from ..data.preprocessing import Inputs, Preprocessing, Preprocessor
+from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
+from ..data.study import Study
+from ..errors import InputError, check_choice, check_number
+from ..graphs.rbridge import Backend, resolve_backend
+from ..graphs.wgcna import Correlation, check_power, coexpression
+from ..graphs.wgcna import Network as NetworkType
+from ..nn import opinions
+from ..nn.graph import Graph
+from ..nn.teminet import Architecture, Network
+from ..nn.training import Schedule, load_weights, reproducible, tensor, train, weights_of
+from ..storage import stored
+from ._base import Model
+from ._calibration import Calibration
+from ._crossfit import CrossFit
+from ._learner import JOINT
+
+THRESHOLD = 0.08
+THRESHOLD_GRID = (0.05, 0.08, 0.1, 0.2, 0.3, 0.4, 0.5)
+STEPS = 200
+FEWEST_EPOCHS = 10
+_PREDICTION_BATCH = 64
+
+
+@stored("teminet.graph")
+@dataclass(frozen=True, eq=False)
+class FeatureGraph:
+    """One layer's graph in one fit, and how it came about."""
+
+    graph: Graph
+    power: float
+    threshold: float
+    rule: str
+    backend: str
+
+
+@stored("teminet.member")
+@dataclass(frozen=True, eq=False)
+class TeminetMember:
+    preprocessors: dict[str, Preprocessor]
+    graphs: list[FeatureGraph]
+    classes: int
+    architecture: Architecture
+    weights: dict[str, np.ndarray]
+
+    @cached_property
+    def network(self) -> Network:
+        graphs = [own.graph for own in self.graphs]
+        network = Network(graphs, self.classes, self.architecture, torch.Generator())
+        load_weights(network, self.weights)
+        return network
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "network"}
+
+    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        inputs = Inputs.of(cohort, self.preprocessors)
+        columns = [tensor(a).split(_PREDICTION_BATCH) for a in (*inputs.values, inputs.present)]
+        with reproducible():
+            batches = [self.network(x, present) for *x, present in zip(*columns, strict=True)]
+        layers, joint = zip(*batches, strict=True)
+        if self.architecture.fusion == "concatenate":
+            return {JOINT: inputs.where_any(torch.cat(joint).numpy())}
+        logits = np.where(inputs.present[..., None], torch.cat(layers).numpy(), np.nan)
+        return dict(zip(self.preprocessors, logits.swapaxes(0, 1), strict=True))
+
+
+@dataclass(frozen=True)
+class TeminetLearner:
+    preprocessing: Preprocessing
+    selection: Anova
+    architecture: Architecture
+    power: float | Mapping[str, float] | None
+    threshold: float | Mapping[str, float]
+    network: NetworkType
+    correlation: Correlation
+    backend: Backend
+    epochs: int | None
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    averaged: float
+    annealing: float
+    gamma: float
+    device: str
+
+    @property
+    def per_layer(self) -> bool:
+        return self.architecture.fusion == "trust"
+
+    def fit(self, training: Study, seed: int) -> TeminetMember:
+        preprocessors = self.preprocessing.fit(training, self.selection)
+        inputs = Inputs.of(training.cohort, preprocessors)
+        graphs = [self._graph(*own) for own in zip(preprocessors, inputs.observed, strict=True)]
+        classes, patients = len(training.outcome.classes), len(training)
+        generator = torch.Generator().manual_seed(seed)
+        network = Network([own.graph for own in graphs], classes, self.architecture, generator)
+        network.to(self.device)
+        *layers, present, truth = (
+            tensor(array).to(self.device)
+            for array in (*inputs.values, inputs.present, np.eye(classes)[training.outcome.codes])
+        )
+        steps_an_epoch = max(1, round(patients / self.batch_size))
+        epochs = self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
+
+        def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
+            kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
+            batch = [x[rows] for x in layers]
+            return network.loss(batch, present[rows], truth[rows], kl_weight, self.gamma)
+
+        schedule = Schedule(
+            epochs, self.batch_size, self.learning_rate, self.weight_decay, self.averaged
+        )
+        with reproducible():
+            train(network, loss, patients, schedule, generator)
+        return TeminetMember(preprocessors, graphs, classes, self.architecture, weights_of(network))
+
+    def _graph(self, layer: str, values: np.ndarray) -> FeatureGraph:
+        threshold = for_layer(self.threshold, layer, THRESHOLD)
+        if not self.architecture.heads:
+            return FeatureGraph(Graph.of(np.eye(values.shape[1])), 0, threshold, "unused", "python")
+        found = coexpression(
+            values,
+            power=for_layer(self.power, layer, None),
+            threshold=threshold,
+            network=self.network,
+            correlation=self.correlation,
+            backend=self.backend,
+        )
+        return FeatureGraph(
+            Graph.of(found.graph), found.power, threshold, found.rule, found.backend
+        )
+
+
+@stored("teminet")
+@dataclass(eq=False, repr=False, kw_only=True)
+class TEMINET(Model):
+    """Graph attention on each layer's co-expression network, fused by Dempster's rule.
+
+    Luo et al., Int. J. Mol. Sci. 25(3):1655 (2024). The defaults are smaller and shorter than the
+    published ones, which :meth:`published` gives. It also takes the parameters of :class:`Model`.
+
+    Parameters
+    ----------
+    n_features, max_features
+        Each layer keeps its top `n_features` by ANOVA, and more, up to `max_features`, for as long
+        as their first principal component explains half of their variance. Or dicts by layer.
+    power
+        WGCNA's soft threshold β, or a dict by layer. None chooses it in each fit.
+    threshold
+        Features are linked where their adjacency exceeds this; or a dict by layer. A list of
+        values, or ``"grid"`` for 0.05 to 0.5, keeps the one with the best held-out log loss.
+    network, correlation, backend
+        As in :func:`omicweft.pp.coexpression`.
+    graph_attention, fusion
+        The four component variants: with or without the attention levels, and fused by opinions
+        (``"trust"``) or by a network on the joined hidden layers (``"concatenate"``).
+    heads, channels
+        Of each attention level.
+    slope
+        Of the LeakyReLU in the attention scores.
+    hidden, dropout
+        The widths of the fully connected layers, and the dropout on their inputs.
+    epochs
+        None trains for a fixed number of steps, whatever the size of the cohort.
+    batch_size, learning_rate, weight_decay
+        Adam's settings.
+    averaged
+        The weights are averaged over this last share of the epochs; 0 keeps the last ones.
+    annealing
+        The share of the epochs over which the KL term's weight rises from 0 to 1.
+    gamma
+        The weight of each layer's cross-entropy.
+    attention
+        ``"auto"`` uses the numba kernel on a CPU; ``"pyg"`` always uses PyG's ``GATConv``.
+    device
+        The torch device to train on. Prediction runs on the CPU.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> cohort = ow.datasets.simulate(n_patients=60, n_features=30)
+    >>> model = ow.models.TEMINET(epochs=5, backend="python").fit(cohort[:50], "outcome")
+    >>> model.predict_proba(cohort[50:]).shape
+    (10, 2)
+    """
+
+    name = "teminet"
+    n_features: int | Mapping[str, int] = N_FEATURES
+    max_features: int | Mapping[str, int] = MAX_FEATURES
+    power: float | Mapping[str, float] | None = None
+    threshold: float | Mapping[str, float] | Sequence[float] | str = THRESHOLD
+    network: NetworkType = "signed"
+    correlation: Correlation = "pearson"
+    backend: Backend = "auto"
+    graph_attention: bool = True
+    fusion: str = "trust"
+    heads: Sequence[int] = (2, 2)
+    channels: Sequence[int] = (4, 4)
+    slope: float = 0.7
+    hidden: Sequence[int] = (64,)
+    dropout: float = 0.3
+    epochs: int | None = None
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-2
+    averaged: float = 0.5
+    annealing: float = 1.0
+    gamma: float = 1.0
+    attention: str = "auto"
+    device: str = "cpu"
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """The paper's sizes, scaling and schedule; `changes` override any of them."""
+        settings: dict[str, Any] = {
+            "preprocessing": Preprocessing(scale="unit"),
+            "n_features": 200,
+            "max_features": 2000,
+            "heads": (4, 3),
+            "channels": (8, 16),
+            "hidden": (600, 256, 64, 32),
+            "dropout": 0.3,
+            "epochs": 200,
+            "learning_rate": 1e-3,
+            "weight_decay": 1e-5,
+            "averaged": 0.0,
+            "annealing": 0.25,
+        }
+        return cls(**settings | changes)
+
+    def learners(self) -> list[TeminetLearner]:
+        levels = slice(None if self.graph_attention else 0)
+        architecture = Architecture(
+            tuple(self.heads)[levels],
+            tuple(self.channels)[levels],
+            self.slope,
+            tuple(self.hidden),
+            self.dropout,
+            self.fusion,
+            self.attention == "pyg",
+        )
+        own = {"preprocessing", "selection", "architecture", "threshold"}
+        shared = {f: getattr(self, f) for f in TeminetLearner.__annotations__ if f not in own}
+        selection = Anova(self.n_features, self.max_features)
+        return [
+            TeminetLearner(self._preprocessing, selection, architecture, threshold=value, **shared)
+            for value in self._thresholds()
+        ]
+
+    def _thresholds(self) -> list[Any]:
+        if isinstance(self.threshold, str):
+            check_choice("threshold", self.threshold, ["grid"])
+            return list(THRESHOLD_GRID)
+        return np.ravel(np.array(self.threshold, dtype=object)).tolist() or [None]
+
+    def check(self, training: Study) -> None:
+        super().check(training)
+        layers = training.cohort.layers
+        Anova(self.n_features, self.max_features).check(layers)
+        check_layer_names("power", self.power, layers)
+        check_layer_names("threshold", self.threshold, layers)
+        for layer in layers:
+            check_power(for_layer(self.power, layer, None))
+            for threshold in self._thresholds():
+                check_number("threshold", for_layer(threshold, layer, THRESHOLD), 0, 0.999)
+        check_choice("fusion", self.fusion, ("trust", "concatenate"))
+        check_choice("attention", self.attention, ("auto", "pyg"))
+        if self.backend != "auto":
+            resolve_backend(self.backend, "WGCNA")
+        for name in ("heads", "channels", "hidden"):
+            if np.ndim(getattr(self, name)) != 1:
+                raise InputError(f"{name} must be a list with a number for each level.")
+            for size in getattr(self, name):
+                check_number(name, size, 1, whole=True)
+        if len(self.heads) != len(self.channels):
+            raise InputError("heads and channels must both have a number for each attention level.")
+        check_number("epochs", 1 if self.epochs is None else self.epochs, 1, whole=True)
+        check_number("batch_size", self.batch_size, 1, whole=True)
+        check_number("dropout", self.dropout, 0, 0.99)
+        for name in ("slope", "averaged", "annealing", "learning_rate"):
+            check_number(name, getattr(self, name), 0, 1)
+        for name in ("weight_decay", "gamma"):
+            check_number(name, getattr(self, name), 0)
+
+    def _keep(self, fits: list[CrossFit], outcome: Labels) -> list[CrossFit]:
+        def held_out_loss(fit: CrossFit) -> float:
+            scores = self._evidence([fit.held_out])
+            proba = Calibration.fit(scores, outcome).apply(scores)
+            return -np.log(proba[np.arange(len(proba)), outcome.codes]).mean()
+
+        return fits if len(fits) == 1 else [min(fits, key=held_out_loss)]
+
+    def _evidence(self, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+        # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
+        if self.fusion == "concatenate":
+            return list(scores)
+        return [opinions.log_evidence(torch.from_numpy(logits)).numpy() for logits in scores]
+
+    def _describe(self, scores: list[np.ndarray], proba: np.ndarray) -> Mapping[str, np.ndarray]:
+        described = super()._describe(scores, proba)
+        if self.fusion == "concatenate":
+            return described
+        layers = torch.from_numpy(np.nan_to_num(scores[0]))
+        belief, layer_uncertainty = opinions.belief_and_uncertainty(layers)
+        _, uncertainty = opinions.belief_and_uncertainty(opinions.fuse(layers))
+        return {
+            **described,
+            "uncertainty": uncertainty.numpy(),
+            "layer_belief": belief.flatten(1).numpy(),
+            "layer_uncertainty": layer_uncertainty.numpy(),
+        }

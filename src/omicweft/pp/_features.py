@@ -1,0 +1,240 @@
+"""The models' preprocessing, a step at a time, for exploring and plotting.
+
+The steps write to ``var`` and ``layers``, and never to ``.X``. Models read ``.X`` alone, so
+nothing that a step learned from all patients can reach a score.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from anndata import AnnData
+
+from ..data import steps
+from ..data.cohort import Cohort, Layer, check_layer_names, for_layer, modalities
+from ..data.columns import Column, column, split_roles
+from ..data.outcome import Labels
+from ..data.preprocessing import Preprocessing
+from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
+from ..data.transforms import Transform
+from ..errors import InputError
+from ._layers import Data, in_var_order, writable
+from ._networks import record
+
+Step = TypeVar("Step", bound=Callable[..., Any])
+_SHARED = """split
+        A column that holds ``train`` and ``test``: learn from the training patients only.
+    layer
+        The entry of ``.layers`` to use instead of ``.X``.
+    key_added
+        Names the result.
+    copy
+        Write to a copy of `data`, and return it."""
+
+
+def _documented(step: Step) -> Step:
+    step.__doc__ = (step.__doc__ or "").replace("{shared}", _SHARED)
+    return step
+
+
+def _layers(
+    data: Data, split: Column | None, matrix: str | None, among: np.ndarray | bool = True
+) -> Iterator[tuple[AnnData, Layer, Layer]]:
+    """Each modality, its layer, and the layer as far as the training patients have it."""
+    trains = np.ones(data.n_obs, bool) & among
+    if split is not None:
+        trains &= split_roles(column(data, split, "split"))[0]
+    mods = modalities(data)
+    for name, layer in Cohort.of(data, matrix).layers.items():
+        if not (layer.present & trains).any():
+            raise InputError(f"Layer {name!r} has no training patient: leave that layer out.")
+        yield mods[name], layer, layer.without(~trains)
+
+
+def _write_matrix(
+    data: Data,
+    split: Column | None,
+    matrix: str | None,
+    key: str,
+    compute: Callable[[AnnData, Layer, Layer], np.ndarray],
+) -> None:
+    for mod, layer, training in list(_layers(data, split, matrix)):
+        result = np.full(mod.shape, np.nan)
+        result[layer.rows[layer.present]] = in_var_order(layer, compute(mod, layer, training))
+        mod.layers[key] = result
+
+
+@_documented
+def filter_features(
+    data: Data,
+    *,
+    max_missing: float | Mapping[str, float] = steps.MAX_MISSING,
+    min_nonzero: float | Mapping[str, float] = steps.MIN_NONZERO,
+    min_sd: float | Mapping[str, float] = 0.0,
+    split: Column | None = None,
+    layer: str | None = None,
+    key_added: str = "informative",
+    copy: bool = False,
+) -> Data | None:
+    """Mark the features that vary, are mostly observed, and are not nearly always zero.
+
+    Parameters
+    ----------
+    max_missing, min_nonzero, min_sd
+        As in :class:`omicweft.models.Preprocessing`.
+    {shared}
+
+    Returns
+    -------
+    The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``.
+    """
+    data = writable(data, copy)
+    settings = Preprocessing("normalised", max_missing, min_nonzero, min_sd)
+    settings.check(modalities(data))
+    for mod, _, training in list(_layers(data, split, layer)):
+        mod.var[key_added] = in_var_order(training, settings.usable(training)[1])
+    return data if copy else None
+
+
+@_documented
+def transform(
+    data: Data,
+    *,
+    kind: str | Mapping[str, str] = "auto",
+    split: Column | None = None,
+    layer: str | None = None,
+    key_added: str = "transformed",
+    copy: bool = False,
+) -> Data | None:
+    """Transform each layer as suits its kind: counts, abundances, proportions and so on.
+
+    Parameters
+    ----------
+    kind
+        As `transform` in :class:`omicweft.models.Preprocessing`.
+    {shared}
+
+    Returns
+    -------
+    The copy if `copy`, else None. Each modality gets ``layers[key_added]``, and the kind that it
+    was taken for in ``uns[key_added]["kind"]``.
+    """
+    data = writable(data, copy)
+    check_layer_names("kind", kind, modalities(data))
+
+    def compute(mod: AnnData, whole: Layer, training: Layer) -> np.ndarray:
+        fitted = Transform.fit(training, for_layer(kind, whole.name, "auto"))
+        mod.uns[key_added] = record({"layer": layer}, kind=fitted.kind)
+        return fitted.read(whole)
+
+    _write_matrix(data, split, layer, key_added, compute)
+    return data if copy else None
+
+
+@_documented
+def impute(
+    data: Data,
+    *,
+    split: Column | None = None,
+    layer: str | None = None,
+    key_added: str = "imputed",
+    copy: bool = False,
+) -> Data | None:
+    """Fill each missing value with its feature's mean.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    The copy if `copy`, else None. Each modality gets ``layers[key_added]``.
+    """
+    data = writable(data, copy)
+
+    def compute(mod: AnnData, whole: Layer, training: Layer) -> np.ndarray:
+        return steps.impute(whole.values(), steps.column_means(training.values()))
+
+    _write_matrix(data, split, layer, key_added, compute)
+    return data if copy else None
+
+
+@_documented
+def scale(
+    data: Data,
+    *,
+    scale: str = "standard",
+    split: Column | None = None,
+    layer: str | None = None,
+    key_added: str = "scaled",
+    copy: bool = False,
+) -> Data | None:
+    """Scale each feature, after imputing it and bounding it to five standard deviations.
+
+    Parameters
+    ----------
+    scale
+        ``"standard"`` for z-scores, ``"unit"`` for [0, 1].
+    {shared}
+
+    Returns
+    -------
+    The copy if `copy`, else None. Each modality gets ``layers[key_added]``.
+    """
+    data = writable(data, copy)
+
+    def compute(mod: AnnData, whole: Layer, training: Layer) -> np.ndarray:
+        return steps.Scaler.fit(training.values(), scale).apply(whole.values())
+
+    _write_matrix(data, split, layer, key_added, compute)
+    return data if copy else None
+
+
+@_documented
+def select_features(
+    data: Data,
+    target: Column,
+    *,
+    n_features: int | Mapping[str, int] = N_FEATURES,
+    max_features: int | Mapping[str, int] = MAX_FEATURES,
+    preprocessing: Preprocessing | None = None,
+    split: Column | None = None,
+    layer: str | None = None,
+    key_added: str = "selected",
+    copy: bool = False,
+) -> Data | None:
+    """Mark each layer's top features by ANOVA, after filtering and transforming.
+
+    The mark has seen the labels. Models ignore it and select again in each fit, so do not subset
+    the data by it before modelling: every score would then be too good.
+
+    Parameters
+    ----------
+    target
+        The column of ``obs`` with the classes. Patients without a label take no part.
+    n_features, max_features
+        As in :class:`omicweft.models.TEMINET`.
+    preprocessing
+        The filters and transforms; None for the defaults.
+    {shared}
+
+    Returns
+    -------
+    The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``, and ANOVA's F
+    in ``var[key_added + "_f"]``, which is NaN for the features that the filters drop.
+    """
+    data = writable(data, copy)
+    settings, selection = preprocessing or Preprocessing(), Anova(n_features, max_features)
+    settings.check(modalities(data))
+    selection.check(modalities(data))
+    outcome = Labels.of(column(data, target, "target"))
+    outcome.check_learnable(1, "to be compared")
+    for mod, _, training in list(_layers(data, split, layer, outcome.known)):
+        _, explained, kept = settings.select(training, outcome, selection)
+        counts = outcome.take(training.present).observed().counts
+        with np.errstate(divide="ignore", invalid="ignore"):
+            odds = explained / np.maximum(1 - explained, 0)
+            f = odds * (counts.sum() - len(counts)) / (len(counts) - 1)
+        mod.var[key_added] = np.isin(np.arange(mod.n_vars), training.columns[kept])
+        mod.var[f"{key_added}_f"] = in_var_order(training, f)
+    return data if copy else None

@@ -1,0 +1,80 @@
+"""Several models on the same folds."""
+
+from collections.abc import Mapping, Sequence
+
+from anndata import AnnData
+from mudata import MuData
+from sklearn.base import BaseEstimator
+
+from ..data.columns import Column
+from ..errors import check_number
+from ..evaluation import evaluate as evaluation
+from ..evaluation.design import FOLDS, Design
+from ..evaluation.permutation import permutation_test
+from ..graphs.rbridge import Backend
+from ..models._registry import DEFAULT_MODELS, resolve_all
+from ..pp._layers import Data, writable
+from ..seeds import Seed, as_seed
+from ._record import record_evaluation
+
+
+def evaluate(
+    data: Data,
+    target: Column,
+    models: Sequence[str | BaseEstimator] | Mapping[str, str | BaseEstimator] = DEFAULT_MODELS,
+    *,
+    split: Column | None = None,
+    test: MuData | AnnData | None = None,
+    group: Column | None = None,
+    folds: int = FOLDS,
+    repeats: int = 1,
+    positive: object = None,
+    permutations: int = 0,
+    backend: Backend = "auto",
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+    verbose: bool = True,
+    key_added: str = "evaluation",
+    copy: bool = False,
+) -> Data | None:
+    """Score several models on the same held-out patients, and compare the first with the rest.
+
+    Evaluation is nested: preprocessing, tuning and calibration are all repeated inside each
+    training set. Models that share a method, as the ensemble and TEMINET do, train it once.
+
+    Parameters
+    ----------
+    data, target, split, group, folds, repeats, positive, random_state, n_jobs, verbose, copy
+        As in :func:`ensemble`.
+    models
+        Names, our estimators, or any scikit-learn classifiers; a dict gives them other names.
+    test
+        An external cohort to score, after training on all of `data`. It has the `target` column.
+    permutations
+        Also test each model's AUC against this many shuffles of the labels. Under
+        cross-validation, each costs a whole evaluation.
+    backend
+        For the models given by name.
+    key_added
+        Names the results.
+
+    Returns
+    -------
+    The copy if `copy`, else None. ``uns[key_added]`` gets the ``verdict`` in plain words, and the
+    tables that :func:`omicweft.get.metrics`, :func:`~omicweft.get.comparisons`,
+    :func:`~omicweft.get.by_class`, :func:`~omicweft.get.permutation_test` and
+    :func:`~omicweft.get.held_out` return.
+    """
+    data = writable(data, copy)
+    check_number("permutations", permutations, 0, whole=True)
+    seed = as_seed(random_state)
+    named = resolve_all(models, random_state=seed, backend=backend)
+    design = Design.of(
+        data, target, split=split, test=test, group=group, folds=folds, repeats=repeats, seed=seed
+    )
+    result = evaluation.evaluate(design, named, positive=positive, n_jobs=n_jobs, progress=verbose)
+    tables = {}
+    if permutations:
+        tables["permutation_test"] = permutation_test(result, named, permutations, n_jobs, verbose)
+    record_evaluation(data, key_added, result, **tables)
+    return data if copy else None

@@ -1,0 +1,108 @@
+"""Where an evaluation goes in the MuData. `omicweft.get` reads it back."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from ..errors import InputError
+from ..evaluation.evaluate import Evaluation
+from ..models._base import Model
+
+MATRICES = ("proba", "set", "layer_belief", "layer_uncertainty")
+
+
+def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
+    """Refuse a key whose results would replace something other than earlier results."""
+    taken = {f"{key}_{name}" for name in MATRICES} | {f"X_{key}"}
+    clash = "/" in key or not key or taken & set(getattr(data, "mod", ()))
+    own_columns = [key, f"{key}_uncertainty", f"{key}_role"]
+    foreign = key not in data.uns and any(name in data.obs for name in own_columns)
+    if clash or foreign or any(isinstance(c, str) and c in own_columns for c in columns):
+        raise InputError(f"Results named {key!r} would clash with the data: use another key_added.")
+
+
+def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> None:
+    """Write the first model's predictions, its scores, and the model itself."""
+    predictions, roles = evaluation.everyone
+    model = evaluation.final_model
+    data.obs[key] = pd.Categorical.from_codes(predictions.codes, pd.Index(list(model.classes_)))
+    data.obs[f"{key}_uncertainty"] = predictions["uncertainty"]
+    data.obs[f"{key}_role"] = pd.Categorical(roles)
+    data.obsm[f"X_{key}"] = np.nan_to_num(predictions["embedding"])
+    for name in MATRICES:
+        data.obsm.pop(f"{key}_{name}", None)
+        if name in predictions.arrays:
+            data.obsm[f"{key}_{name}"] = predictions[name]
+    metrics = evaluation.metrics
+    data.uns[key] = {
+        **_description(evaluation),
+        "params": settings_of(model),
+        "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
+        "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
+        **({"model": model.stored_form()} if model.storable else {}),
+    }
+
+
+def record_evaluation(
+    data: MuData | AnnData, key: str, evaluation: Evaluation, **tables: pd.DataFrame
+) -> None:
+    """Write several models' scores and held-out predictions."""
+    tables = {
+        "metrics": evaluation.metrics,
+        "comparisons": evaluation.comparisons,
+        "by_class": evaluation.by_class,
+        **tables,
+    }
+    held_out = evaluation.held_out
+    data.uns[key] = {
+        **_description(evaluation),
+        **{name: _indexed(table) for name, table in tables.items() if len(table)},
+        "verdict": evaluation.verdict,
+        "models": np.array(list(held_out), dtype=object),
+        "samples": evaluation.design.scored.cohort.patients.to_numpy(dtype=object),
+        "truth": np.array(
+            [str(label) for label in evaluation.design.scored.outcome.labels], dtype=object
+        ),
+        # Models × repeats × patients.
+        "held_out": {
+            name: np.array([[repeat[name] for repeat in own] for own in held_out.values()])
+            for name in ("proba", "decision", "set", "uncertainty")
+        },
+    }
+
+
+def _description(evaluation: Evaluation) -> dict[str, Any]:
+    outcome, positive = evaluation.design.training.outcome, evaluation.positive
+    return {
+        "target": outcome.name,
+        "classes": outcome.classes,
+        "design": str(evaluation.design),
+        "seed": evaluation.design.seed,
+        **({} if positive is None else {"positive": str(outcome.classes[positive])}),
+    }
+
+
+def settings_of(model: Model) -> dict[str, Any]:
+    """The settings in a form that ``uns`` holds: what is not one number or text becomes JSON."""
+
+    def plain(value: Any) -> Any:
+        if is_dataclass(value) and not isinstance(value, type):
+            return asdict(value)
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        return dict(value) if isinstance(value, Mapping) else type(value).__name__
+
+    return {
+        name: value if isinstance(value, str | int | float) else json.dumps(value, default=plain)
+        for name, value in model.get_params(deep=False).items()
+    }
+
+
+def _indexed(table: pd.DataFrame) -> pd.DataFrame:
+    return table.set_axis(pd.Index(map(str, range(len(table))), dtype=object))
