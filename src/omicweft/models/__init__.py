@@ -2,9 +2,20 @@
 
 from ..data.preprocessing import Preprocessing
 from ._base import Model
+from ._block_pls import BlockPLSDA
 from ._comparators import Comparator
 from ._ensemble import Ensemble
+from ._mofa import MOFA
 from ._registry import load
 from ._teminet import TEMINET
 
-__all__ = ["TEMINET", "Comparator", "Ensemble", "Model", "Preprocessing", "load"]
+__all__ = [
+    "MOFA",
+    "TEMINET",
+    "BlockPLSDA",
+    "Comparator",
+    "Ensemble",
+    "Model",
+    "Preprocessing",
+    "load",
+]

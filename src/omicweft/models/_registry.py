@@ -11,8 +11,10 @@ from sklearn.base import BaseEstimator
 from .. import storage
 from ..errors import InputError, check_choice, examples
 from ._base import Model
+from ._block_pls import DIABLO_FEATURES, BlockPLSDA
 from ._comparators import METHODS, Comparator
 from ._ensemble import Ensemble
+from ._mofa import MOFA
 from ._teminet import TEMINET
 
 STORABLE: dict[str, Callable[..., Model]] = {
@@ -23,6 +25,9 @@ STORABLE: dict[str, Callable[..., Model]] = {
 COMPARATORS: dict[str, Callable[..., Model]] = {
     **{name: partial(Comparator, method=name) for name in METHODS},
     "late_fusion": partial(Comparator, method="ridge", late_fusion=True),
+    "block_plsda": BlockPLSDA,
+    "block_splsda": partial(BlockPLSDA, keep=DIABLO_FEATURES),
+    "mofa": MOFA,
 }
 DEFAULT_MODELS = ("ensemble", "teminet", "ridge", "lasso", "majority")
 

@@ -1,0 +1,151 @@
+"""MOFA's factors, fitted by mofapy2 on the training patients, with logistic regression."""
+
+import inspect
+import io
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.cohort import Cohort
+from ..data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
+from ..data.selection import N_FEATURES, Anova
+from ..data.study import Study
+from ..errors import InputError, check_number
+from ._base import Model
+from ._learner import JOINT, Learner
+from ._ridge import Ridge
+from ._tabular import Part
+
+
+@contextmanager
+def _contained() -> Iterator[None]:
+    """mofapy2 prints, seeds NumPy's global generator and, on import, turns off all warnings."""
+    state = np.random.get_state()  # noqa: NPY002
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+
+
+def run_mofa(inputs: Inputs, factors: int, iterations: int, seed: int) -> Mapping[str, Any]:
+    """The nodes of a trained mofapy2 model, of patients who all have some layer."""
+    views = [
+        [np.where(has[:, None], values, np.nan)]
+        for values, has in zip(inputs.values, inputs.present.T, strict=True)
+    ]
+    # It starts from a PCA, which has no more components than this.
+    factors = min(factors, len(inputs.present) - 1, sum(v.shape[1] for v in inputs.values))
+    with _contained():
+        from mofapy2.run.entry_point import entry_point
+
+        mofa = entry_point()
+        mofa.set_data_matrix(views, likelihoods=["gaussian"] * len(views))
+        mofa.set_model_options(factors=factors)
+        mofa.set_train_options(iter=iterations, seed=seed, quiet=True)
+        mofa.build()
+        # Its wrapper would turn an interrupt or an error into a successful exit.
+        inspect.unwrap(entry_point.run)(mofa)
+    return mofa.model.nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A patient's expected factors, given the fitted weights and the patient's layers."""
+
+    means: list[np.ndarray]
+    weights: list[np.ndarray]
+    """For each layer, features × factors, times each feature's precision."""
+    information: np.ndarray
+    """Layers × factors × factors: what each layer adds to the factors' precision."""
+
+    @classmethod
+    def of(cls, nodes: Mapping[str, Any], inputs: Inputs) -> Self:
+        weights, information = [], []
+        moments, precisions = nodes["W"].getExpectations(), nodes["Tau"].getNodes()
+        for own, precision in zip(moments, precisions, strict=True):
+            tau = precision.getExpectation()[0]  # the same in every patient
+            weights.append(tau[:, None] * own["E"])
+            gram = own["E"].T @ weights[-1]
+            np.fill_diagonal(gram, tau @ own["E2"])
+            information.append(gram)
+        means = [values.mean(axis=0) for values in inputs.observed]
+        return cls(means, weights, np.array(information))
+
+    def apply(self, inputs: Inputs) -> np.ndarray:
+        layers = zip(inputs.values, self.means, self.weights, inputs.present.T, strict=True)
+        pull = np.sum([(x - mean) @ w * has[:, None] for x, mean, w, has in layers], axis=0)
+        precision = np.tensordot(inputs.present, self.information, 1) + np.eye(pull.shape[1])
+        return np.linalg.solve(precision, pull[..., None])[..., 0]
+
+
+@dataclass(frozen=True, eq=False)
+class MofaMember:
+    preprocessors: dict[str, Preprocessor]
+    projection: Projection
+    part: Part
+
+    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        inputs = Inputs.of(cohort, self.preprocessors)
+        return {JOINT: inputs.where_any(self.part.scores(self.projection.apply(inputs)))}
+
+
+@dataclass(frozen=True)
+class MofaLearner:
+    preprocessing: Preprocessing
+    selection: Anova
+    factors: int
+    iterations: int
+    per_layer = False
+
+    def fit(self, training: Study, seed: int) -> MofaMember:
+        preprocessors = self.preprocessing.fit(training, self.selection)
+        training = training.take(np.flatnonzero(training.cohort.only(preprocessors).measured))
+        inputs = Inputs.of(training.cohort, preprocessors)
+        projection = Projection.of(run_mofa(inputs, self.factors, self.iterations, seed), inputs)
+        # Training patients are projected too, so that the regression sees all patients alike.
+        part = Part.fit(Ridge(10), projection.apply(inputs), training.outcome, seed)
+        if part is None:
+            raise NothingToLearnError
+        return MofaMember(preprocessors, projection, part)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MOFA(Model):
+    """MOFA's factors with ridge logistic regression. For evaluation only.
+
+    Argelaguet et al., Mol. Syst. Biol. 14:e8124 (2018). It needs the ``mofa`` extra. The factors
+    are learned from the training patients, and a new patient is projected on them from whichever
+    layers that patient has. It also takes the parameters of :class:`Model`.
+
+    Parameters
+    ----------
+    n_factors
+        Lowered to what the patients and features allow.
+    max_iter
+        Training stops here if it has not converged.
+    n_features
+        Each layer keeps this many, by ANOVA; or a dict by layer.
+    """
+
+    name = "mofa"
+    n_factors: int = 15
+    max_iter: int = 200
+    n_features: int | Mapping[str, int] = N_FEATURES
+
+    def learners(self) -> Sequence[Learner]:
+        selection = Anova.top(self.n_features)
+        return [MofaLearner(self._preprocessing, selection, self.n_factors, self.max_iter)]
+
+    def check(self, training: Study) -> None:
+        if find_spec("mofapy2") is None:
+            raise InputError("The model 'mofa' needs mofapy2: pip install 'omicweft[mofa]'.")
+        super().check(training)
+        Anova.top(self.n_features).check(training.cohort.layers)
+        check_number("n_factors", self.n_factors, 1, whole=True)
+        check_number("max_iter", self.max_iter, 2, whole=True)
