@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numba
 import numpy as np
 import pandas as pd
 import torch
 from _timing import peak_gib, seconds, show
 
 import omicweft as ow
+from omicweft import threads
 from omicweft.graphs.wgcna import coexpression
 from omicweft.nn.graph import Graph
 from omicweft.nn.teminet import Architecture, Network
@@ -58,8 +58,7 @@ def compare(name, arrays, labels, power, patients):
 
 def train_wide():
     data = ow.datasets.simulate(n_patients=250, n_features=2000)
-    wide = ow.models.Preprocessing(n_features=2000)
-    model = ow.models.TEMINET.published(epochs=1, power=4, preprocessing=wide, backend="python")
+    model = ow.models.TEMINET.published(epochs=1, power=4, n_features=2000, backend="python")
     model.fit(data, "outcome")
 
 
@@ -68,7 +67,7 @@ if __name__ == "__main__":
     rosmap = rosmap[rosmap.obs["split"] == "train"]
     labels = pd.factorize(rosmap.obs["diagnosis"])[0]
     arrays = {name: np.array(layer.X, float) for name, layer in rosmap.mod.items()}
-    torch.set_num_threads(numba.get_num_threads())
+    torch.set_num_threads(threads.count())
     print(f"{torch.get_num_threads()} threads for both")
     show(
         [

@@ -155,7 +155,7 @@ def test_threads_do_not_change_the_result(monkeypatch):
     networks = [w + w.T for w in np.random.default_rng(0).random((3, 100, 100))]
     alone = snf(networks, backend="python").weights
     monkeypatch.setattr(diffusion, "_PANELS_A_THREAD", 1)
-    monkeypatch.setattr(diffusion.numba, "get_num_threads", lambda: 3)
+    monkeypatch.setattr(diffusion.threads, "count", lambda: 3)
     np.testing.assert_array_equal(snf(networks, backend="python").weights, alone)
 
 

@@ -4,7 +4,9 @@ import pytest
 import torch
 from torch_geometric.nn import GATConv
 
-from omicweft.nn import lanes
+from omicweft import threads
+from omicweft.nn import attention, lanes
+from omicweft.nn.activation import activate
 from omicweft.nn.attention import GraphAttention
 from omicweft.nn.graph import Graph
 
@@ -98,16 +100,27 @@ def test_an_extreme_patient_leaves_the_others_alone():
     torch.testing.assert_close(layer(wild)[..., 1:], layer(x)[..., 1:])
 
 
-def test_the_thread_count_changes_no_bit():
+def test_the_thread_count_changes_no_bit(monkeypatch):
     layer, _, x, upstream = make_case(40, 0.3, 6, 3, 8, 32)
+    serial = run_layer(layer, x, upstream)
+    monkeypatch.setattr(attention, "_PRODUCTS_A_THREAD", 1)
+    monkeypatch.setattr(threads, "count", lambda: 5)
     threaded = run_layer(layer, x, upstream)
-    threads = numba.get_num_threads()
-    numba.set_num_threads(1)
-    try:
-        serial = run_layer(layer, x, upstream)
-    finally:
-        numba.set_num_threads(threads)
     assert all(torch.equal(a, b) for a, b in zip(threaded, serial, strict=True))
+
+
+@pytest.mark.parametrize("used", [(0,), (1,), (0, 1)])
+def test_fused_activation_equals_torch(used):
+    generator = torch.Generator().manual_seed(0)
+    level = 30 * torch.randn(5, 7, 16, generator=generator) ** 3
+    reduction = torch.randn(5, generator=generator)
+    results = []
+    for on_kernel in (True, False):
+        inputs = [own.clone().requires_grad_() for own in (level, reduction)]
+        outputs = activate(*inputs, on_kernel)
+        loss = sum((outputs[i] * level[0].sin()).sum() for i in used)
+        results.append([*outputs, *torch.autograd.grad(loss, inputs, materialize_grads=True)])
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
 
 
 def test_vector_exp_equals_numpy():

@@ -7,7 +7,6 @@ memory: a normalised entry is ``matrix[i, j] * (share[i] + share[j])``.
 
 import functools
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -15,6 +14,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from .. import threads
 
 WIDTH = 16
 _PANELS_A_THREAD = 24
@@ -134,18 +135,12 @@ def _right_panel(
         sums[p, first + lane] += down[lane]
 
 
-def _each_panel(
-    pool: ThreadPoolExecutor, threads: int, count: int, kernel: Callable[..., None], *args: Any
-) -> None:
-    # OpenMP's threads would spin at each of these many short stages, and crawl on a busy machine.
-    def share(first: int) -> None:
-        for p in range(first, count, threads):
+def _each_panel(count: int, kernel: Callable[..., None], *args: Any) -> None:
+    def work(first: int, last: int) -> None:
+        for p in range(first, last):
             kernel(p, *args)
 
-    others = [pool.submit(share, first) for first in range(1, threads)]
-    share(0)
-    for other in others:
-        other.result()
+    threads.share(work, count, count // _PANELS_A_THREAD)
 
 
 def diffuse(
@@ -177,18 +172,16 @@ def diffuse(
     ]
     shares = np.full((len(matrices), size), 0.5)
     half, sums = blank(1)[0], np.zeros((n_panels, size))
-    threads = max(1, min(numba.get_num_threads(), n_panels // _PANELS_A_THREAD))
-    with ThreadPoolExecutor(threads) as pool:
-        run = functools.partial(_each_panel, pool, threads, n_panels)
-        for _ in range(steps):
-            totals = np.empty_like(shares)
-            for layer, (columns, weights) in enumerate(sparse):
-                run(_left_panel, old, shares, layer, columns, weights, half)
-                run(_right_panel, half, columns, weights, new[layer], sums)
-                totals[layer] = sums.sum(axis=0)
-            # The mean's divisor was left out, as N cancels it.
-            shares = 0.25 / np.where(totals > 0, totals, 1)
-            old, new = new, old
+    run = functools.partial(_each_panel, n_panels)
+    for _ in range(steps):
+        totals = np.empty_like(shares)
+        for layer, (columns, weights) in enumerate(sparse):
+            run(_left_panel, old, shares, layer, columns, weights, half)
+            run(_right_panel, half, columns, weights, new[layer], sums)
+            totals[layer] = sums.sum(axis=0)
+        # The mean's divisor was left out, as N cancels it.
+        shares = 0.25 / np.where(totals > 0, totals, 1)
+        old, new = new, old
     del new, half
 
     mean = np.zeros((size, size))

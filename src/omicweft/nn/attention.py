@@ -1,5 +1,6 @@
 """One multi-head graph-attention layer: on the kernel, or through PyG's ``GATConv``."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,14 +8,26 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .. import threads
 from . import kernel
 from .graph import Graph
-from .lanes import WIDTH
+from .lanes import WIDTH, in_lanes
 from .layers import uniform
 
+_PRODUCTS_A_THREAD = 4_000_000
+"""Less work than this is done sooner than another thread wakes."""
 
-def _in_lanes(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().contiguous().numpy().reshape(*tensor.shape[:-1], -1, WIDTH)
+
+def _launch(direction: Callable[..., None], graph: Graph, slope: float, *tensors: Tensor) -> None:
+    """Run the kernel on queries, keys, values, and whatever else that direction takes."""
+    arguments = graph.indptr, graph.indices, np.float32(slope), *map(in_lanes, tensors)
+    heads, channels, _, patients = tensors[2].shape
+    products = heads * (channels + 4) * len(graph.indices) * patients
+    threads.share(
+        lambda first, last: direction(first, last, *arguments),
+        heads * patients // WIDTH,
+        products // _PRODUCTS_A_THREAD,
+    )
 
 
 class _Attend(torch.autograd.Function):
@@ -22,18 +35,19 @@ class _Attend(torch.autograd.Function):
     def forward(
         ctx: Any, graph: Graph, slope: float, queries: Tensor, keys: Tensor, values: Tensor
     ) -> Tensor:
-        ctx.constants = graph.indptr, graph.indices, np.float32(slope)
-        ctx.save_for_backward(queries, keys, values)
-        out = values.new_empty(values.shape)
-        kernel.forward(*ctx.constants, *map(_in_lanes, (queries, keys, values, out)))
+        values = values.contiguous()
+        out, norms = values.new_empty(values.shape), keys.new_empty(keys.shape)
+        _launch(kernel.forward, graph, slope, queries, keys, values, out, norms)
+        ctx.graph, ctx.slope = graph, slope
+        ctx.save_for_backward(queries, keys, values, out, norms)
         return out
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        inputs = ctx.saved_tensors
-        grads = [tensor.new_empty(tensor.shape) for tensor in inputs]
-        kernel.backward(*ctx.constants, *map(_in_lanes, (*inputs, d_out, *grads)))
+        saved = ctx.saved_tensors
+        grads = [tensor.new_empty(tensor.shape) for tensor in saved[:3]]
+        _launch(kernel.backward, ctx.graph, ctx.slope, *saved, d_out, *grads)
         return None, None, *grads
 
 
@@ -66,12 +80,15 @@ class GraphAttention(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if x.shape[:2] != (self.inputs, self.graph.nodes):
             raise ValueError(f"expected {self.inputs} × {self.graph.nodes} inputs, not {x.shape}")
-        if self.use_pyg or not x.is_cpu or x.dtype != torch.float32:
+        if not self.uses_kernel(x):
             return self._through_pyg(x)
         patients = x.shape[-1]
         if patients % WIDTH:
             return self._on_kernel(nn.functional.pad(x, (0, -patients % WIDTH)))[..., :patients]
         return self._on_kernel(x)
+
+    def uses_kernel(self, x: Tensor) -> bool:
+        return not self.use_pyg and x.is_cpu and x.dtype == torch.float32
 
     def _on_kernel(self, x: Tensor) -> Tensor:
         heads, grid = self.heads, x.shape[1:]

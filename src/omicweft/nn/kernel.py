@@ -8,195 +8,100 @@ them. Nothing is stored for an edge: the backward pass computes the weights agai
 
 On either side of the LeakyReLU's kink, ``exp`` of a score is a query's factor times a key's, so
 an edge needs no ``exp``. Keys too far apart for that in float32 take the plain softmax.
+
+Channels go four at a time while they last: independent sums hide a multiply-add's latency.
 """
 
 import numpy as np
-from numba import njit, prange
+from numba import njit
 
-from .lanes import WIDTH, Lanes, any_greater, exp, load, maximum, splat, store, where_greater
+from .lanes import (
+    WIDTH,
+    Lanes,
+    any_greater,
+    exp,
+    inlined,
+    load,
+    maximum,
+    splat,
+    store,
+    where_greater,
+)
 
 _WIDEST_FACTORED_KEYS = 50.0
-_KEY, _ABOVE, _BELOW = 0, 1, 2
+# A task's table has a row for each node: its key, the key's two factors, and then its values.
+_KEY, _ABOVE, _BELOW, _VALUES = 0, 1, 2, 3
 
 Array = np.ndarray
 
 
-@njit
-def _pack(values: Array, head: int, block: int) -> Array:
-    """One task's values as ``[node, channel, lane]``, so that a neighbour's lie together."""
+@inlined
+def _table(
+    keys: Array, values: Array, head: int, block: int, slope: float
+) -> tuple[Array, Lanes, bool]:
+    """All that a neighbour offers, side by side; the factors' centre; and whether they are safe."""
     channels, nodes = values.shape[1:3]
-    packed = np.empty((nodes, channels, WIDTH), np.float32)
-    for c in range(channels):
-        for j in range(nodes):
-            store(packed, (j, c), load(values, (head, c, j, block)))
-    return packed
-
-
-@njit
-def _factor_keys(keys: Array, head: int, block: int, slope: float) -> tuple[Array, Lanes, bool]:
-    """Each key with its two factors, the centre that they refer to, and whether they are safe."""
-    nodes = keys.shape[1]
     low = high = load(keys, (head, 0, block))
     for j in range(nodes):
         key = load(keys, (head, j, block))
         low, high = where_greater(low, key, key, low), maximum(high, key)
     centre = (low + high) * 0.5
-    factors = np.empty((nodes, 3, WIDTH), np.float32)
+    table = np.empty((nodes, _VALUES + channels, WIDTH), np.float32)
     for j in range(nodes):
         key = load(keys, (head, j, block))
-        store(factors, (j, _KEY), key)
-        store(factors, (j, _ABOVE), exp(key - centre))
-        store(factors, (j, _BELOW), exp((key - centre) * slope))
-    return factors, centre, not any_greater(high - low, _WIDEST_FACTORED_KEYS)
-
-
-@njit
-def _weigh(
-    weights: Array,
-    neighbours: Array,
-    query: Lanes,
-    factors: Array,
-    centre: Lanes,
-    factored: bool,
-    slope: float,
-) -> Lanes:
-    """Fill in one node's unnormalised weights, and return the reciprocal of their sum."""
-    total = splat(0)
-    if factored:
-        gap = (query + centre) * (1 - slope)
-        smaller = exp(where_greater(gap, 0, 0 - gap, gap))
-        above, below = where_greater(gap, 0, 1, smaller), where_greater(gap, 0, smaller, 1)
-        for e in range(len(neighbours)):
-            j = neighbours[e]
-            weight = maximum(above * load(factors, (j, _ABOVE)), below * load(factors, (j, _BELOW)))
-            store(weights, (e,), weight)
-            total += weight
-    else:
-        largest = splat(-np.inf)
-        for e in range(len(neighbours)):
-            score = query + load(factors, (neighbours[e], _KEY))
-            score = maximum(score, score * slope)
-            store(weights, (e,), score)
-            largest = maximum(largest, score)
-        for e in range(len(neighbours)):
-            weight = exp(load(weights, (e,)) - largest)
-            store(weights, (e,), weight)
-            total += weight
-    return 1 / total
-
-
-@njit
-def _forward_task(
-    indptr: Array,
-    indices: Array,
-    slope: float,
-    queries: Array,
-    keys: Array,
-    values: Array,
-    out: Array,
-    head: int,
-    block: int,
-) -> None:
-    channels, nodes = values.shape[1:3]
-    packed = _pack(values, head, block)
-    factors, centre, factored = _factor_keys(keys, head, block, slope)
-    weights = np.empty((nodes, WIDTH), np.float32)
-    unrolled = channels - channels % 4
-    for i in range(nodes):
-        neighbours = indices[indptr[i] : indptr[i + 1]]
-        query = load(queries, (head, i, block))
-        norm = _weigh(weights, neighbours, query, factors, centre, factored, slope)
-        # Four independent sums hide the latency of a multiply-add.
-        for c in range(0, unrolled, 4):
-            sum0 = sum1 = sum2 = sum3 = splat(0)
-            for e in range(len(neighbours)):
-                j, weight = neighbours[e], load(weights, (e,))
-                sum0 += weight * load(packed, (j, c))
-                sum1 += weight * load(packed, (j, c + 1))
-                sum2 += weight * load(packed, (j, c + 2))
-                sum3 += weight * load(packed, (j, c + 3))
-            store(out, (head, c, i, block), sum0 * norm)
-            store(out, (head, c + 1, i, block), sum1 * norm)
-            store(out, (head, c + 2, i, block), sum2 * norm)
-            store(out, (head, c + 3, i, block), sum3 * norm)
-        for c in range(unrolled, channels):
-            sum0 = splat(0)
-            for e in range(len(neighbours)):
-                sum0 += load(weights, (e,)) * load(packed, (neighbours[e], c))
-            store(out, (head, c, i, block), sum0 * norm)
-
-
-@njit(inline="always")
-def _exchange(packed: Array, d_packed: Array, j: int, c: int, weight: Lanes, grad: Lanes) -> Lanes:
-    """Send one channel's gradient to a neighbour, and return its part in the weight's."""
-    store(d_packed, (j, c), load(d_packed, (j, c)) + weight * grad)
-    return grad * load(packed, (j, c))
-
-
-@njit
-def _backward_task(
-    indptr: Array,
-    indices: Array,
-    slope: float,
-    queries: Array,
-    keys: Array,
-    values: Array,
-    d_out: Array,
-    d_queries: Array,
-    d_keys: Array,
-    d_values: Array,
-    head: int,
-    block: int,
-) -> None:
-    channels, nodes = values.shape[1:3]
-    packed, grads = _pack(values, head, block), _pack(d_out, head, block)
-    factors, centre, factored = _factor_keys(keys, head, block, slope)
-    weights = np.empty((nodes, WIDTH), np.float32)
-    d_weights = np.empty((nodes, WIDTH), np.float32)
-    d_packed = np.zeros((nodes, channels, WIDTH), np.float32)
-    d_key = np.zeros((nodes, WIDTH), np.float32)
-    unrolled = channels - channels % 4
-    for i in range(nodes):
-        neighbours = indices[indptr[i] : indptr[i + 1]]
-        query = load(queries, (head, i, block))
-        norm = _weigh(weights, neighbours, query, factors, centre, factored, slope)
-        for e in range(len(neighbours)):
-            store(weights, (e,), load(weights, (e,)) * norm)
-            store(d_weights, (e,), splat(0))
-        for c in range(0, unrolled, 4):
-            grad0, grad1 = load(grads, (i, c)), load(grads, (i, c + 1))
-            grad2, grad3 = load(grads, (i, c + 2)), load(grads, (i, c + 3))
-            for e in range(len(neighbours)):
-                j, weight, dot = neighbours[e], load(weights, (e,)), load(d_weights, (e,))
-                dot += _exchange(packed, d_packed, j, c, weight, grad0)
-                dot += _exchange(packed, d_packed, j, c + 1, weight, grad1)
-                dot += _exchange(packed, d_packed, j, c + 2, weight, grad2)
-                dot += _exchange(packed, d_packed, j, c + 3, weight, grad3)
-                store(d_weights, (e,), dot)
-        for c in range(unrolled, channels):
-            grad0 = load(grads, (i, c))
-            for e in range(len(neighbours)):
-                dot = _exchange(packed, d_packed, neighbours[e], c, load(weights, (e,)), grad0)
-                store(d_weights, (e,), load(d_weights, (e,)) + dot)
-        mean = d_query = splat(0)
-        for e in range(len(neighbours)):
-            mean += load(weights, (e,)) * load(d_weights, (e,))
-        for e in range(len(neighbours)):
-            j = neighbours[e]
-            steepness = where_greater(query + load(factors, (j, _KEY)), 0, 1, slope)
-            d_score = load(weights, (e,)) * (load(d_weights, (e,)) - mean) * steepness
-            d_query += d_score
-            store(d_key, (j,), load(d_key, (j,)) + d_score)
-        store(d_queries, (head, i, block), d_query)
-    for j in range(nodes):
-        store(d_keys, (head, j, block), load(d_key, (j,)))
+        store(table, (j, _KEY), key)
+        store(table, (j, _ABOVE), exp(key - centre))
+        store(table, (j, _BELOW), exp((key - centre) * slope))
     for c in range(channels):
         for j in range(nodes):
-            store(d_values, (head, c, j, block), load(d_packed, (j, c)))
+            store(table, (j, _VALUES + c), load(values, (head, c, j, block)))
+    return table, centre, not any_greater(high - low, _WIDEST_FACTORED_KEYS)
 
 
-@njit(cache=True, parallel=True)
+@inlined
+def _query_factors(query: Lanes, centre: Lanes, slope: float) -> tuple[Lanes, Lanes]:
+    """The factors above and below the kink, scaled so that the larger is 1."""
+    gap = (query + centre) * (1 - slope)
+    smaller = exp(where_greater(gap, 0, 0 - gap, gap))
+    return where_greater(gap, 0, 1, smaller), where_greater(gap, 0, smaller, 1)
+
+
+@inlined
+def _largest_score(table: Array, neighbours: Array, query: Lanes, slope: float) -> Lanes:
+    key = load(table, (neighbours[0], _KEY))
+    for j in neighbours:
+        key = maximum(key, load(table, (j, _KEY)))
+    return _leaky(query + key, slope)
+
+
+@inlined
+def _leaky(score: Lanes, slope: float) -> Lanes:
+    return maximum(score, score * slope)
+
+
+@inlined
+def _weight(table: Array, j: int, node: tuple[bool, Lanes, Lanes], slope: float) -> Lanes:
+    """An edge's unnormalised weight. `node` holds two factors, or the query and its top score."""
+    factored, first, second = node
+    if factored:
+        return maximum(first * load(table, (j, _ABOVE)), second * load(table, (j, _BELOW)))
+    return exp(_leaky(first + load(table, (j, _KEY)), slope) - second)
+
+
+@inlined
+def _node(
+    table: Array, neighbours: Array, query: Lanes, centre: Lanes, factored: bool, slope: float
+) -> tuple[bool, Lanes, Lanes]:
+    if factored:
+        above, below = _query_factors(query, centre, slope)
+        return factored, above, below
+    return factored, query, _largest_score(table, neighbours, query, slope)
+
+
+@njit(cache=True, nogil=True)
 def forward(
+    first: int,
+    last: int,
     indptr: Array,
     indices: Array,
     slope: float,
@@ -204,32 +109,101 @@ def forward(
     keys: Array,
     values: Array,
     out: Array,
+    norms: Array,
 ) -> None:
-    """Fill `out`, which is shaped like `values`."""
-    blocks = keys.shape[2]
-    for task in prange(len(keys) * blocks):
-        head, block = divmod(np.intp(task), blocks)
-        _forward_task(indptr, indices, slope, queries, keys, values, out, head, block)
+    """For the tasks from `first` up to `last`, fill `out` and each softmax's normaliser."""
+    _, channels, nodes, blocks, _ = values.shape
+    for task in range(first, last):
+        head, block = divmod(task, blocks)
+        table, centre, factored = _table(keys, values, head, block, slope)
+        for i in range(nodes):
+            neighbours = indices[indptr[i] : indptr[i + 1]]
+            node = _node(
+                table, neighbours, load(queries, (head, i, block)), centre, factored, slope
+            )
+            c = 0
+            while c < channels:
+                four, at = c + 4 <= channels, _VALUES + c
+                total = sum0 = sum1 = sum2 = sum3 = splat(0)
+                for j in neighbours:
+                    weight = _weight(table, j, node, slope)
+                    total += weight
+                    sum0 += weight * load(table, (j, at))
+                    if four:
+                        sum1 += weight * load(table, (j, at + 1))
+                        sum2 += weight * load(table, (j, at + 2))
+                        sum3 += weight * load(table, (j, at + 3))
+                norm = 1 / total
+                store(norms, (head, i, block), norm)
+                store(out, (head, c, i, block), sum0 * norm)
+                if four:
+                    store(out, (head, c + 1, i, block), sum1 * norm)
+                    store(out, (head, c + 2, i, block), sum2 * norm)
+                    store(out, (head, c + 3, i, block), sum3 * norm)
+                c += 4 if four else 1
 
 
-@njit(cache=True, parallel=True)
+@inlined
+def _exchange(
+    table: Array, d_table: Array, j: int, at: int, weight: Lanes, channel: tuple[Lanes, Lanes]
+) -> Lanes:
+    """Send one channel's gradient to a neighbour, and return its part in the score's."""
+    grad, out = channel
+    store(d_table, (j, at), load(d_table, (j, at)) + weight * grad)
+    return grad * (load(table, (j, at)) - out)
+
+
+@njit(cache=True, nogil=True)
 def backward(
+    first: int,
+    last: int,
     indptr: Array,
     indices: Array,
     slope: float,
     queries: Array,
     keys: Array,
     values: Array,
+    out: Array,
+    norms: Array,
     d_out: Array,
     d_queries: Array,
     d_keys: Array,
     d_values: Array,
 ) -> None:
-    """Fill the gradients of the three inputs from `d_out`."""
-    blocks = keys.shape[2]
-    for task in prange(len(keys) * blocks):
-        head, block = divmod(np.intp(task), blocks)
-        _backward_task(
-            indptr, indices, slope, queries, keys, values,
-            d_out, d_queries, d_keys, d_values, head, block,
-        )  # fmt: skip
+    """For the tasks from `first` up to `last`, fill the three inputs' gradients from `d_out`."""
+    _, channels, nodes, blocks, _ = values.shape
+    for task in range(first, last):
+        head, block = divmod(task, blocks)
+        table, centre, factored = _table(keys, values, head, block, slope)
+        d_table = np.zeros_like(table)
+        for i in range(nodes):
+            neighbours = indices[indptr[i] : indptr[i + 1]]
+            query, norm = load(queries, (head, i, block)), load(norms, (head, i, block))
+            node = _node(table, neighbours, query, centre, factored, slope)
+            c, d_query = 0, splat(0)
+            while c < channels:
+                four, at = c + 4 <= channels, _VALUES + c
+                c0, c1 = (head, c, i, block), (head, c + four, i, block)
+                c2, c3 = (head, c + 2 * four, i, block), (head, c + 3 * four, i, block)
+                own0 = load(d_out, c0) * norm, load(out, c0)
+                own1 = load(d_out, c1) * norm, load(out, c1)
+                own2 = load(d_out, c2) * norm, load(out, c2)
+                own3 = load(d_out, c3) * norm, load(out, c3)
+                for j in neighbours:
+                    weight = _weight(table, j, node, slope)
+                    pull = _exchange(table, d_table, j, at, weight, own0)
+                    if four:
+                        pull += _exchange(table, d_table, j, at + 1, weight, own1)
+                        pull += _exchange(table, d_table, j, at + 2, weight, own2)
+                        pull += _exchange(table, d_table, j, at + 3, weight, own3)
+                    steepness = where_greater(query + load(table, (j, _KEY)), 0, 1, slope)
+                    d_score = weight * steepness * pull
+                    d_query += d_score
+                    store(d_table, (j, _KEY), load(d_table, (j, _KEY)) + d_score)
+                c += 4 if four else 1
+            store(d_queries, (head, i, block), d_query)
+        for j in range(nodes):
+            store(d_keys, (head, j, block), load(d_table, (j, _KEY)))
+        for c in range(channels):
+            for j in range(nodes):
+                store(d_values, (head, c, j, block), load(d_table, (j, _VALUES + c)))

@@ -9,10 +9,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from torch import Tensor
 
 WIDTH = 8
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -20,6 +22,15 @@ _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 Lanes = Any
 """In annotations: a value of the numba type, which exists only in compiled code."""
+
+
+inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+"""For the small functions that only kernels call."""
+
+
+def in_lanes(tensor: Tensor) -> np.ndarray:
+    """The tensor with its last axis cut into blocks of lanes; a view, if it is contiguous."""
+    return tensor.detach().contiguous().numpy().reshape(*tensor.shape[:-1], -1, WIDTH)
 
 
 class _LanesType(types.Type):
@@ -143,12 +154,12 @@ _LN2_HIGH = 0.693359375
 _LN2_LOW = math.log(2) - _LN2_HIGH
 
 
-@njit(inline="always")
+@inlined
 def maximum(a: Lanes, b: Lanes) -> Lanes:
     return where_greater(a, b, a, b)
 
 
-@njit
+@inlined
 def exp(x: Lanes) -> Lanes:
     """``e**x`` to float32 precision for x up to 80, and 0 below −80."""
     rounded = x * _LOG2_E + _ROUNDER

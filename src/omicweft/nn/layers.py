@@ -30,8 +30,11 @@ class Dropout(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not (self.training and self.rate):
             return x
-        mask = torch.rand(x.shape, generator=self.generator, dtype=x.dtype).ge_(self.rate)
-        return x * mask.div_(1 - self.rate).to(x.device)
+        # Drawing is the slow part, so each 64-bit draw serves four values.
+        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64)
+        draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.int16)
+        kept = draws[: x.numel()].view(x.shape) >= round(self.rate * 2**16) - 2**15
+        return x * kept.to(x).div_(1 - self.rate)
 
 
 def hidden_layers(

@@ -8,8 +8,10 @@ from torch import Tensor, nn
 
 from ..storage import stored
 from . import opinions
+from .activation import activate
 from .attention import GraphAttention
 from .graph import Graph
+from .lanes import WIDTH
 from .layers import Dropout, Linear, hidden_layers, uniform
 
 
@@ -39,7 +41,7 @@ class Encoder(nn.Module):
             for inputs, heads, channels in zip(widths, plan.heads, plan.channels, strict=False)
         )
         # G0 has one number a node already. Its map, like any bias, folds into the dense layer.
-        self.reductions = nn.ParameterList(uniform(generator, w**-0.5, 1, w) for w in widths[1:])
+        self.reductions = nn.ParameterList(uniform(generator, w**-0.5, w) for w in widths[1:])
         dense = [graph.nodes * len(widths), *plan.hidden]
         self.dropout = Dropout(plan.dropout, generator)
         self.dense = hidden_layers(dense, plan.dropout, generator)
@@ -48,12 +50,13 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The last hidden layer and the logits, from ``[patients, features]``."""
-        level = x.T.contiguous()[None]
+        # Padding to whole blocks of lanes once spares every level from doing so.
+        level = nn.functional.pad(x, (0, 0, 0, -len(x) % WIDTH)).T.contiguous()[None]
         reduced = [level[0]]
         for attention, reduction in zip(self.levels, self.reductions, strict=True):
-            level = nn.functional.elu(attention(level))
-            reduced.append((reduction @ level.flatten(1)).view(-1, len(x)))
-        hidden = self.dense(self.dropout(torch.cat(reduced).T))
+            level, numbers = activate(attention(level), reduction, attention.uses_kernel(x))
+            reduced.append(numbers)
+        hidden = self.dense(self.dropout(torch.cat(reduced).T[: len(x)]))
         return hidden, self.output(hidden)
 
 

@@ -1,0 +1,36 @@
+"""Threads for kernels that release the GIL.
+
+Numba's own ``prange`` spins while it waits. On a machine that is busy with anything else, that
+made the kernels tens of times slower than one thread; these threads sleep instead.
+"""
+
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numba
+
+
+def count() -> int:
+    """``NUMBA_NUM_THREADS``: all cores by default, and a worker's share under joblib."""
+    return getattr(numba.config, "NUMBA_NUM_THREADS")  # noqa: B009  (numba sets it at run time)
+
+
+@functools.cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(thread_name_prefix="omicweft")
+
+
+def share(work: Callable[[int, int], object], tasks: int, most_threads: int) -> None:
+    """Call ``work(first, last)`` on runs of the tasks, one run a thread, this one among them."""
+    threads = max(1, min(count(), tasks, most_threads))
+    own, *others = pairwise(tasks * thread // threads for thread in range(threads + 1))
+    pending = [_pool(os.getpid()).submit(work, *run) for run in others]
+    try:
+        work(*own)
+    finally:
+        for future in pending:
+            future.result()
