@@ -96,11 +96,15 @@ class Calibration:
         best = minimize_scalar(loss, bounds=(0, 1), options={"xatol": 1e-8})
         return replace(self, redundancy=float(best.x))
 
-    def _logits(self, centred: np.ndarray, present: np.ndarray) -> np.ndarray:
+    def part_weights(self, present: np.ndarray) -> np.ndarray:
+        """What each part counts for in each patient's logits, given who has which."""
         weights = present * self.weights
         own = weights.sum(axis=1, keepdims=True)
         boost = np.divide(self.weights.sum(), own, out=np.ones_like(own), where=own > 0)
-        return self.bias + boost**self.redundancy * np.einsum("ipk,ip->ik", centred, weights)
+        return boost**self.redundancy * weights
+
+    def _logits(self, centred: np.ndarray, present: np.ndarray) -> np.ndarray:
+        return self.bias + np.einsum("ipk,ip->ik", centred, self.part_weights(present))
 
     def apply(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         contrasts, present = _contrasts(scores)
