@@ -1,8 +1,11 @@
 """Where an evaluation goes in the MuData. `omicweft.get` reads it back."""
 
 import json
+import platform
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, is_dataclass
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ from ..evaluation.evaluate import Evaluation
 from ..models._base import Model
 
 MATRICES = ("proba", "set", "layer_belief", "layer_uncertainty")
+PACKAGES = ("omicweft", "numpy", "scikit-learn", "torch", "xgboost", "captum")
 
 
 def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
@@ -42,6 +46,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
     metrics = evaluation.metrics
     data.uns[key] = {
         **_description(evaluation),
+        **_held_out(evaluation, list(evaluation.held_out)[:1]),
         "params": settings_of(model),
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
         "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
@@ -59,19 +64,22 @@ def record_evaluation(
         "by_class": evaluation.by_class,
         **tables,
     }
-    held_out = evaluation.held_out
     data.uns[key] = {
         **_description(evaluation),
         **{name: _indexed(table) for name, table in tables.items() if len(table)},
-        "verdict": evaluation.verdict,
-        "models": np.array(list(held_out), dtype=object),
-        "samples": evaluation.design.scored.cohort.patients.to_numpy(dtype=object),
-        "truth": np.array(
-            [str(label) for label in evaluation.design.scored.outcome.labels], dtype=object
-        ),
+        **_held_out(evaluation, list(evaluation.held_out)),
+    }
+
+
+def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
+    scored, held_out = evaluation.design.scored, evaluation.held_out
+    return {
+        "models": np.array(models, dtype=object),
+        "samples": scored.cohort.patients.to_numpy(dtype=object),
+        "truth": np.array([str(label) for label in scored.outcome.labels], dtype=object),
         # Models × repeats × patients.
         "held_out": {
-            name: np.array([[repeat[name] for repeat in own] for own in held_out.values()])
+            name: np.array([[repeat[name] for repeat in held_out[model]] for model in models])
             for name in ("proba", "decision", "set", "uncertainty")
         },
     }
@@ -84,8 +92,19 @@ def _description(evaluation: Evaluation) -> dict[str, Any]:
         "classes": outcome.classes,
         "design": str(evaluation.design),
         "seed": evaluation.design.seed,
+        "verdict": evaluation.verdict,
+        "versions": _versions(),
         **({} if positive is None else {"positive": str(outcome.classes[positive])}),
     }
+
+
+def _versions() -> dict[str, str]:
+    """Of the software that made the results, which may be reported on long afterwards."""
+    found = {"Python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[package] = version(package)
+    return found
 
 
 def settings_of(model: Model) -> dict[str, Any]:
