@@ -70,6 +70,13 @@ class Layer:
     rows: np.ndarray
     """The matrix row of each patient; -1 for a patient who lacks the layer."""
 
+    @classmethod
+    def blank(cls, name: str, features: Sequence[str]) -> Self:
+        """One patient who has the layer, with every value missing."""
+        count = len(features)
+        matrix, rows = np.full((1, count), np.nan), np.zeros(1, int)
+        return cls(name, matrix, pd.Index(features, dtype=object), np.arange(count), rows)
+
     @property
     def present(self) -> np.ndarray:
         return self.rows >= 0

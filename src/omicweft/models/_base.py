@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .. import storage
-from ..data.cohort import Cohort, feature_name
+from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, column
 from ..data.expectations import admit
 from ..data.outcome import Labels
@@ -195,6 +195,15 @@ class Model(ClassifierMixin, BaseEstimator):
         if not isinstance(self.random_state, int | np.integer):
             settings.random_state = None
         return storage.encode({"model": settings, "fit": self.fit_})
+
+    def verify(self) -> None:
+        """Score a blank patient, which fails unless all stored arrays fit together."""
+        layers = {
+            name: Layer.blank(name, expectation.features)
+            for name, expectation in self.fit_.expectations.items()
+        }
+        if not np.isfinite(self.assess(Cohort(pd.Index(["blank"]), layers))["proba"]).all():
+            raise ValueError("the model's numbers are not finite")
 
     def _assess(self, X: Data) -> Predictions:
         return self.assess(self.admit(Cohort.of(X)))

@@ -86,10 +86,12 @@ def load(path: str | os.PathLike[str]) -> Model:
     if not Path(path).is_file():
         raise InputError(f"There is no model file {str(path)!r}.")
     try:
-        return restore(storage.read(path))
+        model = restore(storage.read(path))
+        model.verify()
     except InputError:
         raise
     except Exception as error:  # a damaged archive fails in many ways, all with one meaning
         raise InputError(
             f"{str(path)!r} is not a whole omicweft model file: copy it again, or refit the model."
         ) from error
+    return model

@@ -21,7 +21,15 @@ from ..graphs.wgcna import Network as NetworkType
 from ..nn import opinions
 from ..nn.graph import Graph
 from ..nn.teminet import Architecture, Network
-from ..nn.training import Schedule, load_weights, reproducible, tensor, train, weights_of
+from ..nn.training import (
+    Schedule,
+    check_device,
+    load_weights,
+    reproducible,
+    tensor,
+    train,
+    weights_of,
+)
 from ..storage import stored
 from ._base import Model
 from ._calibration import Calibration
@@ -279,6 +287,7 @@ class TEMINET(Model):
                 check_number("threshold", for_layer(threshold, layer, THRESHOLD), 0, 0.999)
         check_choice("fusion", self.fusion, ("trust", "concatenate"))
         check_choice("attention", self.attention, ("auto", "pyg"))
+        check_device(self.device)
         if self.backend != "auto":
             resolve_backend(self.backend, "WGCNA")
         for name in ("heads", "channels", "hidden"):
