@@ -16,7 +16,7 @@ LARGEST_LOG = 50
 """No measurement on a log scale gets this large."""
 DEPTH_FEATURES = 300
 FEWEST_DEPTH_FEATURES = 20
-PSEUDOCOUNT_QUANTILE = 0.1
+PSEUDOCOUNT_QUANTILE = 0.25
 
 
 @stored("transform")

@@ -77,7 +77,9 @@ def expectations_of(members: Sequence[Member], training: Cohort) -> dict[str, Ex
     for name, layer in training.layers.items():
         if layer.present.any():
             used = [m.preprocessors[name] for m in members if name in m.preprocessors]
-            features = {key for preprocessor in used for key in preprocessor.features}
+            features = {
+                key for own in used for key in (*own.features, *own.transform.depth_features)
+            }
             logged = any(preprocessor.transform.logged for preprocessor in used)
             expectations[name] = Expectation.fit(layer, features, logged)
     return expectations
