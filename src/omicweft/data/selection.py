@@ -13,7 +13,7 @@ from .outcome import Labels
 from .steps import Scaler
 
 N_FEATURES = 1000
-MAX_FEATURES = 1000
+MAX_FEATURES = 1200
 _GROWTH = 1.5
 
 
