@@ -144,6 +144,10 @@ class Model(ClassifierMixin, BaseEstimator):
         check_choice("decision", self.decision, ("probable", "balanced"))
         check_number("coverage", self.coverage, 0.01, 0.999)
 
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """What a result should record of the fit, beside the model itself."""
+        return {}
+
     def _keep(self, fits: list[CrossFit], outcome: Labels) -> list[CrossFit]:
         """Those of the learners' fits that go into the model."""
         return fits

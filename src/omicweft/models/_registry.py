@@ -15,12 +15,15 @@ from ._block_pls import DIABLO_FEATURES, BlockPLSDA
 from ._comparators import METHODS, Comparator
 from ._ensemble import Ensemble
 from ._mofa import MOFA
+from ._psn import PSN
 from ._teminet import TEMINET
 
 STORABLE: dict[str, Callable[..., Model]] = {
     "ensemble": Ensemble,
     "teminet": TEMINET,
     "teminet-published": TEMINET.published,
+    "psn": PSN,
+    "psn-published": PSN.published,
 }
 COMPARATORS: dict[str, Callable[..., Model]] = {
     **{name: partial(Comparator, method=name) for name in METHODS},
@@ -29,7 +32,7 @@ COMPARATORS: dict[str, Callable[..., Model]] = {
     "block_splsda": partial(BlockPLSDA, keep=DIABLO_FEATURES),
     "mofa": MOFA,
 }
-DEFAULT_MODELS = ("ensemble", "teminet", "ridge", "lasso", "majority")
+DEFAULT_MODELS = ("ensemble", "teminet", "psn", "ridge", "lasso", "majority")
 
 
 def resolve(model: str | BaseEstimator, **shared: Any) -> Model:

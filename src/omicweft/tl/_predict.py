@@ -7,7 +7,7 @@ from ..data.columns import Column
 from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.evaluate import evaluate
-from ..models import TEMINET, Ensemble, Model
+from ..models import PSN, TEMINET, Ensemble, Model
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._record import check_key, record_model
@@ -58,15 +58,17 @@ _DOC = """Predict each patient's class with :class:`~omicweft.models.{model}`, a
     ``obsm["X_" + key]``
         The held-out scores that the probabilities come from, for embeddings.{more}
     ``uns[key]``
-        ``params``, ``classes``, ``layers``, ``metrics``, and the fitted ``model``.
+        ``params``, ``classes``, ``layers``, ``metrics``, and the fitted ``model``.{after}
     """
 _OPINIONS = """ They are each layer's
         log-evidence for each class.
     ``obsm[key + "_layer_belief"]``, ``obsm[key + "_layer_uncertainty"]``
         Each layer's opinion; see :func:`omicweft.get.opinions`."""
+_NETWORKS = """ Also
+        ``networks``, which is :attr:`omicweft.models.PSN.networks_`."""
 
 
-def _tool(model: type[Model], more: str = "") -> Callable[..., Any]:
+def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., Any]:
     def tool(
         data: Data,
         target: Column,
@@ -99,9 +101,10 @@ def _tool(model: type[Model], more: str = "") -> Callable[..., Any]:
         return data if copy else None
 
     tool.__name__ = tool.__qualname__ = model.name
-    tool.__doc__ = _DOC.format(model=model.__name__, more=more)
+    tool.__doc__ = _DOC.format(model=model.__name__, more=more, after=after)
     return tool
 
 
 teminet = _tool(TEMINET, _OPINIONS)
+psn = _tool(PSN, after=_NETWORKS)
 ensemble = _tool(Ensemble)

@@ -48,6 +48,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         **_description(evaluation),
         **_held_out(evaluation, list(evaluation.held_out)[:1]),
         "params": settings_of(model),
+        **{name: _indexed(table) for name, table in model.tables().items()},
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
         "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
         **({"model": model.stored_form()} if model.storable else {}),

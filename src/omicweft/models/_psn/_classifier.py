@@ -1,0 +1,61 @@
+"""From named network features to class scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...data import steps
+from ...data.outcome import Labels
+from ...data.study import Fold
+from ...storage import stored
+from .._ridge import LinearScorer
+from .._tabular import Part
+from ._classical import Classical
+from ._network import Tuning
+
+_LEAST_SD = 1e-6
+
+
+@stored("psn.classifier")
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    """Standardises the network features that were kept, and scores them."""
+
+    names: list[str]
+    columns: np.ndarray
+    """Their positions among all network features."""
+    scaler: steps.Scaler
+    part: Part
+
+    @classmethod
+    def fit(
+        cls,
+        method: Tuning | Classical,
+        features: np.ndarray,
+        names: Sequence[str],
+        outcome: Labels,
+        folds: Sequence[Fold],
+        seed: int,
+    ) -> Self:
+        seen, codes = outcome.counts > 0, outcome.observed().codes
+        columns = np.flatnonzero(steps.informative(features, 1, 0, _LEAST_SD))
+        if len(columns):
+            values = steps.Scaler.fit(features[:, columns]).apply(features[:, columns])
+            # A fold that trains without some class would only measure that.
+            whole = [fold for fold in folds if len(np.unique(codes[fold[0]])) == seen.sum()]
+            scorer, kept = method.fit(values, codes, whole, seed)
+            columns = columns[kept]
+        else:
+            scorer = LinearScorer(np.zeros((0, seen.sum())), np.zeros(seen.sum()))
+        scaler = steps.Scaler.fit(features[:, columns])
+        return cls([names[column] for column in columns], columns, scaler, Part(scorer, seen))
+
+    def standardise(self, features: np.ndarray) -> np.ndarray:
+        """Its input, from all network features. An absent layer's stand at zero, their mean."""
+        return self.scaler.apply(features[:, self.columns])
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """Patients × classes on a log scale, from standardised values."""
+        return self.part.scores(values)

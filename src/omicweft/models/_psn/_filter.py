@@ -1,0 +1,53 @@
+"""The rank-sum filter."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from ...data.cohort import check_layer_names, for_layer
+from ...data.outcome import Labels
+from ...data.selection import rank
+from ...errors import check_number
+
+FDR = 0.001
+MIN_FEATURES = 50
+MAX_FEATURES = 1000
+
+
+@dataclass(frozen=True)
+class RankSum:
+    """Keeps the features with a Benjamini–Hochberg q below `fdr`, within bounds on their number.
+
+    The test is Kruskal and Wallis's, which for two classes is Wilcoxon's rank-sum test.
+    """
+
+    fdr: float = FDR
+    min_features: int | Mapping[str, int] = MIN_FEATURES
+    max_features: int | Mapping[str, int] = MAX_FEATURES
+
+    def check(self, layers: Iterable[str]) -> None:
+        check_number("fdr", self.fdr, 0, 1)
+        for name in ("min_features", "max_features"):
+            check_layer_names(name, getattr(self, name), layers)
+            for layer in layers:
+                check_number(name, for_layer(getattr(self, name), layer, 1), 1, whole=True)
+
+    def score(self, values: np.ndarray, outcome: Labels) -> np.ndarray:
+        """Each column's −log p."""
+        # Corrected for ties, H is n − 1 times the ranks' share of variance between the classes.
+        h = (len(values) - 1) * outcome.association(stats.rankdata(values, axis=0))
+        log_p = stats.chi2.logsf(h, max(np.count_nonzero(outcome.counts) - 1, 1))
+        # Where p underflows, its leading term keeps the features in order.
+        return np.where(np.isfinite(log_p), -log_p, h / 2)
+
+    def choose(
+        self, layer: str, scores: np.ndarray, values_at: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        ranked = rank(scores)
+        q = stats.false_discovery_control(np.exp(-scores[ranked]))
+        count = max(
+            np.count_nonzero(q < self.fdr), for_layer(self.min_features, layer, MIN_FEATURES)
+        )
+        return ranked[: min(count, for_layer(self.max_features, layer, MAX_FEATURES))]

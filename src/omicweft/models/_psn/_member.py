@@ -1,0 +1,151 @@
+"""One fit of a PSN: placing new patients, or putting them into the graph."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...data.cohort import Cohort
+from ...data.outcome import Labels
+from ...data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
+from ...data.study import Fold, Study
+from ...storage import stored
+from .._learner import JOINT
+from ._atlas import Atlas, feature_names, own_features
+from ._classical import Classical
+from ._classifier import Classifier
+from ._filter import RankSum
+from ._graphs import GraphSettings, Record
+from ._network import Tuning
+
+TUNING_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Some patients as one member sees them: ``classifier.scores(features)`` are their scores."""
+
+    features: pd.DataFrame
+    """The standardised network features that the classifier takes; zero is the training mean."""
+    placed: np.ndarray
+    """Who has one of the member's layers. The others' rows mean nothing."""
+    classifier: Classifier
+
+
+@dataclass(frozen=True, eq=False)
+class PsnMember:
+    preprocessors: dict[str, Preprocessor]
+    records: list[Record]
+
+    def view(self, cohort: Cohort) -> View:
+        """The patients' named network features, and the classifier on them."""
+        inputs = Inputs.of(cohort, self.preprocessors)
+        features, classifier = self._features(inputs, cohort.patients)
+        table = pd.DataFrame(classifier.standardise(features), cohort.patients, classifier.names)
+        return View(table, inputs.present.any(axis=1), classifier)
+
+    def scores(self, cohort: Cohort) -> Mapping[str, np.ndarray]:
+        if not len(cohort):
+            return {}
+        view = self.view(cohort)
+        scores = view.classifier.scores(view.features.to_numpy())
+        return {JOINT: np.where(view.placed[:, None], scores, np.nan)}
+
+    def _features(self, inputs: Inputs, patients: pd.Index) -> tuple[np.ndarray, Classifier]:
+        raise NotImplementedError
+
+
+@stored("psn.member")
+@dataclass(frozen=True, eq=False)
+class PlacingMember(PsnMember):
+    """Places each patient against the training patients alone."""
+
+    atlas: Atlas
+    classifier: Classifier
+
+    def _features(self, inputs: Inputs, patients: pd.Index) -> tuple[np.ndarray, Classifier]:
+        return self.atlas.place(inputs), self.classifier
+
+
+@stored("psn.transductive_member")
+@dataclass(frozen=True, eq=False)
+class TransductiveMember(PsnMember):
+    """As published: one graph of its training patients and those to be scored.
+
+    The features depend on who is scored, so the classifier is trained only then. A cohort holds
+    no outcome, so the only labels within reach are the training patients'.
+    """
+
+    graphs: GraphSettings
+    method: Tuning | Classical
+    values: list[np.ndarray]
+    present: np.ndarray
+    codes: np.ndarray
+    classes: int
+    folds: list[Fold]
+    seed: int
+
+    def _features(self, inputs: Inputs, patients: pd.Index) -> tuple[np.ndarray, Classifier]:
+        # In the order of their IDs, since that of the rows breaks ties and seeds the modules.
+        order = patients.argsort()
+        new = order[inputs.present[order].any(axis=1)]
+        everyone = Inputs(
+            [np.vstack([a, b[new]]) for a, b in zip(self.values, inputs.values, strict=True)],
+            np.vstack([self.present, inputs.present[new]]),
+        )
+        _, nodes, _ = self.graphs.build(list(self.preprocessors), everyone, self.seed)
+        training, scored = np.split(own_features(nodes), [len(self.codes)])
+        outcome = Labels("", np.arange(self.classes), self.codes)
+        classifier = Classifier.fit(
+            self.method, training, feature_names(nodes), outcome, self.folds, self.seed
+        )
+        features = np.full((len(patients), scored.shape[1]), np.nan)
+        features[new] = scored
+        return features, classifier
+
+
+@dataclass(frozen=True)
+class PsnLearner:
+    preprocessing: Preprocessing
+    selection: RankSum
+    graphs: GraphSettings
+    method: Tuning | Classical
+    n_neighbors: int
+    transductive: bool
+    per_layer = False
+
+    def fit(self, training: Study, seed: int) -> PsnMember:
+        preprocessors = self.preprocessing.fit(training, self.selection)
+        training = training.take(np.flatnonzero(training.cohort.only(preprocessors).measured))
+        inputs, outcome = Inputs.of(training.cohort, preprocessors), training.outcome
+        if np.count_nonzero(outcome.counts) < 2:
+            raise NothingToLearnError
+        folds = _tuning_folds(training, seed)
+        references, nodes, records = self.graphs.build(list(preprocessors), inputs, seed)
+        if self.transductive:
+            return TransductiveMember(
+                preprocessors,
+                records,
+                self.graphs,
+                self.method,
+                inputs.values,
+                inputs.present,
+                outcome.codes,
+                len(outcome.classes),
+                folds,
+                seed,
+            )
+        atlas = Atlas(references, inputs.present, nodes, self.graphs.fusion, self.n_neighbors)
+        # In a single group, nobody would be left to be a neighbour.
+        grouped = training.groups is not None and training.units > 1
+        features = atlas.place(inputs, training.groups if grouped else np.arange(len(training)))
+        classifier = Classifier.fit(
+            self.method, features, feature_names(nodes), outcome, folds, seed
+        )
+        return PlacingMember(preprocessors, records, atlas, classifier)
+
+
+def _tuning_folds(training: Study, seed: int) -> list[Fold]:
+    splittable = training.units > 1 and training.outcome.counts.max() > 1
+    return training.folds(TUNING_FOLDS, seed) if splittable else []
