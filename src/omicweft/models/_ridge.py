@@ -26,7 +26,7 @@ class LinearScorer:
 class Ridge:
     """`variance` is the prior's, of a typical patient's logit, so it suits any feature count."""
 
-    variance: float = 4.0
+    variance: float = 8.0
 
     def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> LinearScorer:
         patients, features = values.shape
