@@ -21,6 +21,14 @@ RANGES = {
 """The metrics whose range is not `SHARES`."""
 
 
+def point_metrics(
+    repeats: Sequence[Predictions], truth: np.ndarray, positive: int | None
+) -> dict[str, float]:
+    """`mean_metrics` with all patients weighed alike."""
+    draws = mean_metrics(repeats, truth, np.ones((1, len(truth))), positive)
+    return {name: float(value[0]) for name, value in draws.items()}
+
+
 def mean_metrics(
     repeats: Sequence[Predictions], truth: np.ndarray, weights: np.ndarray, positive: int | None
 ) -> dict[str, np.ndarray]:

@@ -44,18 +44,16 @@ def permutation_test(
             null.append(_aucs(evaluate(again, models, n_jobs=n_jobs)))
         else:
             # The fitted models owe nothing to the test labels, so those can be shuffled instead.
-            null.append(
-                _aucs(
-                    replace(observed, design=replace(design, scored=shuffled(design.scored, rng)))
-                )
-            )
+            again = replace(design, scored=shuffled(design.scored, rng))
+            null.append(_aucs(replace(observed, design=again)))
     auc, nulls = _aucs(observed), np.array(null)
     return pd.DataFrame(
         {
             "model": list(models),
             "auc": auc,
             "shuffled_auc": nulls.mean(axis=0),
-            "p": (1 + (nulls >= auc - 1e-12).sum(axis=0)) / (1 + count),
+            # Test patients of one class have no AUC, which must not pass for an unmatched one.
+            "p": (1 + (~(nulls < auc - 1e-12)).sum(axis=0)) / (1 + count),
         }
     )
 

@@ -1,0 +1,26 @@
+"""Reading back what the `tl.study_*` functions wrote."""
+
+import pandas as pd
+
+from ._results import Data, table
+
+
+def study(data: Data, key: str, *, by_seed: bool = False) -> pd.DataFrame:
+    """A study's results: ``variant``, ``metric``, and the ``mean`` and ``sd`` over seeds.
+
+    Parameters
+    ----------
+    data
+        Holds the results.
+    key
+        ``"study_components"``, ``"study_layers"``, ``"study_masking"``, ``"study_psn"``, or
+        another ``key_added``.
+    by_seed
+        Give each ``seed``'s ``value`` instead.
+
+    Returns
+    -------
+    A row for each variant and metric. For masking, the variant is the model, and there is a row
+    for each ``layer`` and ``masked`` share too. With one seed, ``sd`` is NaN.
+    """
+    return table(data, key, "study_by_seed" if by_seed else "study")
