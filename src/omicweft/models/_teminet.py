@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
 from ..data.study import Study
 from ..errors import InputError, check_choice, check_number
 from ..graphs.rbridge import Backend, resolve_backend
-from ..graphs.wgcna import Correlation, check_power, coexpression
+from ..graphs.wgcna import Correlation, check_settings, coexpression
 from ..graphs.wgcna import Network as NetworkType
 from ..nn import opinions
 from ..nn.graph import Graph
@@ -109,6 +110,10 @@ class TeminetLearner:
     def per_layer(self) -> bool:
         return self.architecture.fusion == "trust"
 
+    def epochs_for(self, patients: int) -> int:
+        steps_an_epoch = max(1, round(patients / self.batch_size))
+        return self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
+
     def fit(self, training: Study, seed: int) -> TeminetMember:
         preprocessors = self.preprocessing.fit(training, self.selection)
         inputs = Inputs.of(training.cohort, preprocessors)
@@ -121,8 +126,7 @@ class TeminetLearner:
             tensor(array).to(self.device)
             for array in (*inputs.values, inputs.present, np.eye(classes)[training.outcome.codes])
         )
-        steps_an_epoch = max(1, round(patients / self.batch_size))
-        epochs = self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
+        epochs = self.epochs_for(patients)
 
         def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
             kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
@@ -281,10 +285,9 @@ class TEMINET(Model):
         Anova(self.n_features, self.max_features).check(layers)
         check_layer_names("power", self.power, layers)
         check_layer_names("threshold", self.threshold, layers)
-        for layer in layers:
-            check_power(for_layer(self.power, layer, None))
-            for threshold in self._thresholds():
-                check_number("threshold", for_layer(threshold, layer, THRESHOLD), 0, 0.999)
+        for layer, threshold in product(layers, self._thresholds()):
+            own = for_layer(self.power, layer, None), for_layer(threshold, layer, THRESHOLD)
+            check_settings(*own, self.network, self.correlation)
         check_choice("fusion", self.fusion, ("trust", "concatenate"))
         check_choice("attention", self.attention, ("auto", "pyg"))
         check_device(self.device)
