@@ -1,6 +1,12 @@
+from ._attribute import attribute as attribute
 from ._centrality import centrality as centrality
 from ._evaluate import evaluate as evaluate
 from ._modules import modules as modules
 from ._predict import ensemble as ensemble
 from ._predict import psn as psn
 from ._predict import teminet as teminet
+from ._stability import stability as stability
+from ._studies import study_components as study_components
+from ._studies import study_layers as study_layers
+from ._studies import study_masking as study_masking
+from ._studies import study_psn as study_psn

@@ -15,7 +15,9 @@ from mudata import MuData
 
 from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
-from ..models._base import Model
+from ..explain.fitted import left_out_by
+from ..explain.separators import perfect_separators
+from ..models._base import Model, Trained
 
 MATRICES = ("proba", "set", "layer_belief", "layer_uncertainty")
 PACKAGES = ("omicweft", "numpy", "scikit-learn", "torch", "xgboost", "captum")
@@ -51,7 +53,21 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         **{name: _indexed(table) for name, table in model.tables().items()},
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
         "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
+        "training": _training(evaluation._final),
         **({"model": model.stored_form()} if model.storable else {}),
+    }
+    if len(separators := perfect_separators(evaluation.design.training)):
+        data.uns[key]["perfect_separators"] = _indexed(separators)
+
+
+def _training(trained: Trained) -> dict[str, np.ndarray]:
+    """What later steps need of the training patients. The model itself must hold none of it."""
+    training = trained.training
+    return {
+        "samples": training.cohort.patients.to_numpy(dtype=object),
+        "codes": training.outcome.codes,
+        "left_out_by": left_out_by(trained),
+        **({} if training.groups is None else {"groups": training.groups}),
     }
 
 

@@ -1,0 +1,157 @@
+"""A model's calibrated log-odds, shared out among the original features.
+
+Calibrated logits are a weighted sum over parts, so each part is explained alone, in the way that
+suits it, and the results are added with the same weights.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from ..data.cohort import Cohort
+from ..models import TEMINET, Model
+from ..nn.opinions import log_evidence
+from ..nn.training import reproducible
+from .ablation import falls
+from .fitted import Fitted
+from .gradients import STEPS, integrated_gradients
+from .pieces import Piece
+
+_PATIENTS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Attribution:
+    """By layer, on the features that the model uses."""
+
+    features: dict[str, pd.Index]
+    values: dict[str, np.ndarray]
+    """Patients × features × classes: a class's logit, less the mean logit of the others."""
+    deviations: dict[str, np.ndarray]
+    """Patients × features: the scaled value, less its training mean."""
+    present: dict[str, np.ndarray]
+    proba: np.ndarray
+    """What was explained; NaN for a patient who was not."""
+
+    @classmethod
+    def empty(cls, model: Model, patients: int) -> Self:
+        features = {
+            name: pd.Index(own.features, dtype=object)
+            for name, own in model.fit_.expectations.items()
+        }
+        classes = len(model.classes_)
+        return cls(
+            features,
+            {n: np.zeros((patients, len(own), classes), np.float32) for n, own in features.items()},
+            {n: np.zeros((patients, len(own)), np.float32) for n, own in features.items()},
+            {n: np.zeros(patients, bool) for n in features},
+            np.full((patients, classes), np.nan),
+        )
+
+    @property
+    def explained(self) -> np.ndarray:
+        return ~np.isnan(self.proba[:, 0])
+
+    def fill(
+        self, model: Model, cohort: Cohort, rows: np.ndarray, ablate: bool, steps: int
+    ) -> None:
+        """Explain the patients at `rows` of an admitted cohort."""
+        rows = rows[cohort.measured[rows]]
+        with reproducible():
+            for start in range(0, len(rows), _PATIENTS_AT_ONCE):
+                self._fill(model, cohort, rows[start : start + _PATIENTS_AT_ONCE], ablate, steps)
+
+    def _fill(
+        self, model: Model, cohort: Cohort, rows: np.ndarray, ablate: bool, steps: int
+    ) -> None:
+        fit, classes = model.fit_, len(model.classes_)
+        own = [committee.scores(cohort.take(rows), classes) for committee in fit.committees]
+        self.proba[rows] = fit.judge.calibration.apply(model._evidence(own))
+        scores = np.concatenate(own, axis=1)
+        weights = fit.judge.calibration.part_weights(~np.isnan(scores[..., 0]))
+        weights = (weights * classes / (classes - 1)).astype(np.float32)
+        parts = [(c.members, part) for c in fit.committees for part in c.parts]
+        for at, (members, part) in enumerate(parts):
+            has = ~np.isnan(scores[:, at, 0])
+            if not has.any():
+                continue
+            patients, among = rows[has], cohort.take(rows[has])
+            pieces = [piece for member in members if (piece := Piece.of(member, part, among))]
+            self._note_inputs(pieces, patients)
+            explained = _of_part(pieces, scores[has, at], _link(model), ablate, steps)
+            for name, features, values in explained:
+                cells = np.ix_(patients, self.features[name].get_indexer(features))
+                self.values[name][cells] += values * weights[has, at, None, None]
+
+    def _note_inputs(self, pieces: list[Piece], patients: np.ndarray) -> None:
+        for piece in pieces:
+            for name, features, deviations in piece.by_layer(piece.values - piece.baseline):
+                cells = np.ix_(patients, self.features[name].get_indexer(features))
+                self.deviations[name][cells] = deviations
+            for name, has in zip(piece.layers, piece.present.T, strict=True):
+                self.present[name][patients[has]] = True
+
+
+def attribute(
+    model: Model, cohort: Cohort, *, ablate: bool = False, steps: int = STEPS
+) -> Attribution:
+    """Explain an admitted cohort with the whole model."""
+    attribution = Attribution.empty(model, len(cohort))
+    attribution.fill(model, cohort, np.arange(len(cohort)), ablate, steps)
+    return attribution
+
+
+def attribute_held_out(fitted: Fitted, *, ablate: bool = False, steps: int = STEPS) -> Attribution:
+    """Explain training patients with the members that left them out, and others with all."""
+    cohort, trained = fitted.cohort, fitted.trained
+    attribution = Attribution.empty(fitted.model, len(cohort))
+    for model, rows in fitted.folds():
+        attribution.fill(model, cohort, trained[rows], ablate, steps)
+    others = np.setdiff1d(np.arange(len(cohort)), trained)
+    attribution.fill(fitted.model, cohort, others, ablate, steps)
+    return attribution
+
+
+def _link(model: Model) -> Callable[[Tensor], Tensor] | None:
+    """What turns a committee's mean score into evidence, unless that is the score itself."""
+    return log_evidence if isinstance(model, TEMINET) and model.fusion == "trust" else None
+
+
+def _of_part(
+    pieces: list[Piece],
+    scores: np.ndarray,
+    link: Callable[[Tensor], Tensor] | None,
+    ablate: bool,
+    steps: int,
+) -> Iterator[tuple[str, list[str], np.ndarray]]:
+    """Terms of a part's attribution, with zero mean over the classes: layer, features, values."""
+    forwards = [] if ablate else [own for piece in pieces if (own := piece.differentiable())]
+    if len(forwards) == len(pieces):
+        found = integrated_gradients(pieces, forwards, link or torch.clone, scores.shape[1], steps)
+        for piece, values in zip(pieces, found, strict=True):
+            yield from piece.by_layer(values)
+        return
+    terms = (term for piece in pieces for term in piece.by_layer(falls(piece) / len(pieces)))
+    for name, features, fall in terms if link is None else _linked(list(terms), scores, link):
+        yield name, features, fall - fall.mean(axis=2, keepdims=True)
+
+
+def _linked(
+    terms: list[tuple[str, list[str], np.ndarray]],
+    scores: np.ndarray,
+    link: Callable[[Tensor], Tensor],
+) -> Iterator[tuple[str, list[str], np.ndarray]]:
+    """Falls in evidence from the members' falls in score, which must be added up first."""
+    [name] = {name for name, _, _ in terms}
+    features = pd.Index(sorted({key for _, own, _ in terms for key in own}), dtype=object)
+    total = np.zeros((len(scores), len(features), scores.shape[1]))
+    for _, own, fall in terms:
+        total[:, features.get_indexer(own)] += fall
+    whole = torch.from_numpy(scores[:, None])
+    change = (link(whole) - link(whole - torch.from_numpy(total))).numpy()
+    yield name, list(features), change * total.any(axis=2, keepdims=True)

@@ -1,0 +1,131 @@
+"""Refits on disjoint halves: which features rank high again, and how many of a list are false.
+
+A refit is explained on the half that it never saw. There the attribution of a feature that is
+unrelated to the outcome is as likely to point away from the true class as towards it. So among
+features that point about equally hard, twice the share that point away estimates the share that
+are unrelated: a local false discovery rate.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.isotonic import IsotonicRegression
+from threadpoolctl import threadpool_limits
+from tqdm.auto import tqdm
+
+from ..data.preprocessing import NothingToLearnError
+from ..data.study import Study
+from ..models import Model
+from ..models._fit import expectations_of
+from ..models._learner import Learner
+from ..models._teminet import TeminetLearner, TeminetMember
+from .attribution import attribute
+from .fitted import with_members
+from .ranking import summarise
+
+PAIRS = 5
+_STEPS = 2
+"""A ranking needs less of the integral than one patient's explanation does."""
+_DOUBT = 0.5
+"""Features that each refit is taken to have got wrong at the very top, so that none is certain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """Features (by layer and key) × refits. Refits 2i and 2i + 1 share no patient or group."""
+
+    importance: pd.DataFrame
+    support: pd.DataFrame
+    """The covariance of the attribution with the class, in the other half."""
+
+    def stability(self, top: int) -> pd.Series:
+        """The share of the refits that have the feature among their `top`."""
+        ranks = self.importance.rank(ascending=False, method="max")
+        return ((ranks <= top) & (self.importance > 0)).mean(axis=1)
+
+    def false_discovery(self) -> pd.Series:
+        """The estimated chance that each feature is unrelated to the outcome."""
+        support = self.support.to_numpy()
+        chances, used = np.ones(support.shape), support != 0
+        if used.any():
+            size = np.abs(support[used])
+            away = IsotonicRegression(increasing=False).fit_transform(
+                np.append(size, size.max()),
+                np.append(support[used] < 0, True).astype(float),
+                sample_weight=np.append(np.ones(len(size)), _DOUBT * support.shape[1]),
+            )
+            chances[used] = np.minimum(2 * away[:-1], 1)
+        return pd.Series(chances.mean(axis=1), self.support.index)
+
+
+def default_top(features: int) -> int:
+    """Meinshausen and Bühlmann's √(0.8 p), at which about one feature is stable by chance."""
+    return max(1, round(np.sqrt(0.8 * features)))
+
+
+def refit_halves(
+    model: Model, training: Study, pairs: int, seed: int, n_jobs: int | None, progress: bool
+) -> Halves:
+    """Refit one member of each of the model's committees on each half of `pairs` splits."""
+    learners = [_shortened(learner, len(training)) for learner in _learners(model)]
+    # The refits need the calibration's weights, and none of the fitted members.
+    shell = with_members(model, [None] * len(learners))  # type: ignore[list-item]
+    tasks = [
+        delayed(_refit)(shell, learners, training.take(half), training.take(other), int(own))
+        for own in np.random.SeedSequence([seed, 1]).generate_state(pairs) >> 1
+        for half, other in training.folds(2, int(own))
+    ]
+    running = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks)
+    results = list(tqdm(running, "Stability", len(tasks), unit="fit", disable=not progress))
+    layers = training.cohort.layers
+    index = pd.concat({n: pd.Series(0, layer.features) for n, layer in layers.items()}).index
+    importance, support = (
+        pd.DataFrame(
+            {at: 0.0 if own is None else own[field] for at, own in enumerate(results)}, index
+        ).fillna(0.0)
+        for field in ("importance", "support")
+    )
+    return Halves(importance, support)
+
+
+def _learners(model: Model) -> Sequence[Learner]:
+    """Those behind the committees. Of a grid of thresholds, TEMINET keeps one."""
+    learners, member = model.learners(), model.fit_.committees[0].members[0]
+    if len(learners) > len(model.fit_.committees) and isinstance(member, TeminetMember):
+        kept = member.graphs[0].threshold
+        return [next(own for own in learners if getattr(own, "threshold", None) == kept)]
+    return learners
+
+
+def _shortened(learner: Learner, patients: int) -> Learner:
+    """A half gets as many epochs as the whole would, not as many steps."""
+    if isinstance(learner, TeminetLearner):
+        return replace(learner, epochs=learner.epochs_for(patients))
+    return learner
+
+
+def _refit(
+    shell: Model, learners: Sequence[Learner], half: Study, other: Study, seed: int
+) -> pd.DataFrame | None:
+    with threadpool_limits(1, "blas"):
+        try:
+            members = [learner.fit(half, seed) for learner in learners]
+        except NothingToLearnError:
+            return None
+        model = with_members(shell, members)
+        model.fit_ = replace(model.fit_, expectations=expectations_of(members, half.cohort))
+        found = attribute(model, other.cohort, steps=_STEPS)
+    table = summarise(found, found.present)
+    truth = np.eye(len(other.outcome.classes))[other.outcome.codes]
+    table["support"] = np.concatenate(
+        [_covariance(found.values[name][has], truth[has]) for name, has in found.present.items()]
+    )
+    return table
+
+
+def _covariance(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    patients = max(len(truth), 1)
+    return np.einsum("ijk,ik->j", values, truth - truth.sum(axis=0) / patients) / patients

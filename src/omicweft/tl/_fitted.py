@@ -1,0 +1,48 @@
+"""A fitted model back from a MuData, and results for its features into ``var``."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from .. import get
+from ..data.cohort import Cohort, feature_keys, modalities
+from ..data.outcome import Labels
+from ..data.study import Study
+from ..errors import InputError
+from ..explain.fitted import Fitted
+from ..get._results import entry
+from ..models import Model
+
+
+def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> Fitted:
+    """What `record_model` wrote, for the patients still in `data`. A comparator must be given."""
+    model = model or get.model(data, key)
+    record, cohort = entry(data, key, "training"), Cohort.of(data)
+    positions = cohort.patients.get_indexer(pd.Index(record["samples"], dtype=object))
+    kept = positions >= 0
+    tested = (data.obs[f"{key}_role"] == "test").to_numpy(bool)
+    if not (kept.any() or tested.any()):
+        raise InputError(
+            f"None of the patients of {key!r} is in these data: to explain new patients, use "
+            "omicweft.get.reasons."
+        )
+    training = Study(
+        cohort.only(entry(data, key, "layers")).take(positions[kept]),
+        Labels(model.fit_.target, model.classes_, np.asarray(record["codes"])[kept]),
+        np.asarray(record["groups"])[kept] if "groups" in record else None,
+    )
+    left_out_by = np.asarray(record["left_out_by"])[kept]
+    return Fitted(model, model.admit(cohort), training, left_out_by, tested)
+
+
+def by_feature(
+    data: MuData | AnnData, values: pd.Series, fill: object
+) -> Iterator[tuple[AnnData, np.ndarray]]:
+    """Each modality, with `values` (by layer and feature key) in the order of its ``var``."""
+    for name, mod in modalities(data).items():
+        keys = feature_keys(mod.var_names)
+        wanted = pd.MultiIndex.from_arrays([[name] * len(keys), keys])
+        yield mod, values.reindex(wanted, fill_value=fill).to_numpy()
