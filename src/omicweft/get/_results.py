@@ -47,6 +47,9 @@ def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:
     }
     frame = Predictions(data.obs_names, classes, arrays).table()
     frame.insert(1, "role", data.obs[f"{key}_role"].to_numpy(dtype=object))
+    if len(absent := data.uns.get("patients_without_layers", ())):
+        blank = pd.DataFrame({"sample": absent, "role": "no layers", "prediction_set": ""})
+        frame = pd.concat([frame.astype({"prediction": object}), blank], ignore_index=True)
     return frame
 
 

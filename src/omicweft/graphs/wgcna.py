@@ -73,11 +73,7 @@ def coexpression(
     backend
         The WGCNA package (``"r"``), ``"python"``, or R if it loads (``"auto"``).
     """
-    check_choice("network", network, USUAL_POWER)
-    check_choice("correlation", correlation, ("pearson", "bicor"))
-    check_power(power)
-    if not (isinstance(threshold, Real) and 0 <= threshold < 1):
-        raise InputError(f"threshold must be at least 0 and below 1, not {threshold!r}.")
+    check_settings(power, threshold, network, correlation)
     values = finite_matrix(values)
     ran = resolve_backend(backend, "WGCNA")
     varying, positions = _varying(values)
@@ -121,6 +117,15 @@ def fit_table(
     engine = _ENGINES[resolve_backend(backend, "WGCNA")]
     rows = engine.fit_rows(varying, whole, network, correlation)
     return pd.DataFrame(rows, columns=scale_free.COLUMNS)
+
+
+def check_settings(power: float | None, threshold: float, network: str, correlation: str) -> None:
+    """Refuse settings with which :func:`coexpression` cannot run."""
+    check_choice("network", network, USUAL_POWER)
+    check_choice("correlation", correlation, ("pearson", "bicor"))
+    check_power(power)
+    if not (isinstance(threshold, Real) and 0 <= threshold < 1):
+        raise InputError(f"threshold must be at least 0 and below 1, not {threshold!r}.")
 
 
 def check_power(power: float | None) -> None:
