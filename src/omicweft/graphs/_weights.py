@@ -14,7 +14,6 @@ from threadpoolctl import ThreadpoolController
 from ..errors import InputError
 
 Graph: TypeAlias = np.ndarray | sparse.sparray | sparse.spmatrix
-Seed = int | np.random.Generator | None
 
 # Kernels underflow towards zero, and sums of the reciprocals of such weights would overflow.
 SMALLEST_WEIGHT = 1e-150

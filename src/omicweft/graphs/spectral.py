@@ -8,9 +8,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from ..errors import InputError
+from ..seeds import Seed, as_seed
 from ._weights import (
     Graph,
-    Seed,
     as_weights,
     degree_normalised,
     leading_eigenpairs,
@@ -84,7 +84,7 @@ def spectral_modules(
     if not len(candidates) or (n_modules is None and not weights.any()):
         return SpectralModules(np.zeros(n, int), 1, np.array([1]), np.zeros(1))
 
-    rng = np.random.default_rng(random_state)
+    rng = np.random.default_rng(as_seed(random_state))
     start = rng.standard_normal((n, candidates[-1]))
     judged = rng.permutation(n)[:_SILHOUETTE_NODES]
     partitions, silhouettes = [], []

@@ -8,10 +8,10 @@ import pandas as pd
 from mudata import MuData
 
 from ..errors import InputError
-from ..graphs._weights import Seed
 from ..graphs.centrality import EXACT_UP_TO, centralities, checked_columns
 from ..pp._layers import Data, writable
-from ._graphs import graph_holders, recorded_seed
+from ..seeds import Seed, as_seed
+from ._graphs import graph_holders
 
 
 def centrality(
@@ -62,9 +62,9 @@ def centrality(
     key, holders = graph_holders(data, graph)
     if isinstance(holders[0], MuData) and key_added in holders[0].mod:
         raise InputError(f"obsm[{key_added!r}] is reserved for that layer: use another key_added.")
-    columns = checked_columns(columns)
+    columns, seed = checked_columns(columns), as_seed(random_state)
     tables = [
-        centralities(holder.obsp[key], columns, exact_up_to=exact_up_to, random_state=random_state)
+        centralities(holder.obsp[key], columns, exact_up_to=exact_up_to, random_state=seed)
         for holder in holders
     ]
     for holder, table in zip(holders, tables, strict=True):
@@ -73,7 +73,7 @@ def centrality(
             "params": {
                 "graph": key,
                 "exact_up_to": exact_up_to,
-                "random_state": recorded_seed(random_state),
+                "random_state": seed,
             },
             "approximate": np.array(table.approximate, dtype=object),
         }

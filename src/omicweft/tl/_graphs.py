@@ -1,13 +1,10 @@
-"""What the steps on patient graphs share: finding the graphs, and recording a seed."""
-
-from numbers import Integral
+"""What the steps on patient graphs share: finding the graphs."""
 
 from anndata import AnnData
 from mudata import MuData
 
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice, examples
-from ..graphs._weights import Seed
 
 
 def graph_holders(data: MuData | AnnData, graph: str | None) -> tuple[str, list[MuData | AnnData]]:
@@ -28,8 +25,3 @@ def graph_holders(data: MuData | AnnData, graph: str | None) -> tuple[str, list[
         where = f" in {examples(lacking)}" if multimodal else ""
         raise InputError(f"There is no obsp['psn']{where}: call omicweft.pp.patient_network.")
     return graph, list(layers.values())
-
-
-def recorded_seed(random_state: Seed) -> int | None:
-    """The seed as ``uns`` can store it; a generator leaves no record."""
-    return int(random_state) if isinstance(random_state, Integral) else None

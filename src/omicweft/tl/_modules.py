@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, check_choice
-from ..graphs._weights import Seed, as_weights
+from ..graphs._weights import as_weights
 from ..graphs.block_model import MAX_BLOCKS, block_model
 from ..graphs.spectral import MAX_MODULES, spectral_modules
 from ..pp._layers import Data, writable
-from ._graphs import graph_holders, recorded_seed
+from ..seeds import Seed, as_seed
+from ._graphs import graph_holders
 
 
 def modules(
@@ -78,18 +79,18 @@ def modules(
     data = writable(data, copy)
     key, holders = graph_holders(data, graph)
 
-    found = []
+    found, seed = [], as_seed(random_state)
     for holder in holders:
         # Sorted by name, so that the order of the rows cannot change a seeded result.
         order = holder.obs_names.argsort()
         weights = as_weights(holder.obsp[key])[np.ix_(order, order)]
         for name in methods:
             find, settings = finders[name]
-            summary = asdict(find(weights, **settings, random_state=random_state))
+            summary = asdict(find(weights, **settings, random_state=seed))
             summary["params"] = {
                 "graph": key,
                 **settings,
-                "random_state": recorded_seed(random_state),
+                "random_state": seed,
             }
             labels = summary.pop("labels")[np.argsort(order)]
             found.append((holder, f"{key_added}_{name}", labels, summary))

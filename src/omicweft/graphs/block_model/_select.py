@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from ...errors import InputError
+from ...seeds import Seed, as_seed
 from .._weights import (
     Graph,
-    Seed,
     as_weights,
     numbered_by_size,
     one_thread,
@@ -21,11 +21,11 @@ from ._noise import residual_variances, variance_power
 
 MAX_BLOCKS = 20
 _SETTLED = 0.01  # nats a node: a sweep that gains less ends a fit
-# How much of the shared variance counts as noise; set on simulated and real correlation graphs.
-# With less, Gaussian clusters get sliced. With as much for the first split, the gradients of a
-# real cohort hide even its main division.
+# How much of the shared variance counts as noise; see benchmarks/block_model.py.
+# The first is the least that leaves 95% of noise graphs whole: with more, a cohort's gradients
+# hide even its main division. The second finds the planted number of groups most often.
 _SHARED_IN_FIRST_SPLIT = 0.25
-_SHARED_IN_LATER_SPLITS = 0.5
+_SHARED_IN_LATER_SPLITS = 1.0
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def block_model(
     weights = subgraph(weights, linked)
     weights /= weights.mean()
     with one_thread():
-        start = first_labels(weights, most, np.random.default_rng(random_state))
+        start = first_labels(weights, most, np.random.default_rng(as_seed(random_state)))
         pilot = refine(weights, start, weights.sum(axis=1), power, 0.0)
         power = variance_power(weights, pilot)
         richest = refine(weights, pilot.labels, pilot.theta, power, 0.0)

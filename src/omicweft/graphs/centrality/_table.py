@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import InputError, check_choice
-from .._weights import Graph, Seed, as_weights, components, one_thread, subgraph
+from ...seeds import Seed, as_seed
+from .._weights import Graph, as_weights, components, one_thread, subgraph
 from . import _current_flow, _paths, _peeling, _walks
 
 COLUMNS = (
@@ -79,7 +80,7 @@ def centralities(
     weights = as_weights(graph)
     limit = len(weights) if exact_up_to is None else exact_up_to
     # A stream for each sampler, so that a column does not depend on which others are asked for.
-    path_rng, flow_rng = np.random.default_rng(random_state).spawn(2)
+    path_rng, flow_rng = np.random.default_rng(as_seed(random_state)).spawn(2)
     parts = components(weights)
     found = {"degree": weights.sum(axis=1)}
     sampled: set[str] = set()
