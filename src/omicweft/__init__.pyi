@@ -1,4 +1,4 @@
-from . import datasets, get, io, models, pp, tl
+from . import datasets, get, io, models, pl, pp, report, tl
 from .errors import DataWarning, InputError
 from .io import read
 from .models import load
@@ -11,7 +11,9 @@ __all__ = [
     "io",
     "load",
     "models",
+    "pl",
     "pp",
     "read",
+    "report",
     "tl",
 ]

@@ -12,6 +12,9 @@ from ._biomarkers import (
     panel_model,
     reasons,
 )
+from ._cohort import layer_presence
+from ._curves import calibration, confusion, precision_recall_curve, roc_curve
+from ._networks import coexpression, patient_network, scale_free_fit
 from ._results import (
     by_class,
     comparisons,
@@ -28,10 +31,14 @@ __all__ = [
     "attention",
     "biomarkers",
     "by_class",
+    "calibration",
+    "coexpression",
     "comparisons",
+    "confusion",
     "enrichment",
     "explanation",
     "held_out",
+    "layer_presence",
     "layer_shares",
     "metrics",
     "model",
@@ -40,8 +47,12 @@ __all__ = [
     "panel",
     "panel_curve",
     "panel_model",
+    "patient_network",
     "permutation_test",
+    "precision_recall_curve",
     "predictions",
     "reasons",
+    "roc_curve",
+    "scale_free_fit",
     "study",
 ]

@@ -1,0 +1,105 @@
+"""Held-out predictions as curves and counts. `key` may be an evaluation's or a model's."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn import metrics
+
+from ..errors import InputError, check_number
+from ._results import Data, entry, held_out
+
+
+def class_names(data: Data, key: str) -> list[str]:
+    """The classes as text, in the order of the probabilities."""
+    return [str(label) for label in entry(data, key, "classes")]
+
+
+def roc_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """The points of each model's ROC curve for each class against the rest.
+
+    The columns are ``model``, ``class``, ``false_positive_rate``, ``sensitivity`` and ``auc``.
+    Repeats are pooled in the curve, and averaged in the area.
+    """
+    frames = []
+    for names, actual, proba in _against_the_rest(data, key):
+        x, y, _ = metrics.roc_curve(actual.ravel(), proba.ravel())
+        area = np.mean([*map(metrics.roc_auc_score, actual, proba)])
+        frames.append({**names, "false_positive_rate": x, "sensitivity": y, "auc": area})
+    return _joined(frames)
+
+
+def precision_recall_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """Like :func:`roc_curve`, with ``recall``, ``precision`` and ``average_precision``.
+
+    Each precision holds from the recall of the row before up to its own. ``share`` is the class's
+    share of the patients, which is the precision of a guess.
+    """
+    frames = []
+    for names, actual, proba in _against_the_rest(data, key):
+        y, x, _ = metrics.precision_recall_curve(
+            actual.ravel(), proba.ravel(), drop_intermediate=True
+        )
+        area = np.mean([*map(metrics.average_precision_score, actual, proba)])
+        points = {"recall": x[::-1], "precision": y[::-1]}
+        frames.append({**names, **points, "average_precision": area, "share": actual.mean()})
+    return _joined(frames)
+
+
+def calibration(data: Data, key: str = "evaluation", n_bins: int = 5) -> pd.DataFrame:
+    """A row for each model, class and occupied bin of probability, of `n_bins` equally wide.
+
+    It has the number of ``patients``, their mean ``predicted`` probability, and the ``observed``
+    share of the class with its 95% Jeffreys interval, ``low`` to ``high``.
+    """
+    check_number("n_bins", n_bins, 1, whole=True)
+    frames = []
+    for names, actual, proba in _against_the_rest(data, key):
+        bins = np.minimum((proba.ravel() * n_bins).astype(int), n_bins - 1)
+        rows = pd.DataFrame({"predicted": proba.ravel(), "observed": actual.ravel()}).groupby(bins)
+        # A repeat scores the same patients again, so it does not narrow the interval.
+        means, patients = rows.mean(), rows.size() / len(actual)
+        observed = means["observed"]
+        low, high = stats.beta.interval(
+            0.95, observed * patients + 0.5, (1 - observed) * patients + 0.5
+        )
+        ends = {"low": np.minimum(low, observed), "high": np.maximum(high, observed)}
+        frames.append({**names, "patients": patients, **dict(means.items()), **ends})
+    return _joined(frames)
+
+
+def confusion(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """A row for each ``model``, ``truth`` and ``prediction``: the ``patients``, per repeat."""
+    scored, classes = _answered(data, key), class_names(data, key)
+    cells = pd.MultiIndex.from_product(
+        [scored["model"].unique(), pd.Index([*classes, *scored["truth"]]).unique(), classes],
+        names=["model", "truth", "prediction"],
+    )
+    counts = scored.value_counts(list(cells.names)).reindex(cells, fill_value=0)
+    return (counts / scored["repeat"].nunique()).reset_index(name="patients")
+
+
+def _answered(data: Data, key: str) -> pd.DataFrame:
+    return held_out(data, key).dropna(subset="prediction")
+
+
+def _against_the_rest(
+    data: Data, key: str
+) -> Iterator[tuple[dict[str, str], np.ndarray, np.ndarray]]:
+    """Each model and class: who is of the class, and its probability, as repeats × patients."""
+    scored = _answered(data, key)
+    for model, own in scored.groupby("model", sort=False):
+        repeats = own["repeat"].nunique()
+        own = own[own.groupby("sample")["repeat"].transform("size") == repeats]
+        for label in class_names(data, key):
+            actual = (own["truth"] == label).to_numpy(bool).reshape(repeats, -1)
+            if actual.any() and not actual.all():
+                proba = own[f"p_{label}"].to_numpy().reshape(repeats, -1)
+                yield {"model": model, "class": label}, actual, proba
+
+
+def _joined(frames: list[dict[str, object]]) -> pd.DataFrame:
+    if not frames:
+        raise InputError("A curve needs held-out patients of two classes: score more patients.")
+    return pd.concat(map(pd.DataFrame, frames), ignore_index=True)

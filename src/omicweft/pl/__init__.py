@@ -1,0 +1,31 @@
+"""Plots of the results in a MuData.
+
+Each draws on one matplotlib ``Axes``: `ax`, or that of a new figure. It returns the ``Axes``
+unless it shows the figure, which by default it does only when it made the figure itself.
+"""
+
+from ._biomarkers import biomarkers, explanation, layer_shares, panel_curve
+from ._cohort import layer_presence, uncertainty
+from ._colors import class_colors
+from ._curves import calibration, precision_recall, roc
+from ._networks import feature_network, patient_network, scale_free_fit
+from ._scores import comparison, confusion, study
+
+__all__ = [
+    "biomarkers",
+    "calibration",
+    "class_colors",
+    "comparison",
+    "confusion",
+    "explanation",
+    "feature_network",
+    "layer_presence",
+    "layer_shares",
+    "panel_curve",
+    "patient_network",
+    "precision_recall",
+    "roc",
+    "scale_free_fit",
+    "study",
+    "uncertainty",
+]

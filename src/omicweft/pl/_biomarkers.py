@@ -1,0 +1,181 @@
+"""What a model rests on: its features, its layers, and how few features would do."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from .. import get
+from ..errors import InputError, check_choice, check_number
+from ..get._curves import class_names
+from ..get._results import Data
+from ._canvas import (
+    GREY,
+    INK,
+    PALE,
+    documented,
+    finish,
+    height_of,
+    label,
+    legend,
+    name_rows,
+    start,
+    swatches,
+)
+from ._colors import class_colors
+from ._metrics import axis_name, rows_of
+
+
+@documented
+def biomarkers(
+    data: Data,
+    key: str = "ensemble",
+    *,
+    n_features: int = 20,
+    layer: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """The most important features, coloured by the class that high values point to.
+
+    Each feature's stability stands beside it, once :func:`omicweft.tl.stability` has run.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData, after :func:`omicweft.tl.attribute`.
+    key
+        The model's key.
+    n_features
+        How many features to draw, at most.
+    layer
+        Draw only this layer's features.
+    """
+    check_number("n_features", n_features, 1, whole=True)
+    table = get.biomarkers(data, key)
+    if layer is not None:
+        check_choice("layer", layer, list(table["layer"].unique()))
+        table = table[table["layer"] == layer]
+    table = table[table["higher_in"].notna()].head(n_features)
+    classes, colors = table["higher_in"].map(str), class_colors(data, key)
+
+    ax, show = start(ax, show, height_of(len(table), 0.21))
+    ax.barh(range(len(table)), table["importance"], 0.72, color=[colors[c] for c in classes])
+    notes = [f"{value:.0%}" for value in table["stability"].dropna()]
+    name_rows(ax, _feature_labels(table), notes, "Stability" * bool(notes))
+    ax.locator_params(axis="x", nbins=4)
+    ax.set_xlabel("Importance")
+    legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}), "Higher in")
+    return finish(ax, show)
+
+
+@documented
+def explanation(
+    data: Data,
+    key: str,
+    sample: str,
+    *,
+    towards: object = None,
+    n_features: int = 12,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """The features that push one patient hardest towards a class, or away from it.
+
+    Parameters
+    ----------
+    data, key, n_features
+        As in :func:`biomarkers`.
+    sample
+        The patient's ID.
+    towards
+        The class; by default the predicted one.
+    """
+    check_number("n_features", n_features, 1, whole=True)
+    table = get.explanation(data, key, sample)
+    patient = get.predictions(data, key).set_index("sample").loc[sample]
+    if pd.isna(patient["prediction"]):
+        raise InputError(f"Patient {sample!r} has no prediction to explain: choose another.")
+    name, classes = (
+        str(patient["prediction"] if towards is None else towards),
+        class_names(data, key),
+    )
+    check_choice("towards", name, classes)
+    table = table[table["class"].map(str) == name]
+    top, rest = table.head(n_features), table["attribution"].iloc[n_features:]
+
+    colors, others = class_colors(data, key), [other for other in classes if other != name]
+    sides = {name: colors[name]}
+    sides |= {others[0]: colors[others[0]]} if len(others) == 1 else {f"not {name}": GREY}
+    pro, contra = sides.values()
+    ax, show = start(ax, show, height_of(len(top), 0.21) + 0.3)
+    pushes = top["attribution"]
+    ax.barh(range(len(top)), pushes, 0.72, color=np.where(pushes > 0, pro, contra))
+    ax.axvline(0, color=INK, linewidth=0.8)
+    name_rows(ax, _feature_labels(top))
+    ax.locator_params(axis="x", nbins=4)
+    remainder = f"\n{len(rest):,} other features add {rest.sum():+.2f}" * bool(len(rest))
+    ax.set_xlabel(f"Push on the log-odds of {label(name, 12)}{remainder}")
+    title = f"{label(sample, 20)}: {patient[f'p_{name}']:.0%} {label(name, 14)}"
+    legend(ax, swatches({f"towards {side}": color for side, color in sides.items()}), title)
+    return finish(ax, show)
+
+
+@documented
+def layer_shares(
+    data: Data, key: str = "ensemble", *, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Each layer's share of what moves the predictions.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`.
+    """
+    table = get.layer_shares(data, key).sort_values("share", ascending=False)
+    ax, show = start(ax, show, height_of(len(table), 0.28))
+    ax.barh(range(len(table)), table["share"], 0.66, color=GREY)
+    name_rows(ax, [*map(label, table["layer"])], [f"{share:.0%}" for share in table["share"]])
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_xlabel("Share of the attribution")
+    return finish(ax, show)
+
+
+@documented
+def panel_curve(
+    data: Data,
+    key: str = "ensemble",
+    *,
+    metric: str = "auc",
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """The held-out score against the number of features, with its 95% band and the chosen size.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`, after :func:`omicweft.tl.panel`.
+    metric
+        One of those in :func:`omicweft.get.panel_curve`.
+    """
+    table = rows_of(get.panel_curve(data, key), metric).sort_values("size")
+    sizes, chosen = table["size"], table[table["chosen"]]
+    ax, show = start(ax, show, 3.1)
+    ax.plot(sizes, table["value"], color=INK, marker="o", markersize=4)
+    band = ax.fill_between(sizes, table["low"], table["high"], color=PALE, label="95% interval")
+    rings = [
+        ax.scatter(size, value, 150, "none", edgecolors=INK, label=f"chosen: {size:,}", zorder=3)
+        for size, value in zip(chosen["size"], chosen["value"], strict=True)
+    ]
+    ax.set(xscale="log", xlabel="Features in the panel", ylabel=axis_name(metric))
+    ticks = sizes.iloc[:: -(-len(sizes) // 9)]
+    ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
+    legend(ax, [*rings, band])
+    return finish(ax, show)
+
+
+def _feature_labels(table: pd.DataFrame) -> list[str]:
+    pairs = zip(table["feature"], table["layer"], strict=True)
+    return [f"{label(feature, 18)} · {label(layer, 11)}" for feature, layer in pairs]

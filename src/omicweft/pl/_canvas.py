@@ -1,0 +1,136 @@
+"""What all plots share: the rule for `ax` and `show`, safe labels, and the frame's style."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+WIDTH = 4.6
+"""Of a new figure, in inches."""
+LONGEST_LABEL = 28
+INK, GREY, PALE = "#22272e", "#8a9099", "#e4e6e9"
+DASHED: dict[str, Any] = {"color": GREY, "linestyle": (0, (3, 3)), "linewidth": 0.9, "zorder": 1}
+
+_SHARED = """
+ax
+    The axes to draw on; by default those of a new figure.
+show
+    Whether to show the figure; by default only if `ax` is not given.
+
+Returns
+-------
+The axes, unless the figure is shown.
+"""
+F = TypeVar("F", bound=Callable[..., Axes | None])
+
+
+def documented(plot: F) -> F:
+    """Finish a docstring's parameters with the ones that every plot takes."""
+    plot.__doc__ = inspect.cleandoc(plot.__doc__ or "") + _SHARED
+    return plot
+
+
+class Fitting(Axes):
+    """Axes whose figure is ours, so that a plot may choose its height."""
+
+    @classmethod
+    def on(cls, figure: Figure) -> Axes:
+        figure.set_layout_engine("constrained")
+        return figure.add_subplot(axes_class=cls)
+
+
+def start(ax: Axes | None, show: bool | None, height: float = 3.6) -> tuple[Axes, bool]:
+    """The axes to draw on, and whether to show them in the end."""
+    show = ax is None if show is None else show
+    if ax is None:
+        from matplotlib import pyplot  # chooses a backend, which the report does without
+
+        ax = Fitting.on(pyplot.figure())
+    if isinstance(ax, Fitting) and not ax.has_data():
+        _figure(ax).set_size_inches(WIDTH, height)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    return ax, show
+
+
+def finish(ax: Axes, show: bool) -> Axes | None:
+    if not show:
+        return ax
+    from matplotlib import pyplot
+
+    pyplot.show()
+    return None
+
+
+def _figure(ax: Axes) -> Any:
+    return ax.get_figure(root=True)
+
+
+def label(name: object, longest: int = LONGEST_LABEL) -> str:
+    """A user's name as matplotlib text: on one line, cut in the middle, and never a formula."""
+    text = "".join(c if c.isprintable() else " " for c in str(name))
+    if len(text) > longest:
+        tail = longest // 3
+        text = f"{text[: longest - tail - 1]}…{text[-tail:]}"
+    return text.replace("$", r"\$")
+
+
+def height_of(rows: int, each: float = 0.24) -> float:
+    return 0.9 + each * max(rows, 2)
+
+
+def name_rows(ax: Axes, labels: Sequence[str], notes: Iterable[str] = (), head: str = "") -> None:
+    """Name the rows 0, 1, … from the top, with a column of `notes` under `head` on the right."""
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x", color=PALE)
+    beside: dict[str, Any] = {"textcoords": "offset points", "fontsize": "small", "color": INK}
+    for row, note in enumerate(notes):
+        ax.annotate(note, (1, row), (8, 0), ("axes fraction", "data"), va="center", **beside)
+    if head:
+        ax.annotate(head, (1, 1), (8, 2), "axes fraction", fontweight="bold", **beside)
+
+
+def swatches(colors: Mapping[str, str], marker: str = "s") -> list[Artist]:
+    """Legend entries for names and their colours."""
+    return [
+        Line2D([], [], color=color, marker=marker, linestyle="", label=label(name, 24))
+        for name, color in colors.items()
+    ]
+
+
+def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> None:
+    """A legend above the axes, where it hides no data, in as many columns as fit."""
+    handles = list(handles)
+    if not handles:
+        return
+    labels = [str(handle.get_label()) for handle in handles]
+    inches = 0.5 + 0.068 * max(map(len, labels))
+    names = max((len(tick.get_text()) for tick in ax.get_yticklabels()), default=0)
+    columns = int(max(1, min(len(labels), (WIDTH - 0.4 - 0.075 * names) // inches)))
+    ax.legend(
+        handles,
+        labels,
+        title=title,
+        ncols=columns,
+        loc="lower left",
+        bbox_to_anchor=(0, 1.01),
+        alignment="left",
+        frameon=False,
+        fontsize="small",
+        title_fontsize="small",
+        borderpad=0,
+        borderaxespad=0.2,
+        columnspacing=1.2,
+        handletextpad=0.5,
+        labelspacing=0.35,
+    )
+    if isinstance(ax, Fitting):
+        rows = -(-len(labels) // columns) + (title is not None)
+        _figure(ax).set_figheight(_figure(ax).get_figheight() + 0.17 * rows)

@@ -1,0 +1,96 @@
+"""The layers, patient by patient: who has them, and how sure each one is."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .. import get
+from ..get._results import Data
+from ._canvas import (
+    INK,
+    PALE,
+    documented,
+    finish,
+    height_of,
+    label,
+    legend,
+    name_rows,
+    start,
+    swatches,
+)
+from ._colors import class_colors
+
+_MOST_DOTS = 250
+
+
+@documented
+def layer_presence(data: Data, *, ax: Axes | None = None, show: bool | None = None) -> Axes | None:
+    """Which patient has which layer. Patients with the same layers stand together.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    """
+    present = get.layer_presence(data)
+    present = present[present.sum().sort_values(ascending=False, kind="stable").index]
+    ordered = present.to_numpy()[np.lexsort(~present.to_numpy().T[::-1])]
+    ax, show = start(ax, show, height_of(present.shape[1], 0.28))
+    for row, has in enumerate(ordered.T):
+        runs = np.flatnonzero(np.diff(has, prepend=False, append=False)).reshape(-1, 2)
+        ax.barh(row, len(has), 0.72, color=PALE)
+        ax.broken_barh([(a, b - a) for a, b in runs], (row - 0.36, 0.72), facecolor="#57606a")
+    name_rows(ax, [*map(label, present)], [f"{count:,}" for count in present.sum()], "Patients")
+    ax.grid(False, axis="x")
+    ax.locator_params(axis="x", integer=True, nbins=6)
+    complete = present.all(axis=1).sum()
+    ax.set(
+        xlim=(0, len(present)), xlabel=f"{len(present):,} patients, {complete:,} with every layer"
+    )
+    return finish(ax, show)
+
+
+@documented
+def uncertainty(
+    data: Data, key: str = "teminet", *, ax: Axes | None = None, show: bool | None = None
+) -> Axes | None:
+    """Each layer's uncertainty among the patients who have it, and that of the fused opinion.
+
+    Boxes give the quartiles of all patients. Dots, at most 250 a row, are coloured by prediction.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData, after :func:`omicweft.tl.teminet`.
+    key
+        The model's key.
+    """
+    opinions = get.opinions(data, key)
+    patients = get.predictions(data, key).dropna(subset="prediction").set_index("sample")
+    opinions = opinions[opinions["uncertainty"] < 1].set_index("sample")
+    rows = [(label(name), own["uncertainty"]) for name, own in opinions.groupby("layer")]
+    rows.append(("All layers", patients["uncertainty"]))
+    colors, classes = class_colors(data, key), patients["prediction"].map(str)
+
+    ax, show = start(ax, show, height_of(len(rows), 0.42))
+    rng = np.random.default_rng(0)
+    for row, (_, values) in enumerate(rows):
+        dots = values.sample(min(len(values), _MOST_DOTS), random_state=rng)
+        heights = row + rng.uniform(-0.24, 0.24, len(dots))
+        own = [colors[name] for name in classes[dots.index]]
+        ax.scatter(dots, heights, 9, color=own, alpha=0.7, linewidths=0)
+    line = {"color": INK, "linewidth": 0.9}
+    ax.boxplot(
+        [values for _, values in rows],
+        positions=range(len(rows)),
+        orientation="horizontal",
+        widths=0.62,
+        showfliers=False,
+        showcaps=False,
+        boxprops=line,
+        whiskerprops=line,
+        medianprops=line | {"linewidth": 1.8},
+    )
+    name_rows(ax, [name for name, _ in rows])
+    ax.set(xlim=(0, 1), xlabel="Uncertainty (1 is no evidence)")
+    legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}, "o"), "Predicted")
+    return finish(ax, show)

@@ -1,0 +1,78 @@
+"""One colour for each class, and other colours for whatever is not a class."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+
+from ..data.columns import column
+from ..data.outcome import Labels
+from ..get._curves import class_names
+from ..get._results import Data
+from ._canvas import INK
+
+# Okabe and Ito's palette, then some of Paul Tol's "muted": both are made for colour-blind readers.
+CLASSES = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442"),
+    *("#332288", "#882255", "#999933", "#117733", "#aa4499"),
+)
+_SERIES = (INK, "#aa4499", "#44aa99", "#999933", "#8a9099", "#332288", "#cc6677", "#88ccee")
+_DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
+
+
+def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
+    """The colour of each class, as every plot uses it.
+
+    Colours come from ``uns[name + "_colors"]``, where `name` is `key`, another model of the same
+    target, or the target, in that order. Those of the three that are categorical columns without
+    colours get them, so that scanpy's plots agree.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of a model or an evaluation, or a column of ``obs``.
+    """
+    if _target(data, key) is None:
+        target, classes = key, [str(c) for c in Labels.of(column(data, key, "colour")).classes]
+    else:
+        target, classes = _target(data, key), class_names(data, key)
+    relatives = [key, *(name for name in data.uns if _target(data, name) == target), target]
+    columns = {
+        name: [str(label) for label in data.obs[name].cat.categories]
+        for name in relatives
+        if name in data.obs and isinstance(data.obs[name].dtype, pd.CategoricalDtype)
+    }
+    classes = list(dict.fromkeys([*classes, *(c for own in columns.values() for c in own)]))
+    colors = dict(zip(classes, _palette(len(classes)), strict=True))
+    coloured = {n for n, own in columns.items() if len(data.uns.get(f"{n}_colors", ())) >= len(own)}
+    for name in reversed([name for name in columns if name in coloured]):
+        colors.update(zip(columns[name], map(to_hex, data.uns[f"{name}_colors"]), strict=False))
+    if not data.is_view:
+        for name in columns.keys() - coloured:
+            data.uns[f"{name}_colors"] = [colors[label] for label in columns[name]]
+    return colors
+
+
+def _target(data: Data, key: str) -> Any:
+    result = data.uns.get(key)
+    return result.get("target") if isinstance(result, Mapping) and "classes" in result else None
+
+
+def _palette(count: int) -> list[str]:
+    if count <= len(CLASSES):
+        return list(CLASSES[:count])
+    return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 1, count))]
+
+
+def series_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A line for each model or layer, which dashes tell apart in grey print too."""
+    return {
+        name: {"color": color, "linestyle": dashes}
+        for name, color, dashes in zip(names, cycle(_SERIES), cycle(_DASHES))
+    }

@@ -1,0 +1,183 @@
+"""Scores side by side: of models, of classes, and of a study's variants."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import PercentFormatter
+
+from .. import get
+from ..errors import check_choice
+from ..get._results import Data
+from ._canvas import (
+    DASHED,
+    GREY,
+    INK,
+    PALE,
+    documented,
+    finish,
+    height_of,
+    label,
+    legend,
+    name_rows,
+    start,
+)
+from ._colors import class_colors, series_styles
+from ._curves import one_model
+from ._metrics import axis_name, rows_of
+
+_MOST_COUNTED = 14
+"""With more classes than this, the counts no longer fit in their cells."""
+
+
+@documented
+def comparison(
+    data: Data,
+    key: str = "evaluation",
+    *,
+    metric: str = "auc",
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Each model's held-out score with its 95% interval; the first model stands out.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of an evaluation or of a model.
+    metric
+        One of those in :func:`omicweft.get.metrics`.
+    """
+    table = rows_of(get.metrics(data, key), metric)
+    ax, show = start(ax, show, height_of(len(table), 0.36))
+    notes = [f"{r.value:.2f} ({r.low:.2f}–{r.high:.2f})" for r in table.itertuples()]
+    _intervals(ax, table["value"], table["low"], table["high"], [INK] + [GREY] * (len(table) - 1))
+    name_rows(ax, [label(name, 20) for name in table["model"]], notes, "95% interval")
+    if metric == "auc":
+        ax.axvline(0.5, **DASHED)
+        ax.annotate(
+            "chance", (0.5, 1), (0, 2), ("data", "axes fraction"), "offset points",
+            ha="center", fontsize="small", color=INK,
+        )  # fmt: skip
+        ax.set_xlim(right=1.01)
+    ax.set_xlabel(axis_name(metric))
+    return finish(ax, show)
+
+
+@documented
+def confusion(
+    data: Data,
+    key: str = "evaluation",
+    *,
+    model: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Held-out patients by true and predicted class, averaged over the repeats.
+
+    Each row has its true class's colour, which deepens with the share of that class in the cell.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`comparison`.
+    model
+        One of an evaluation's models; by default the first.
+    """
+    table = get.confusion(data, key)
+    table = table[table["model"] == one_model(data, key, model)]
+    truths, calls = table["truth"].unique(), table["prediction"].unique()
+    counts = table["patients"].to_numpy().reshape(len(truths), len(calls))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+    colors = class_colors(data, key)
+    hues = np.array([to_rgb(colors.get(name, GREY)) for name in truths])
+    cells = 1 - (0.06 + 0.94 * shares[..., None]) * (1 - hues[:, None])
+
+    names = [label(name, 18) for name in calls]
+    slanted = max(map(len, names)) * len(names) > 34
+    ax, show = start(ax, show, min(2.4 + 0.25 * len(truths), 4) + 0.6 * slanted)
+    edges = [np.arange(count + 1) - 0.5 for count in (len(calls), len(truths))]
+    ax.pcolormesh(*edges, cells, edgecolors="white", linewidth=min(2, 12 / len(calls)))
+    if len(calls) <= _MOST_COUNTED:
+        for (row, column), count in np.ndenumerate(counts):
+            dark = cells[row, column] @ [0.3, 0.59, 0.11] < 0.55
+            text = f"{round(count, 1):g}" + f"\n{shares[row, column]:.0%}" * (len(calls) <= 5)
+            ax.text(
+                column, row, text, ha="center", va="center", color="white" if dark else INK,
+                fontsize="medium" if len(calls) <= 8 else "x-small",
+            )  # fmt: skip
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    ax.set_xticks(range(len(calls)), names, minor=False, **slant)
+    ax.set_yticks(range(len(truths)), [label(name, 18) for name in truths])
+    ax.tick_params(length=0)
+    if len(calls) > _MOST_COUNTED:
+        ax.tick_params(labelsize=min(8, 150 / len(calls)))
+    ax.spines[:].set_visible(False)
+    ax.set(xlabel="Predicted class", ylabel="True class", ylim=(len(truths) - 0.5, -0.5))
+    return finish(ax, show)
+
+
+@documented
+def study(
+    data: Data,
+    key: str,
+    *,
+    metric: str = "auc",
+    layer: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """A study's mean score ± its standard deviation: by variant, or as each layer is masked.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The study's key, such as ``"study_components"`` or ``"study_masking"``.
+    metric
+        One of those in :func:`omicweft.get.study`.
+    layer
+        For masking: compare the models as this layer is masked. By default, the layers are
+        compared for the first model.
+    """
+    table = rows_of(get.study(data, key), metric)
+    table = table.assign(low=table["mean"] - table["sd"], high=table["mean"] + table["sd"])
+    if "masked" in table:
+        check_choice("layer", layer, [None, *table["layer"].unique()])
+        ax, show = start(ax, show, 3.2)
+        _masking(ax, table, layer)
+        ax.set_ylabel(axis_name(metric))
+    else:
+        ax, show = start(ax, show, height_of(len(table), 0.3))
+        _intervals(ax, table["mean"], table["low"], table["high"], [INK] * len(table))
+        notes = [f"{r.mean:.2f} ± {r.sd:.2f}".removesuffix(" ± nan") for r in table.itertuples()]
+        name_rows(ax, [label(name) for name in table["variant"]], notes, "Mean ± SD")
+        ax.set_xlabel(axis_name(metric))
+    return finish(ax, show)
+
+
+def _masking(ax: Axes, table: pd.DataFrame, layer: str | None) -> None:
+    varied, fixed = ("layer", "variant") if layer is None else ("variant", "layer")
+    held = table["variant"].iloc[0] if layer is None else layer
+    table, lines = table[table[fixed] == held], []
+    for name, style in series_styles(table[varied].unique()).items():
+        own = table[table[varied] == name].sort_values("masked")
+        lines += ax.plot(own["masked"], own["mean"], marker=".", label=label(name, 20), **style)
+        ax.fill_between(
+            own["masked"], own["low"], own["high"], color=style["color"], alpha=0.1, linewidth=0
+        )
+    ax.grid(axis="y", color=PALE)
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_xlabel("Share of the layer's values masked")
+    legend(ax, lines, f"{'Model' if layer is None else 'Layer'}: {label(held)}")
+
+
+def _intervals(
+    ax: Axes, values: pd.Series, low: pd.Series, high: pd.Series, colors: list[str]
+) -> None:
+    rows = np.arange(len(values))
+    ax.hlines(rows, low, high, colors=colors, linewidth=1.8)
+    ax.scatter(values, rows, 42, color=colors, edgecolors="white", zorder=3, clip_on=False)

@@ -1,0 +1,90 @@
+"""The results that a report is about, read once."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from .. import get
+from ..data.preprocessing import Preprocessing
+from ..get._cohort import overview
+from ..get._curves import class_names
+from ..get._results import Data, entry
+from ..models import Model
+
+STUDIES = {
+    "study_components": "The model with and without its components",
+    "study_layers": "The model with each choice of layers",
+    "study_masking": "The model as more of one layer is hidden from it",
+    "study_psn": "The variants of the patient similarity network",
+}
+_UNEQUAL = 1.1
+"""Classes count as unequal when the largest is over this many times the smallest."""
+
+
+class Analysis:
+    """One model's results, and an evaluation of the same target if there is one."""
+
+    def __init__(self, data: Data, key: str, evaluation_key: str) -> None:
+        entry(data, key, "layers")
+        self.data, self.key = data, key
+        self.name = str(entry(data, key, "models")[0])
+        self.result: Mapping[str, Any] = data.uns[key]
+        self.target = str(self.result["target"])
+        self.classes = class_names(data, key)
+        self.evaluation_key = evaluation_key if self.shares_target(evaluation_key) else key
+        self.evaluation: Mapping[str, Any] = data.uns[self.evaluation_key]
+        self.scores = get.metrics(data, key).set_index("metric")
+        self.held_out = get.held_out(data, key).dropna(subset="prediction")
+        self.predictions = get.predictions(data, key)
+        self.counts = self.held_out.drop_duplicates("sample")["truth"].value_counts()
+
+    def shares_target(self, key: str) -> bool:
+        other = self.data.uns.get(key)
+        return isinstance(other, Mapping) and other.get("target") == self.target
+
+    @property
+    def others(self) -> list[str]:
+        """The other models of the evaluation."""
+        return [str(name) for name in self.evaluation["models"] if name != self.name]
+
+    @property
+    def beats_chance(self) -> bool:
+        """By the model's verdict and the evaluation's, which allows for its many tries."""
+        verdicts = str(self.result["verdict"]), str(self.evaluation["verdict"])
+        doubts = ("Nothing beats chance", f"{self.name} does not clearly")
+        return verdicts[0].startswith(f"{self.name} beats") and not verdicts[1].startswith(doubts)
+
+    @property
+    def unequal(self) -> bool:
+        return bool(self.counts.max() > _UNEQUAL * self.counts.min())
+
+    @cached_property
+    def markers(self) -> pd.DataFrame | None:
+        """The features that the model uses, best first; None unless they count as findings."""
+        if not (self.beats_chance and "attribution" in self.result):
+            return None
+        table = get.biomarkers(self.data, self.key)
+        used = table[table["higher_in"].notna()]
+        return used if len(used) else None
+
+    @cached_property
+    def model(self) -> Model | None:
+        """None for a comparator, which is not stored."""
+        return get.model(self.data, self.key) if "model" in self.result else None
+
+    @cached_property
+    def preprocessing(self) -> Preprocessing:
+        given = json.loads(self.result["params"]["preprocessing"])
+        return Preprocessing(**given or {})
+
+    @cached_property
+    def overview(self) -> pd.DataFrame:
+        return overview(self.data, self.key, self.preprocessing)
+
+    @property
+    def separators(self) -> list[str]:
+        found = self.result.get("perfect_separators", pd.DataFrame())
+        return [f"{row.feature} ({row.layer})" for row in found.itertuples()]

@@ -1,0 +1,162 @@
+"""The plots of each section, as pictures that the page holds."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import matplotlib.style
+from matplotlib.figure import Figure
+
+from .. import get, pl
+from ..data.cohort import modalities
+from ..errors import InputError
+from ..pl._canvas import INK, Fitting
+from ._analysis import STUDIES, Analysis
+
+_STYLE: dict[str, Any] = {
+    "font.size": 9.5,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "sans-serif"],
+    # Text stays text: the file is smaller, and the browser finds glyphs for any script.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "omicweft",
+    **dict.fromkeys(
+        ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK
+    ),
+}
+Plot = tuple[Callable[..., object], str, str]
+"""What draws it, its title and its caption."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    source: str
+
+
+def figures(analysis: Analysis) -> dict[str, list[Picture]]:
+    """The pictures by section. A plot whose results are absent refuses, and is left out."""
+    sections = {
+        "performance": _performance(analysis),
+        "markers": _markers(analysis),
+        "studies": _studies(analysis),
+        "data": _data(analysis),
+    }
+    pictures: dict[str, list[Picture]] = {name: [] for name in sections}
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        for name, plots in sections.items():
+            for plot, title, caption in plots:
+                with suppress(InputError):
+                    pictures[name].append(Picture(title, caption, _drawn(plot, analysis)))
+    return pictures
+
+
+def _drawn(plot: Callable[..., object], analysis: Analysis) -> str:
+    figure, file = Figure(), io.BytesIO()
+    plot(analysis.data, ax=Fitting.on(figure))
+    figure.savefig(file, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _performance(analysis: Analysis) -> Iterator[Plot]:
+    key = analysis.key
+    if analysis.others:
+        scored = f"Scored on {analysis.evaluation['design']}."
+        compare = partial(pl.comparison, key=analysis.evaluation_key)
+        yield compare, "Ranking the patients", f"Each model's AUC. {scored}"
+        yield (
+            partial(compare, metric="log_loss"),
+            "Quality of the probabilities",
+            "Log loss punishes confident mistakes.",
+        )
+    yield (
+        partial(pl.confusion, key=key),
+        "Right and wrong answers",
+        "Patients by their true and their predicted class. The diagonal is right.",
+    )
+    yield (
+        partial(pl.calibration, key=key),
+        "Can the probabilities be believed?",
+        "They can where the points lie on the dashed line. Larger points hold more patients.",
+    )
+    yield (
+        partial(pl.roc, key=key),
+        "ROC curve",
+        "The cases found against the false alarms, at every cut-off. The dashed line is chance.",
+    )
+    yield (
+        partial(pl.precision_recall, key=key),
+        "Precision and recall",
+        "The share of the calls that are right, against the share of the cases found.",
+    )
+    yield (
+        partial(pl.uncertainty, key=key),
+        "How sure each layer is",
+        "A dot for each patient who has the layer; boxes give the quartiles.",
+    )
+
+
+def _markers(analysis: Analysis) -> Iterator[Plot]:
+    data, key, markers = analysis.data, analysis.key, analysis.markers
+    if markers is None:
+        return
+    stability = " Stability is how often it ranks high in refits on half of the patients."
+    yield (
+        partial(pl.biomarkers, key=key, n_features=15),
+        "The leading features",
+        "Importance is how much a feature moves held-out predictions."
+        + stability * ("stability" in analysis.result),
+    )
+    scored = analysis.held_out.sort_values(["uncertainty", "sample"])
+    yield (
+        partial(pl.explanation, key=key, sample=scored["sample"].iloc[len(scored) // 2]),
+        "One patient's reasons",
+        "A patient of middling certainty, and the features that decided the prediction.",
+    )
+    if len(modalities(data)) > 1:
+        yield (
+            partial(pl.layer_shares, key=key),
+            "What each layer contributes",
+            "Its share of what moves the predictions of the patients who have it.",
+        )
+    if "panel_curve" in analysis.result:
+        yield (
+            partial(pl.panel_curve, key=key),
+            "How few features would do",
+            "Each panel was chosen without the patients that score it.",
+        )
+    if "attention" in analysis.result:
+        yield (
+            partial(pl.feature_network, layer=markers["layer"].iloc[0], key=key),
+            "Features that the model reads together",
+            "The attention between the features of the leading marker's layer.",
+        )
+
+
+def _studies(analysis: Analysis) -> Iterator[Plot]:
+    for key, title in STUDIES.items():
+        if analysis.shares_target(key):
+            yield partial(pl.study, key=key), title, "Mean and standard deviation of the AUC."
+
+
+def _data(analysis: Analysis) -> Iterator[Plot]:
+    data = analysis.data
+    if not get.layer_presence(data).to_numpy().all():
+        yield pl.layer_presence, "Who has which layer", "Dark where a patient has the layer."
+    separate = "It was built apart from the model, and takes no part in the scores."
+    yield (
+        partial(pl.patient_network, color=analysis.target if analysis.target in data.obs else None),
+        "Patients who resemble each other",
+        f"The patient network. {separate}",
+    )
+    yield (
+        pl.scale_free_fit,
+        "Scale-free fit",
+        f"The choice of power for each layer's co-expression network. {separate}",
+    )

@@ -1,0 +1,107 @@
+"""The model itself, in words for the methods paragraph."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ..models import PSN
+from ..models._boosting import Boosting
+from ..models._ridge import Ridge
+from ..models._tabular import TabularLearner
+from ..models._teminet import STEPS, TeminetLearner, TeminetMember
+from ._analysis import Analysis
+from ._words import counted, listed
+
+
+def describe_model(analysis: Analysis) -> Iterator[str]:
+    model = analysis.model
+    if model is None:
+        yield f"The model was the standard classifier {analysis.name}."
+        return
+    if isinstance(model, PSN):
+        yield from _psn(model)
+        return
+    learners = model.learners()
+    teminet = next((own for own in learners if isinstance(own, TeminetLearner)), None)
+    parts = ["TEMINET (Luo et al., Int. J. Mol. Sci. 25:1655, 2024)"] * (teminet is not None)
+    parts += [_tabular(own) for own in learners if isinstance(own, TabularLearner)]
+    if len(parts) > 1:
+        yield (
+            f"The model pooled {listed(parts)}, with weights for the methods and the layers "
+            "learned from held-out scores and shrunk towards equal."
+        )
+    else:
+        yield f"The model was {listed(parts) or analysis.name}."
+    if teminet is not None:
+        members = [m for own in model.fit_.committees for m in own.members]
+        yield from _teminet(teminet, [m for m in members if isinstance(m, TeminetMember)])
+
+
+def _tabular(learner: TabularLearner) -> str:
+    method = learner.method
+    if isinstance(method, Boosting):
+        name = f"boosted trees (XGBoost, {method.rounds} rounds of depth {method.depth})"
+    else:
+        name = "ridge logistic regression" if isinstance(method, Ridge) else type(method).__name__
+    return f"{name} on up to {_by_layer(learner.selection.n_features)} features of each layer"
+
+
+def _teminet(learner: TeminetLearner, members: list[TeminetMember]) -> Iterator[str]:
+    design, graphs = learner.architecture, [own for m in members for own in m.graphs]
+    kept = _range(len(own.features) for m in members for own in m.preprocessors.values())
+    selected = f"TEMINET kept {kept} features of each layer, ranked by ANOVA"
+    if design.heads:
+        package = "the WGCNA package" if graphs[0].backend == "r" else "the method of WGCNA"
+        correlation = "Pearson" if learner.correlation == "pearson" else "biweight"
+        yield (
+            f"{selected}, and linked them by {package} ({learner.network} network of "
+            f"{correlation} correlations, power {_range(g.power for g in graphs)}, adjacency above "
+            f"{_range(g.threshold for g in graphs)})."
+        )
+    else:
+        yield f"{selected}, and used no graph attention."
+    stages = [
+        f"{counted(len(design.heads), 'level')} of graph attention ({listed(design.heads)} heads)"
+    ] * bool(design.heads)
+    stages += [f"dense layers of {listed(design.hidden)} units"] * bool(design.hidden)
+    fused = (
+        "the layers' opinions were fused by Dempster's rule"
+        if design.fusion == "trust"
+        else "the layers were joined in one network"
+    )
+    length = (
+        f"at least {STEPS} steps" if learner.epochs is None else counted(learner.epochs, "epoch")
+    )
+    yield (
+        f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and {fused}; training "
+        f"ran for {length} at a learning rate of {learner.learning_rate:g}."
+    )
+
+
+def _psn(model: PSN) -> Iterator[str]:
+    measures = {"centrality": "centralities", "modularity": "modules"}
+    learner = "a neural network" if model.classifier == "network" else model.classifier
+    yield (
+        "The model described patients by their "
+        f"{measures.get(model.features, 'centralities and modules')} in patient similarity "
+        "networks (after Sci. Rep. 12, 2022, doi:10.1038/s41598-022-19019-5), built from the "
+        f"features with a rank-sum q below {model.fdr:g} (at least {_by_layer(model.min_features)} "
+        f"and at most {_by_layer(model.max_features)} in a layer)."
+    )
+    fused = "networks were fused by SNF" if model.fusion == "network" else "measures were pooled"
+    eliminated = ", with feature elimination" * (model.eliminate or model.features == "abridged")
+    yield f"The layers' {fused}, and the classifier was {learner.replace('_', ' ')}{eliminated}."
+    yield (
+        "The networks also held the patients to be scored, without their labels."
+        if model.transductive
+        else f"A patient to be scored took the measures of up to {model.n_neighbors} of the "
+        "nearest training patients."
+    )
+
+
+def _by_layer(setting: Any) -> str:
+    return _range(setting.values() if isinstance(setting, Mapping) else [setting])
+
+
+def _range(values: Iterable[float]) -> str:
+    found = sorted(values)
+    return " to ".join(dict.fromkeys(f"{value:,g}" for value in (found[0], found[-1])))
