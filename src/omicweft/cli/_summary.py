@@ -2,6 +2,7 @@
 
 import textwrap
 
+import numpy as np
 import pandas as pd
 
 from ..data.preprocessing import Preprocessing
@@ -20,7 +21,7 @@ _SHOWN = {
 def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
     """What was understood of the data."""
     cohort, outcome = design.cohort, design.training.outcome
-    complete = sum(layer.present for layer in cohort.layers.values()) == len(cohort.layers)
+    complete = np.all([layer.present for layer in cohort.layers.values()], axis=0)
     layers = (preprocessing or Preprocessing()).overview(cohort, design.training.cohort)
     return "\n".join(
         [

@@ -76,9 +76,14 @@ class Inputs:
         """Each layer's rows for just the patients who have it."""
         return [values[has] for values, has in zip(self.values, self.present.T, strict=True)]
 
+    @property
+    def measured(self) -> np.ndarray:
+        """Which patients have any of the layers."""
+        return self.present.sum(axis=1) > 0
+
     def where_any(self, scores: np.ndarray) -> np.ndarray:
         """`scores`, with NaN for the patients who have none of the layers."""
-        return np.where(self.present.any(axis=1, keepdims=True), scores, np.nan)
+        return np.where(self.measured[:, None], scores, np.nan)
 
 
 @stored("preprocessing")

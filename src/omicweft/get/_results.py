@@ -1,7 +1,7 @@
 """Reading back what the models and `tl.evaluate` wrote."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from ..models._base import Model
 from ..models._predictions import Predictions
 from ..models._registry import restore
 
-Data = MuData | AnnData
+Data: TypeAlias = MuData | AnnData
 
 
 def entry(data: Data, key: str, field: str) -> Any:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from ._fit import Committee, Fit, Judge, expectations_of
 from ._learner import Learner
 from ._predictions import Predictions
 
-Data = MuData | AnnData
+Data: TypeAlias = MuData | AnnData
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

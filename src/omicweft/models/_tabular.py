@@ -95,4 +95,4 @@ def _tables(
         return dict(
             zip(preprocessors, zip(inputs.values, inputs.present.T, strict=True), strict=True)
         )
-    return {JOINT: (np.hstack(inputs.values), inputs.present.any(axis=1))}
+    return {JOINT: (np.hstack(inputs.values), inputs.measured)}

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from torch import Tensor
 
 WIDTH = 8
@@ -24,7 +24,14 @@ Lanes = Any
 """In annotations: a value of the numba type, which exists only in compiled code."""
 
 
-inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Numba's own annotations do not describe how compiled code calls these.
+intrinsic: Any = extending.intrinsic
+_INLINE: dict[str, Any] = {
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+inlined: Any = njit(**_INLINE)
 """For the small functions that only kernels call."""
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -36,7 +37,7 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         widths = [1, *(h * c for h, c in zip(plan.heads, plan.channels, strict=True))]
-        self.levels = nn.ModuleList(
+        self.levels: Any = nn.ModuleList(
             GraphAttention(graph, inputs, heads, channels, plan.slope, generator, plan.use_pyg)
             for inputs, heads, channels in zip(widths, plan.heads, plan.channels, strict=False)
         )
