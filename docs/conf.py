@@ -1,0 +1,26 @@
+from importlib.metadata import version as installed
+
+project = "omicweft"
+author = "The omicweft developers"
+copyright = "2027, the omicweft developers"
+version = release = installed(project)
+
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+]
+myst_enable_extensions = ["colon_fence", "deflist", "dollarmath"]
+myst_heading_anchors = 3
+default_role = "literal"
+exclude_patterns = ["_build"]
+templates_path = ["_templates"]
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+
+html_theme = "sphinx_book_theme"
+html_title = project
+html_show_sourcelink = False
