@@ -20,7 +20,7 @@ from ..explain.separators import perfect_separators
 from ..models._base import Model, Trained
 
 MATRICES = ("proba", "set", "layer_belief", "layer_uncertainty")
-PACKAGES = ("omicweft", "numpy", "scikit-learn", "torch", "xgboost", "captum")
+PACKAGES = ("omicweft", "numpy", "scikit-learn", "torch", "xgboost", "xgboost-cpu", "captum")
 
 
 def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
