@@ -85,8 +85,11 @@ def leading_eigenpairs(
         if np.linalg.norm(matrix @ vectors - vectors * values, axis=0).max() <= tolerance:
             order = np.argsort(-values)
             return values[order], vectors[:, order]
-    values, vectors = linalg.eigh(matrix, subset_by_index=(n - k, n - 1), check_finite=False)
-    if len(values) < k:  # LAPACK's partial solver can miss members of a repeated eigenvalue
+    try:
+        values, vectors = linalg.eigh(matrix, subset_by_index=(n - k, n - 1), check_finite=False)
+    except linalg.LinAlgError:
+        values = np.empty(0)
+    if len(values) < k:  # on a repeated eigenvalue, LAPACK's partial solver can fail or miss some
         values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:k], vectors[:, ::-1][:, :k]
 

@@ -12,7 +12,7 @@ from ...data.selection import rank
 from ...errors import check_number
 
 FDR = 0.001
-MIN_FEATURES = 50
+MIN_FEATURES = 20
 MAX_FEATURES = 1000
 
 

@@ -90,12 +90,12 @@ class PSN(Model):
     power: float | None = None
     backend: Backend = "auto"
     exact_up_to: int | None = 300
-    hidden: Sequence[int] | Sequence[Sequence[int]] = ((8,), (32,))
+    hidden: Sequence[int] | Sequence[Sequence[int]] = ((32,), (64,))
     learning_rate: float | Sequence[float] = (1e-2, 3e-3)
     batch_size: int | Sequence[int] = 32
     epochs: int | None = None
     dropout: float = 0.2
-    weight_decay: float = 1e-3
+    weight_decay: float = 0.03
 
     @classmethod
     def published(cls, **changes: Any) -> Self:
@@ -116,7 +116,8 @@ class PSN(Model):
     def networks_(self) -> pd.DataFrame:
         """A row for each graph of each inner fit: its size, power, backend and numbers of modules.
 
-        ``approximate`` names the centralities that were sampled.
+        ``approximate`` names the centralities that were sampled. The graphs are those of the
+        training patients; `transductive` builds larger ones for each prediction.
         """
         [committee] = self.fit_.committees
         members = [own for own in committee.members if isinstance(own, PsnMember)]

@@ -78,8 +78,7 @@ class Tuning:
         lanes = Lanes(candidates, copies, len(truth), self.dropout, generator)
         x, steps_an_epoch = tensor(values), max(1, round(patients / batch_size))
         epochs = self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
-        best: tuple[float, Candidate, Perceptron] | None = None
-        epoch = 0
+        epoch, best = 0, (math.inf, candidates[0], lanes.extract(0, copies - 1, batch_size, 0))
 
         def cross_entropy(log_proba: Tensor, weights: Tensor) -> Tensor:
             return -log_proba.view(len(candidates), -1) @ weights.flatten()
@@ -95,14 +94,13 @@ class Tuning:
             epoch += 1
             losses = cross_entropy(lanes(x)[0], to_judge)
             index = int(losses.argmin())
-            if best is None or losses[index] < best[0]:
+            if losses[index] < best[0]:
                 network = lanes.extract(index, copies - 1, batch_size, epoch)
                 best = float(losses[index]), candidates[index], network
             return epoch - best[2].epochs > PATIENCE * epochs
 
         with reproducible():
             train(lanes, loss, patients, Schedule(epochs, batch_size, 1.0, 0.0), generator, stop)
-        assert best is not None
         return best
 
 

@@ -1,0 +1,203 @@
+"""The PSN as users meet it."""
+
+import mudata as md
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from click.testing import CliRunner
+from cohorts import cohort, frames, mudata, proba, write_folder
+from numpy.testing import assert_allclose, assert_array_equal
+
+import omicweft as ow
+from omicweft.cli import main
+from omicweft.data.cohort import Cohort
+from omicweft.data.study import Study
+from omicweft.graphs.centrality import COLUMNS
+
+QUICK = {"backend": "python", "inner_folds": 2, "epochs": 15}
+SPLIT = pd.Series(["train"] * 32 + ["test"] * 16, frames()[1].index, name="split")
+
+
+def psn(**changes):
+    return ow.models.PSN(**QUICK | changes)
+
+
+def member(data, **changes):
+    return psn(**changes).learners()[0].fit(Study.of(data, "y").training(), 0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"features": "abridged", "fusion": "network"},
+        {"features": "centrality", "classifier": "svm", "eliminate": True},
+        {"features": "modularity", "classifier": "random_forest", "kernel": "affinity"},
+        {"classifier": "tree", "fusion": "network"},
+    ],
+    ids=str,
+)
+def test_learns_and_scores_a_patient_alike_alone_in_a_batch_and_from_a_file(settings, tmp_path):
+    data = ow.datasets.simulate(80, {"a": 30, "b": 30}, effect=2, missing_layers=0.25)
+    model = psn(**settings).fit(data[:60], "outcome")
+    assert model.score(data[60:], "outcome") >= 0.8
+    together = model.predict_proba(data[60:])
+    model.save(tmp_path / "model")
+    loaded = ow.load(tmp_path / "model")
+    alone = np.vstack([loaded.predict_proba(data[[row]]) for row in range(60, 68)])
+    assert_allclose(alone, together[:8], atol=1e-7)
+    text = loaded.stored_form()["json"].tobytes().decode()
+    assert not any(f'"{patient}"' in text for patient in data.obs_names)
+
+
+@pytest.mark.parametrize("fusion", ["feature", "network"])
+def test_identical_patients_are_placed_alike_in_any_batch(fusion):
+    layers, y = frames(patients=120, features=3)
+    data = mudata({name: (frame > 0.5).astype(float) for name, frame in layers.items()}, y)
+    fitted, patients = member(data, fusion=fusion, classifier="logistic"), Cohort.of(data)
+    together = fitted.scores(patients)[""]
+    alone = np.vstack([fitted.scores(patients.take([row]))[""] for row in range(10)])
+    assert_allclose(alone, together[:10], atol=1e-8)
+    assert np.mean(together.argmax(axis=1) == np.arange(120) % 2) > 0.7
+
+
+@pytest.mark.parametrize("transductive", [False, True])
+def test_no_test_label_reaches_a_prediction(transductive):
+    layers, y = frames()
+    results = []
+    for labels in (y, y.where(SPLIT == "train", y.to_numpy()[::-1])):
+        data = mudata(layers, labels, SPLIT)
+        settings = {"transductive": transductive, "features": "centrality", **QUICK}
+        ow.tl.psn(data, "y", split="split", verbose=False, **settings)
+        results.append(data.obsm["psn_proba"])
+    assert_array_equal(*results)
+
+
+def test_only_the_transductive_mode_looks_at_the_other_patients_and_not_at_their_order(tmp_path):
+    data = cohort(effect=3)
+    psn(transductive=True, classifier="logistic").fit(data[:32], "y").save(tmp_path / "model")
+    model = ow.load(tmp_path / "model")
+    together = proba(model, data[32:])
+    assert np.mean(together.to_numpy().argmax(axis=1) == np.arange(16) % 2) >= 0.8
+    assert_allclose(proba(model, data[np.arange(47, 31, -1)]), together)
+    assert not np.allclose(proba(model, data[32:36]), together[:4], atol=1e-4)
+
+
+def test_noise_is_not_learned_although_the_filter_picks_features():
+    data = cohort(patients=80, features=400, effect=0)
+    ow.tl.psn(data, "y", folds=2, features="centrality", verbose=False, **QUICK)
+    assert np.mean(data.obs["psn"].astype(str) == data.obs["y"]) < 0.65
+
+
+def test_tuning_folds_keep_groups_together():
+    groups = np.arange(48) // 4
+    training = Study.of(cohort(), "y", groups).training()
+    folds = psn(transductive=True).learners()[0].fit(training, 0).folds
+    assert len(folds) == 3
+    assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
+
+
+@pytest.mark.filterwarnings("ignore::omicweft.errors.DataWarning")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"features": "abridged"},
+        {"fusion": "network", "classifier": "tree", "eliminate": True},
+        {"transductive": True, "classifier": "svm", "kernel": "correlation"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(("patients", "features", "groups"), [(20, 3, 20), (20, 1, 2), (6, 3, 6)])
+def test_tiny_cohorts_with_a_class_that_a_fold_lacks(settings, patients, features, groups):
+    layers, y = frames(patients=patients)
+    y.iloc[:2] = "rare"
+    data = mudata({"rna": layers["rna"].iloc[:, :features]}, y)
+    model = psn(**settings).fit(data, "y", np.arange(patients) * groups // patients)
+    found = model.predict_proba(data)
+    assert found.shape == (patients, 3)
+    assert_allclose(found.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("transductive", [False, True])
+@pytest.mark.parametrize("fusion", ["feature", "network"])
+def test_layers_that_share_no_patient(fusion, transductive):
+    layers, y = frames(patients=60, effect=3)
+    apart = mudata({"protein": layers["protein"][:22], "rna": layers["rna"][22:44]}, y)
+    fitted = member(apart, fusion=fusion, transductive=transductive, classifier="logistic")
+    for names in (["rna"], ["protein", "rna"]):
+        scores = fitted.scores(Cohort.of(mudata({n: layers[n][44:] for n in names})))[""]
+        assert np.mean(scores.argmax(axis=1) == np.arange(16) % 2) >= 0.75
+    assert np.isnan(fitted.scores(Cohort.of(mudata({"other": layers["rna"]})))[""]).all()
+
+
+@pytest.mark.parametrize("features", ["centrality", "modularity", "both"])
+def test_a_view_names_the_features_that_give_the_scores(features):
+    data = cohort()
+    fitted = member(data, features=features)
+    view = fitted.view(Cohort.of(data))
+    names = set(view.features.columns)
+    assert (names >= set(COLUMNS)) == (features != "modularity")
+    assert (names >= {"rna:spectral_0", "protein:spectral_1"}) == (features != "centrality")
+    scores = view.classifier.scores(view.features.to_numpy())
+    assert_array_equal(scores, fitted.scores(Cohort.of(data))[""])
+
+
+def test_the_seed_alone_decides_and_no_global_generator_moves():
+    data, state = cohort(), torch.get_rng_state()
+    before = np.random.get_state()[1:3]  # noqa: NPY002
+    first, again, other = (
+        psn(random_state=seed, features="centrality").fit(data, "y").predict_proba(data)
+        for seed in (1, 1, 2)
+    )
+    assert_array_equal(first, again)
+    assert not np.allclose(first, other)
+    assert torch.equal(state, torch.get_rng_state())
+    np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002
+
+
+@pytest.mark.parametrize("exact_up_to", [None, 10])
+def test_the_result_records_sampled_centralities(exact_up_to, tmp_path):
+    data = mudata(*frames(), SPLIT)
+    settings = {"features": "centrality", "exact_up_to": exact_up_to, **QUICK}
+    ow.tl.psn(data, "y", split="split", verbose=False, **settings)
+    data.write_h5mu(tmp_path / "results.h5mu")
+    networks = md.read_h5mu(tmp_path / "results.h5mu").uns["psn"]["networks"]
+    assert list(networks["graph"]) == ["protein", "rna"] * 2
+    assert set(networks["approximate"]) == {"current_flow_betweenness" if exact_up_to else ""}
+
+
+def test_the_command_line_reaches_the_transductive_mode(tmp_path):
+    folder, out = write_folder(tmp_path / "cohort", *frames(), SPLIT), tmp_path / "out"
+    options = "--target y --split split --model psn --backend python --jobs 1"
+    settings = "--set transductive=true --set inner_folds=2 --set features=centrality"
+    command = ["run", str(folder), "--out", str(out), *options.split(), *settings.split()]
+    result = CliRunner().invoke(main, command)
+    assert result.exit_code == 0, result.output
+    assert ow.load(out / "model.omicweft").transductive
+
+
+def test_the_published_settings_fit():
+    data = cohort(patients=24)
+    model = ow.models.PSN.published(**QUICK | {"epochs": 2}).fit(data[:20], "y")
+    assert_allclose(model.predict_proba(data[20:]).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"features": "all"},
+        {"fusion": "trust"},
+        {"classifier": "knn"},
+        {"transductive": "no"},
+        {"n_neighbors": 0},
+        {"min_features": {"dna": 5}},
+        {"hidden": [(4,), (0,)]},
+        {"learning_rate": []},
+        {"batch_size": 2.5},
+    ],
+    ids=str,
+)
+def test_refuses_a_bad_setting_by_name(setting):
+    with pytest.raises(ow.InputError, match=next(iter(setting))):
+        psn(**setting).fit(cohort(), "y")
