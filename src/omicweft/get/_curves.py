@@ -38,11 +38,11 @@ def precision_recall_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
     """
     frames = []
     for names, actual, proba in _against_the_rest(data, key):
-        y, x, _ = metrics.precision_recall_curve(
-            actual.ravel(), proba.ravel(), drop_intermediate=True
-        )
+        y, x, _ = metrics.precision_recall_curve(actual.ravel(), proba.ravel())
+        recall, first = np.unique(x[::-1], return_index=True)
         area = np.mean([*map(metrics.average_precision_score, actual, proba)])
-        points = {"recall": x[::-1], "precision": y[::-1]}
+        # At a recall of 0 there is no precision, so the curve starts level.
+        points = {"recall": recall, "precision": y[::-1][np.maximum(first, first[1])]}
         frames.append({**names, **points, "average_precision": area, "share": actual.mean()})
     return _joined(frames)
 

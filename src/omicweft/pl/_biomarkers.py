@@ -62,8 +62,7 @@ def biomarkers(
     ax, show = start(ax, show, height_of(len(table), 0.21))
     ax.barh(range(len(table)), table["importance"], 0.72, color=[colors[c] for c in classes])
     notes = [f"{value:.0%}" for value in table["stability"].dropna()]
-    name_rows(ax, _feature_labels(table), notes, "Stability" * bool(notes))
-    ax.locator_params(axis="x", nbins=4)
+    _name_features(ax, table, notes)
     ax.set_xlabel("Importance")
     legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}), "Higher in")
     return finish(ax, show)
@@ -105,19 +104,17 @@ def explanation(
     top, rest = table.head(n_features), table["attribution"].iloc[n_features:]
 
     colors, others = class_colors(data, key), [other for other in classes if other != name]
-    sides = {name: colors[name]}
-    sides |= {others[0]: colors[others[0]]} if len(others) == 1 else {f"not {name}": GREY}
-    pro, contra = sides.values()
+    pro, contra = colors[name], colors[others[0]] if len(others) == 1 else GREY
+    opposite = f"towards {others[0]}" if len(others) == 1 else "away from it"
     ax, show = start(ax, show, height_of(len(top), 0.21) + 0.3)
     pushes = top["attribution"]
     ax.barh(range(len(top)), pushes, 0.72, color=np.where(pushes > 0, pro, contra))
     ax.axvline(0, color=INK, linewidth=0.8)
-    name_rows(ax, _feature_labels(top))
-    ax.locator_params(axis="x", nbins=4)
-    remainder = f"\n{len(rest):,} other features add {rest.sum():+.2f}" * bool(len(rest))
-    ax.set_xlabel(f"Push on the log-odds of {label(name, 12)}{remainder}")
-    title = f"{label(sample, 20)}: {patient[f'p_{name}']:.0%} {label(name, 14)}"
-    legend(ax, swatches({f"towards {side}": color for side, color in sides.items()}), title)
+    _name_features(ax, top, [])
+    remainder = f"\n({len(rest):,} others add {rest.sum():+.2f})".replace("-", "−")
+    ax.set_xlabel("Push on the log-odds" + remainder * bool(len(rest)))
+    title = f"{label(sample, 16)}, predicted {label(patient['prediction'], 14)}"
+    legend(ax, swatches({f"towards {name}": pro, opposite: contra}), title)
     return finish(ax, show)
 
 
@@ -176,6 +173,9 @@ def panel_curve(
     return finish(ax, show)
 
 
-def _feature_labels(table: pd.DataFrame) -> list[str]:
+def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:
     pairs = zip(table["feature"], table["layer"], strict=True)
-    return [f"{label(feature, 18)} · {label(layer, 11)}" for feature, layer in pairs]
+    labels = [f"{label(feature, 20)} · {label(layer, 11)}" for feature, layer in pairs]
+    name_rows(ax, labels, stability, "Stability" * bool(stability))
+    ax.tick_params(axis="y", labelsize="small")
+    ax.locator_params(axis="x", nbins=4)

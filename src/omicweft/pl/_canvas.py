@@ -113,7 +113,9 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
     labels = [str(handle.get_label()) for handle in handles]
     inches = 0.5 + 0.068 * max(map(len, labels))
     names = max((len(tick.get_text()) for tick in ax.get_yticklabels()), default=0)
-    columns = int(max(1, min(len(labels), (WIDTH - 0.4 - 0.075 * names) // inches)))
+    room = ax.get_position().width * _figure(ax).get_figwidth()
+    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, Fitting) else room
+    columns = int(max(1, min(len(labels), room // inches)))
     ax.legend(
         handles,
         labels,

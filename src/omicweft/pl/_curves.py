@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 from .. import get
 from ..errors import check_choice
 from ..get._results import Data, entry
-from ._canvas import DASHED, documented, finish, label, legend, start
+from ._canvas import DASHED, documented, finish, label, legend, start, swatches
 from ._colors import class_colors, series_styles
 
 Curve = tuple[str, pd.DataFrame, dict[str, Any]]
+_MOST_JOINED = 5
+"""With more classes, the lines of a calibration plot are a tangle."""
 
 
 @documented
@@ -107,17 +109,18 @@ def calibration(
     """
     table = _chosen(get.calibration(data, key, n_bins), data, key, one_model(data, key, model))
     ax, show = start(ax, show)
-    alone, lines = table["class"].nunique() == 1, []
+    alone, colors = table["class"].nunique() == 1, {}
     for name, bins, style in _curves(table, data, key):
         x, y, color = bins["predicted"], bins["observed"], style["color"]
-        lines += ax.plot(x, y, label=label(name, 20), color=color, linewidth=1.2)
+        ax.plot(x, y, color=color, linewidth=1.2, visible=table["class"].nunique() <= _MOST_JOINED)
+        colors[name] = color
         sizes = 14 + 90 * bins["patients"] / table["patients"].max()
         ax.scatter(x, y, sizes, color=color, edgecolors="white", zorder=3, clip_on=False)
         if alone:
             ax.vlines(x, bins["low"], bins["high"], color=color, linewidth=1, alpha=0.45)
     ax.plot([0, 1], [0, 1], **DASHED)
     _unit_square(ax, f"Predicted probability{_of_class(table)}", "Observed share of patients")
-    legend(ax, [] if alone else lines)
+    legend(ax, [] if alone else swatches(colors, "o"))
     return finish(ax, show)
 
 

@@ -6,14 +6,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
-from scipy.sparse.csgraph import shortest_path
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components, shortest_path
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import minmax_scale
 
 from ._canvas import GREY, INK, label
 
-_MOST_REFINED = 600
+_MOST_REFINED = 400
 """Kamada and Kawai's layout takes long beyond this many nodes."""
+_GAP = (2.2, 1.4)
 # A character's width and a line's height, as shares of the axes of a new figure.
 _CHARACTER, _LINE = 0.0155, 0.04
 
@@ -31,18 +33,37 @@ def draw_edges(ax: Axes, edges: pd.DataFrame) -> pd.DataFrame:
 
 
 def _layout(graph: nx.Graph) -> np.ndarray:
-    """Places in the unit square, whose distances follow the steps between the nodes."""
-    linked = nx.to_scipy_sparse_array(graph, weight=None, dtype=float)
-    steps = shortest_path(linked.toarray(), unweighted=True)
-    # Parts that no edge joins lie just beyond the farthest pair that is joined.
-    steps[np.isinf(steps)] = steps[np.isfinite(steps)].max() + 1
-    places = PCA(2, random_state=0).fit_transform(steps)
-    if len(graph) <= _MOST_REFINED:
-        places += np.random.default_rng(0).normal(0, 0.05, places.shape)
-        lengths = {i: dict(enumerate(row)) for i, row in enumerate(steps)}
-        found = nx.kamada_kawai_layout(nx.empty_graph(len(graph)), lengths, dict(enumerate(places)))
-        places = np.array(list(found.values()))
+    """Places in the unit square, with the connected parts in rows, the tallest first."""
+    linked = sparse.csr_matrix(nx.to_scipy_sparse_array(graph, weight=None, dtype=float))
+    count, part_of = connected_components(linked)
+    members = [part_of == part for part in range(count)]
+    parts = [_spread(linked[own][:, own]) for own in members]
+    boxes = np.array([own.max(axis=0) for own in parts]) + _GAP
+    width = 1.2 * np.sqrt(boxes.prod(axis=1).sum())
+    places, left, top, bottom = np.zeros((len(graph), 2)), 0.0, 0.0, 0.0
+    for part in np.argsort(-boxes[:, 1], kind="stable"):
+        if left + boxes[part, 0] > width:
+            left, top = 0.0, bottom
+        places[members[part]] = parts[part] + [left, top - boxes[part, 1]]
+        left, bottom = left + boxes[part, 0], min(bottom, top - boxes[part, 1])
     return minmax_scale(places)
+
+
+def _spread(linked: sparse.csr_matrix) -> np.ndarray:
+    """Places for a connected graph, whose distances follow the steps between the nodes."""
+    size = linked.shape[0]
+    landmarks = np.arange(0, size, -(-size // _MOST_REFINED))
+    steps = shortest_path(linked, unweighted=True, indices=landmarks).T
+    places = PCA(2, random_state=0).fit_transform(steps)
+    # Nodes with the same neighbours would otherwise stay on one spot.
+    places += np.random.default_rng(0).normal(0, 0.05, places.shape)
+    if size <= _MOST_REFINED:
+        lengths = {node: dict(enumerate(row)) for node, row in enumerate(steps)}
+        found = nx.kamada_kawai_layout(nx.empty_graph(size), lengths, dict(enumerate(places)))
+        places = np.array(list(found.values()))
+    # Upright, since names are wide; and at least a unit for each step, and of area for each node.
+    places = (places - places.min(axis=0))[:, ::-1]
+    return places * max(steps.max(), 1.5 * np.sqrt(size - 1)) / places.max()
 
 
 def name_nodes(ax: Axes, nodes: pd.DataFrame, most: int) -> None:
@@ -56,6 +77,6 @@ def name_nodes(ax: Axes, nodes: pd.DataFrame, most: int) -> None:
         if clear and len(taken) < most:
             taken.append((x, y, reach))
             ax.annotate(
-                text, (x, y), (0, 5), textcoords="offset points", ha="center",
-                fontsize="x-small", color=INK, path_effects=halo,
+                text, (x, y), (0, 6), textcoords="offset points", ha="center",
+                fontsize="x-small", color=INK, path_effects=halo, zorder=4,
             )  # fmt: skip

@@ -65,7 +65,7 @@ def feature_network(
     layer: str,
     key: str = "coexpression",
     *,
-    n_edges: int = 80,
+    n_edges: int = 60,
     n_labels: int = 30,
     ax: Axes | None = None,
     show: bool | None = None,

@@ -15,10 +15,10 @@ from ..get._results import Data, entry
 from ..models import Model
 
 STUDIES = {
-    "study_components": "The model with and without its components",
-    "study_layers": "The model with each choice of layers",
-    "study_masking": "The model as more of one layer is hidden from it",
-    "study_psn": "The variants of the patient similarity network",
+    "study_components": "TEMINET with and without its components",
+    "study_layers": "Each choice of layers",
+    "study_masking": "As more of one layer goes missing",
+    "study_psn": "Variants of the patient similarity network",
 }
 _UNEQUAL = 1.1
 """Classes count as unequal when the largest is over this many times the smallest."""
@@ -44,6 +44,10 @@ class Analysis:
     def shares_target(self, key: str) -> bool:
         other = self.data.uns.get(key)
         return isinstance(other, Mapping) and other.get("target") == self.target
+
+    def spoken(self, name: str) -> str:
+        """A class in a sentence, where a bare number would read as a count."""
+        return f"class {name}" if name[:1].isdigit() or name in ("True", "False") else name
 
     @property
     def others(self) -> list[str]:

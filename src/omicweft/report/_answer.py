@@ -42,10 +42,11 @@ def answer(analysis: Analysis) -> Answer:
 
 
 def _verdict(analysis: Analysis) -> tuple[str, str]:
-    tally = listed((f"{n:,} {name}" for name, n in analysis.counts.sort_index().items()), 6)
+    counts = analysis.counts.sort_index().rename(analysis.spoken)
+    tally = listed((f"{count:,} {name}" for name, count in counts.items()), 6)
     scored = (
-        f"It was scored on {counted(analysis.counts.sum(), 'patient')} ({tally}), each predicted "
-        "by a model that had never seen them."
+        f"It was scored on {counted(analysis.counts.sum(), 'patient')} ({tally}), each hidden "
+        "from it during training."
     )
     if analysis.beats_chance:
         return f"The model predicts {analysis.target} better than chance", scored
@@ -59,7 +60,7 @@ def _verdict(analysis: Analysis) -> tuple[str, str]:
 def _numbers(analysis: Analysis) -> list[tuple[str, str, str]]:
     shown = {
         "accuracy": ("of patients classed correctly", ".0%"),
-        "balanced_accuracy": ("correct in the average class", ".0%"),
+        "balanced_accuracy": ("if each class counts equally", ".0%"),
         "auc": ("AUC: 0.5 is chance, 1 is perfect", ".2f"),
     }
     scores = analysis.scores.dropna()
@@ -73,16 +74,19 @@ def _numbers(analysis: Analysis) -> list[tuple[str, str, str]]:
 def _how_well(analysis: Analysis) -> str:
     scored = analysis.held_out
     recall = (scored["prediction"] == scored["truth"]).groupby(scored["truth"]).mean()
+    recall = recall.rename(analysis.spoken)
     if len(recall) > 4:
         recall = recall.sort_values(kind="stable").iloc[[-1, 0]]
         best, worst = (f"{name} ({number(share, '.0%')} found)" for name, share in recall.items())
         return f"It does best on {best} and worst on {worst}."
-    found = listed(f"{number(share, '.0%')} of those with {name}" for name, share in recall.items())
-    return f"Among the patients, it recognised {found}."
+    found = listed(
+        f"{number(share, '.0%')} of the {name} patients" for name, share in recall.items()
+    )
+    return f"It recognised {found}."
 
 
 def _against_what(analysis: Analysis) -> str:
-    counts, evaluation = analysis.counts, analysis.evaluation
+    counts, evaluation = analysis.counts.rename(analysis.spoken), analysis.evaluation
     sentences = [
         f"Always answering {counts.idxmax()} would be right for "
         f"{number(counts.max() / counts.sum(), '.0%')} of these patients."
@@ -97,11 +101,14 @@ def _against_what(analysis: Analysis) -> str:
         sentences.append(f"{which}, {best['model']}, had an AUC of {best['value']:.2f}{where}.")
     verdict = str(evaluation["verdict"])
     if verdict.startswith(f"{analysis.name} beats"):
-        sentences.append(verdict.partition("). ")[2])
+        comparison = verdict.partition("). ")[2]
+        sentences.append(
+            comparison.replace("log loss", "log loss (the error of the probabilities)")
+        )
     elif len(rivals) and verdict.startswith("Nothing beats"):
         sentences.append("None of the models is clearly better than chance.")
     elif len(rivals) and verdict.startswith(f"{analysis.name} does not"):
-        sentences.append(f"In all, {verdict}")
+        sentences.append(verdict[0].upper() + verdict[1:])
     return " ".join(filter(None, sentences))
 
 
@@ -138,7 +145,7 @@ def _markers(analysis: Analysis) -> list[dict[str, str]]:
         {
             "feature": row.feature,
             "layer": row.layer,
-            "higher_in": str(row.higher_in),
+            "higher_in": analysis.spoken(str(row.higher_in)),
             "color": colors[str(row.higher_in)],
             "stability": "" if pd.isna(row.stability) else number(row.stability, ".0%"),
         }

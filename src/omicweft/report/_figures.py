@@ -17,6 +17,7 @@ from ..data.cohort import modalities
 from ..errors import InputError
 from ..pl._canvas import INK, Fitting
 from ._analysis import STUDIES, Analysis
+from ._words import listed
 
 _STYLE: dict[str, Any] = {
     "font.size": 9.5,
@@ -113,11 +114,12 @@ def _markers(analysis: Analysis) -> Iterator[Plot]:
         "Importance is how much a feature moves held-out predictions."
         + stability * ("stability" in analysis.result),
     )
-    scored = analysis.held_out.sort_values(["uncertainty", "sample"])
+    scored = analysis.held_out.set_index("sample")[[f"p_{name}" for name in analysis.classes]]
+    patients = scored.max(axis=1).sort_values(kind="stable").index
     yield (
-        partial(pl.explanation, key=key, sample=scored["sample"].iloc[len(scored) // 2]),
+        partial(pl.explanation, key=key, sample=patients[len(patients) // 2]),
         "One patient's reasons",
-        "A patient of middling certainty, and the features that decided the prediction.",
+        "A patient of middling certainty, and the features that weigh most for them.",
     )
     if len(modalities(data)) > 1:
         yield (
@@ -129,7 +131,8 @@ def _markers(analysis: Analysis) -> Iterator[Plot]:
         yield (
             partial(pl.panel_curve, key=key),
             "How few features would do",
-            "Each panel was chosen without the patients that score it.",
+            "Each panel was chosen without the patients that score it. The chosen one holds "
+            f"{listed(get.panel(data, key)['feature'], 15)}.",
         )
     if "attention" in analysis.result:
         yield (
@@ -147,11 +150,14 @@ def _studies(analysis: Analysis) -> Iterator[Plot]:
 
 def _data(analysis: Analysis) -> Iterator[Plot]:
     data = analysis.data
-    if not get.layer_presence(data).to_numpy().all():
+    if (analysis.overview["patients"] < data.n_obs).any():
         yield pl.layer_presence, "Who has which layer", "Dark where a patient has the layer."
     separate = "It was built apart from the model, and takes no part in the scores."
+    networks = [mod.uns.get("psn", {}).get("params", {}) for mod in modalities(data).values()]
+    # Marked features may have been chosen by the outcome, which then shows even in noise.
+    coloured = analysis.target in data.obs and not any("mask_var" in own for own in networks)
     yield (
-        partial(pl.patient_network, color=analysis.target if analysis.target in data.obs else None),
+        partial(pl.patient_network, color=analysis.target if coloured else None),
         "Patients who resemble each other",
         f"The patient network. {separate}",
     )

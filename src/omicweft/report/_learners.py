@@ -1,6 +1,7 @@
 """The model itself, in words for the methods paragraph."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from typing import Any
 
 from ..models import PSN
@@ -32,8 +33,12 @@ def describe_model(analysis: Analysis) -> Iterator[str]:
     else:
         yield f"The model was {listed(parts) or analysis.name}."
     if teminet is not None:
-        members = [m for own in model.fit_.committees for m in own.members]
+        members = [m for committee in model.fit_.committees for m in committee.members]
         yield from _teminet(teminet, [m for m in members if isinstance(m, TeminetMember)])
+        shared = asdict(analysis.preprocessing)
+        own = [f"{k} = {v}" for k, v in asdict(teminet.preprocessing).items() if v != shared[k]]
+        if own:
+            yield f"TEMINET's preprocessing differed from the other methods' in {listed(own)}."
 
 
 def _tabular(learner: TabularLearner) -> str:

@@ -120,3 +120,8 @@ def _ranking(result: Mapping[str, Any]) -> Iterator[str]:
             f"disjoint halves of the training patients, in which a feature was in the top "
             f"{stability['top']}."
         )
+    if panel := result.get("panel"):
+        yield (
+            f"A panel of {counted(panel['size'], 'feature')} was chosen by {panel['folds']}-fold "
+            "cross-validation, with the ranking repeated in each fold."
+        )

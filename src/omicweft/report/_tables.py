@@ -29,6 +29,7 @@ def tables(analysis: Analysis) -> dict[str, Table | None]:
         "decisions": _decisions(analysis) if analysis.unequal else None,
         "permutations": _permutations(analysis),
         "markers": None if analysis.markers is None else _markers(analysis.markers),
+        "sets": _gene_sets(analysis) if "enrichment" in analysis.result else None,
         "patients": _patients(analysis),
         "layers": _layers(analysis),
     }
@@ -97,6 +98,21 @@ def _markers(markers: pd.DataFrame) -> Table:
     return Table(pd.DataFrame(cells), 4, note * (len(rows) < len(markers)))
 
 
+def _gene_sets(analysis: Analysis) -> Table:
+    every = get.enrichment(analysis.data, analysis.key)
+    rows = every.head(MOST_FEATURES)
+    cells = {
+        "Gene set": rows["gene_set"],
+        "Layer": rows["layer"],
+        "Measured": rows["size"],
+        "In the top": rows["overlap"],
+        "Expected": rows["expected"].map(lambda value: number(value, ".1f")),
+        "q": rows["q"].map(lambda value: number(value, ".2g")),
+    }
+    note = f"The first {len(rows):,} of {len(every):,} sets."
+    return Table(pd.DataFrame(cells), 2, note * (len(rows) < len(every)))
+
+
 def _patients(analysis: Analysis) -> Table:
     everyone, note = analysis.predictions, ""
     rows = everyone
@@ -109,9 +125,9 @@ def _patients(analysis: Analysis) -> Table:
     cells = [
         {
             "Patient": row["sample"],
-            "Role": row["role"],
-            "True class": truth.get(row["sample"], "–"),
             "Prediction": "–" if pd.isna(row["prediction"]) else row["prediction"],
+            "True class": truth.get(row["sample"], "–"),
+            "Role": row["role"],
             "Plausible classes": _plausible(row["prediction_set"], analysis.classes),
             "Probability": number(row.get(f"p_{row['prediction']}", np.nan), ".0%"),
             "Uncertainty": number(row["uncertainty"]),

@@ -1,0 +1,22 @@
+import analysed
+import matplotlib
+import pytest
+from matplotlib import pyplot
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    pyplot.close("all")
+
+
+@pytest.fixture
+def full():
+    return analysed.full().copy()
+
+
+@pytest.fixture
+def three():
+    return analysed.three().copy()

@@ -1,0 +1,195 @@
+"""What the page says."""
+
+import html
+import re
+from pathlib import Path
+
+import analysed
+import matplotlib
+import pandas as pd
+import pytest
+from analysed import DOLLARS, QUICK, RUN, SCRIPT
+from cohorts import cohort, frames, mudata
+
+import omicweft as ow
+from omicweft.report import _figures, _tables
+
+
+@pytest.fixture
+def page(tmp_path, monkeypatch):
+    """Write a report, with each plot called but not rendered, and return its HTML."""
+    monkeypatch.setattr(_figures.Figure, "savefig", lambda *args, **options: None)
+
+    def write(data, key="teminet"):
+        ow.report.write(data, tmp_path / "report.html", key=key)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return write
+
+
+def text(source, name):
+    """The words of the header, section or block with this ID."""
+    own = re.search(rf'<(\w+)[^>]* id="{name}".*?</\1>', source, re.DOTALL)[0]
+    return " ".join(html.unescape(re.sub("<[^>]+>", " ", own)).split())
+
+
+def titles(source):
+    return re.findall("<figcaption><b>(.*?)</b>", source)
+
+
+def test_the_page_leads_with_the_answer(page):
+    data = analysed.full().copy()
+    source, scores = page(data), ow.get.metrics(data, "teminet").set_index("metric")
+    answer = text(source, "answer")
+    assert "The model predicts y better than chance" in answer
+    assert f"60 patients (20 {DOLLARS} and 40 {SCRIPT})" in answer
+    assert f"{scores.loc['auc', 'value']:.2f} AUC" in answer
+    assert "95% interval {low:.0%} to".format(**scores.loc["accuracy"]) in answer
+    assert f"Always answering {SCRIPT} would be right for 67%" in answer
+    assert "The best of 2 other models, ridge," in answer
+    best = ow.get.biomarkers(data, "teminet").iloc[0]
+    assert f"{best['feature']} {best['layer']} higher in {best['higher_in']}" in answer
+    assert "Luck alone is expected" in answer
+
+    assert len(titles(source)) == 17
+    decisions = text(source, "decisions")
+    assert "Most probable class (used here)" in decisions
+    assert f"Balanced {scores.loc['balanced_accuracy_if_balanced', 'value']:.2f}" in decisions
+    assert "protein normalised 54 8 8 0" in text(source, "data")
+    methods = text(source, "methods")
+    for fact in ("2 epochs", "60 patients in 2-fold", "ridge and majority", "1 pair of disjoint"):
+        assert fact in methods
+
+
+def test_noise_has_no_markers(page):
+    source = page(analysed.noise().copy())
+    assert "does not clearly beat chance" in text(source, "answer")
+    assert "None is reported" in text(source, "answer")
+    assert "should not be used" in text(source, "patients")
+    assert not re.search(r"(rna|protein)\d", re.sub("<style>.*</style>", "", source))
+    assert "ranked by their" not in text(source, "methods")
+    for absent in ("markers", "studies", "decisions"):
+        assert f'id="{absent}"' not in source
+
+
+def test_the_evaluations_stricter_verdict_prevails(page):
+    data = analysed.full().copy()
+    models = {"a": "majority", "b": "majority"}
+    ow.tl.evaluate(data, "y", models, permutations=1, **RUN)
+    source = page(data)
+    assert "None of the models is clearly better than chance" in text(source, "answer")
+    assert "With shuffled labels" in text(source, "permutations")
+    assert 'id="markers"' not in source
+
+
+def test_an_evaluation_of_another_target_is_left_out(page):
+    data = analysed.three().copy()
+    data.obs["site"] = ["a", "b", "b", "a", "a"] * 9
+    ow.tl.evaluate(data, "site", ["majority"], **RUN)
+    assert "majority" not in page(data)
+
+
+def test_numbers_as_classes_and_a_balanced_decision(page):
+    source = page(analysed.three().copy())
+    assert "(10 class 1, 15 class 2 and 15 class 3)" in text(source, "answer")
+    assert "has not been tested" in text(source, "answer")
+    assert re.search(r"class \d\.\d\d Balanced \(used here\)", text(source, "decisions"))
+    assert "divided by the training class shares" in text(source, "methods")
+    assert re.search(r"P000 [123] – unlabelled [123, none]+ >?\d+%", text(source, "patients"))
+
+
+def test_the_methods_follow_the_model_that_ran(page, tmp_path):
+    layers, y = frames(32, 5)
+    layers["rna"]["leak"] = (y == "AD") + 0.01 * layers["rna"]["rna4"]
+    layers["counts"] = (layers["protein"].add_prefix("c").abs() * 90).round()
+    split = pd.Series(["train"] * 24 + ["test"] * 8, y.index, name="split")
+    data = mudata(layers, y, split)
+    ow.tl.ensemble(
+        data,
+        "y",
+        split="split",
+        teminet=ow.models.TEMINET(graph_attention=False, **QUICK),
+        preprocessing=ow.models.Preprocessing(scale="unit", use={"protein": False}),
+        inner_folds=2,
+        coverage=0.8,
+        random_state=7,
+        verbose=False,
+    )
+    data.uns["ensemble"]["versions"]["numpy"] = "0.9"
+    ow.io.write_h5mu(data, tmp_path / "results.h5mu")
+    source = page(ow.read(tmp_path / "results.h5mu"), "ensemble")
+
+    methods = text(source, "methods")
+    for fact in (
+        "2 omics layers (counts and rna)",
+        "ridge logistic regression",
+        "boosted trees",
+        "no graph attention",
+        "80% conformal",
+        "8 test patients, after training on 24",
+        "seed was 7",
+        "numpy 0.9",
+    ):
+        assert fact in methods
+    assert "Nadeau" not in methods
+    assert "WGCNA" not in methods
+    for fact in (
+        "counts was taken as counts",
+        "range 0 to 1",
+        "protein was left out",
+        "leak (rna)",
+    ):
+        assert fact in text(source, "data")
+    assert "leak (rna) separates the classes perfectly" in text(source, "answer")
+
+
+def test_a_psn_on_one_layer(page):
+    data = cohort(patients=32, features=5)
+    layer = data["rna"].copy()
+    layer.obs["y"] = data.obs["y"]
+    settings = {"features": "centrality", "classifier": "svm", "backend": "python"}
+    ow.tl.psn(layer, "y", inner_folds=2, **settings, **RUN)
+    methods = text(page(layer, "psn"), "methods")
+    assert "by their centralities in patient similarity networks" in methods
+    assert "the classifier was svm" in methods
+    assert "TEMINET" not in methods
+
+
+def test_tables_are_bounded(page, monkeypatch):
+    monkeypatch.setattr(_tables, "MOST_PATIENTS", 5)
+    monkeypatch.setattr(_tables, "MOST_FEATURES", 3)
+    data = analysed.three().copy()
+    source = page(data)
+    least_sure = data.obs["teminet_uncertainty"].nlargest(5).index
+    assert re.findall(r"P\d{3}", text(source, "patients")) == list(least_sure)
+    assert "The 5 least certain of 45 patients" in text(source, "patients")
+    assert "The first 3 of the 12 features" in text(source, "markers")
+
+
+def test_the_file_owes_nothing_to_the_users_style(tmp_path):
+    data, first, second = analysed.noise().copy(), tmp_path / "a.html", tmp_path / "b.html"
+    ow.report.write(data, first, key="teminet")
+    with matplotlib.rc_context({"axes.facecolor": "black", "font.size": 30}):
+        ow.report.write(data, second, key="teminet")
+        assert matplotlib.rcParams["font.size"] == 30
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_a_failed_write_keeps_the_earlier_report(page, tmp_path, monkeypatch):
+    data = analysed.noise().copy()
+    earlier = page(data)
+
+    def fill_the_disk(path, *args, **options):
+        path.write_bytes(b"<!doc")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    with pytest.raises(OSError, match="No space"):
+        page(data)
+    assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [earlier]
+
+
+@pytest.mark.parametrize("key", ["ensemble", "evaluation"])
+def test_a_key_without_a_model_names_the_right_one(page, key):
+    with pytest.raises(ow.InputError, match="try 'teminet'"):
+        page(analysed.full(), key)
