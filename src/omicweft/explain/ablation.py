@@ -4,9 +4,12 @@ import numpy as np
 import torch
 from captum.attr import FeatureAblation
 
+from ..data.preprocessing import Inputs
 from ..models._boosting import Trees
+from ..models._psn._member import PlacingMember
 from ..models._tabular import Part, TabularMember
 from ..nn.training import tensor
+from . import placement
 from .estimators import linear_weights
 from .pieces import Piece
 
@@ -27,6 +30,9 @@ def falls(piece: Piece) -> np.ndarray:
         if (weights := linear_weights(part.scorer)) is not None:
             change = (piece.values - piece.baseline).astype(np.float32)
             return _in_all_classes(change[..., None] * weights.astype(np.float32), part, piece)
+    if isinstance(piece.member, PlacingMember) and piece.member.atlas.fusion == "feature":
+        inputs = Inputs(piece.split(piece.values), piece.present)
+        return placement.falls(piece.member, inputs, piece.split(piece.baseline, 0))
     return _by_captum(piece)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,13 @@ class Fitted:
     """Training patients × committees: the member that never saw the patient, or -1."""
     tested: np.ndarray
     """Masks the test patients of `cohort`."""
+
+    @classmethod
+    def of(cls, trained: Trained) -> Self:
+        """With its training patients alone."""
+        cohort = trained.training.cohort
+        nobody = np.zeros(len(cohort), bool)
+        return cls(trained.model, cohort, trained.training, left_out_by(trained), nobody)
 
     def folds(self) -> Iterator[tuple[Model, np.ndarray]]:
         """Each inner fold's members as a model, with the training patients whom they left out."""

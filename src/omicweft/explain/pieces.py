@@ -13,9 +13,11 @@ from torch import Tensor
 from ..data.cohort import Cohort, Layer
 from ..data.preprocessing import Inputs
 from ..models._learner import JOINT, Member
+from ..models._psn._member import TransductiveMember
 from ..models._tabular import TabularMember
 from ..models._teminet import TeminetMember
 from .estimators import twin
+from .placement import placing
 
 Forward = Callable[[Tensor, Tensor], Tensor]
 """From patients × features, and patients × layers for who has which, to patients × classes."""
@@ -39,6 +41,8 @@ class Piece:
         own = {name: p for name, p in member.preprocessors.items() if part in (name, JOINT)}
         if not own or (isinstance(member, TabularMember) and part not in member.parts):
             return None
+        if isinstance(member, TransductiveMember):
+            member = placing(member)
         inputs = Inputs.of(cohort, own)
         means = [p.scaler.apply(p.scaler.mean) for p in own.values()]
         return cls(
@@ -49,10 +53,12 @@ class Piece:
     def widths(self) -> list[int]:
         return [len(self.member.preprocessors[name].features) for name in self.layers]
 
+    def split(self, array: np.ndarray, axis: int = 1) -> list[np.ndarray]:
+        return np.split(array, np.cumsum(self.widths)[:-1], axis)
+
     def by_layer(self, array: np.ndarray) -> Iterator[tuple[str, list[str], np.ndarray]]:
         """Each layer, its features, and their columns of `array`: zero for those who lack it."""
-        blocks = np.split(array, np.cumsum(self.widths)[:-1], axis=1)
-        for name, block, has in zip(self.layers, blocks, self.present.T, strict=True):
+        for name, block, has in zip(self.layers, self.split(array), self.present.T, strict=True):
             block[~has] = 0
             yield name, self.member.preprocessors[name].features, block
 

@@ -31,6 +31,8 @@ _STEPS = 2
 """A ranking needs less of the integral than one patient's explanation does."""
 _DOUBT = 0.5
 """Features that each refit is taken to have got wrong at the very top, so that none is certain."""
+_AWAY_IF_UNRELATED = 0.4
+"""A half, less a margin: the estimate errs both ways, and its cap at 1 cuts off only one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,16 +51,15 @@ class Halves:
     def false_discovery(self) -> pd.Series:
         """The estimated chance that each feature is unrelated to the outcome."""
         support = self.support.to_numpy()
-        chances, used = np.ones(support.shape), support != 0
+        away, used = np.full(support.shape, 0.5), support != 0
         if used.any():
             size = np.abs(support[used])
-            away = IsotonicRegression(increasing=False).fit_transform(
+            away[used] = IsotonicRegression(increasing=False).fit_transform(
                 np.append(size, size.max()),
                 np.append(support[used] < 0, True).astype(float),
                 sample_weight=np.append(np.ones(len(size)), _DOUBT * support.shape[1]),
-            )
-            chances[used] = np.minimum(2 * away[:-1], 1)
-        return pd.Series(chances.mean(axis=1), self.support.index)
+            )[:-1]
+        return pd.Series(np.minimum(away.mean(axis=1) / _AWAY_IF_UNRELATED, 1), self.support.index)
 
 
 def default_top(features: int) -> int:

@@ -11,6 +11,12 @@ from ..models._registry import restore
 from ._results import Data, entry, table
 
 
+def ranked_by(data: Data, key: str) -> list[str]:
+    """The fields that order the features: the importance, and any tie-break."""
+    by_f1 = entry(data, key, "attribution")["method"] == "f1"
+    return ["importance", "log_loss_rise"] if by_f1 else ["importance"]
+
+
 def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:
     """A row for each feature, best first.
 
@@ -19,10 +25,7 @@ def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:
     number expected in the list down to this row. The first and the last are NaN until
     :func:`omicweft.tl.stability` has run. The ranking by F1 adds ``log_loss_rise``.
     """
-    ranked_by = ["importance"]
-    if entry(data, key, "attribution")["method"] == "f1":
-        ranked_by.append("log_loss_rise")
-    refitted = "stability" in data.uns[key]
+    fields, refitted = ranked_by(data, key), "stability" in data.uns[key]
     frames = []
     for name, mod in modalities(data).items():
         var = mod.var.reset_index(drop=True)
@@ -35,12 +38,12 @@ def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:
                 "stability": var[f"{key}_stability"] if refitted else np.nan,
                 "higher_in": classes.where(classes.notna(), None),
                 "false_discoveries": var[f"{key}_false_discovery"] if refitted else np.nan,
-                **{field: var[f"{key}_{field}"] for field in ranked_by[1:]},
+                **{field: var[f"{key}_{field}"] for field in fields[1:]},
             }
             frames.append(pd.DataFrame(columns))
     frame = pd.concat(frames).sort_values(
-        [*ranked_by, "layer", "feature"],
-        ascending=[False] * len(ranked_by) + [True, True],
+        [*fields, "layer", "feature"],
+        ascending=[False] * len(fields) + [True, True],
         ignore_index=True,
     )
     return frame.assign(false_discoveries=frame["false_discoveries"].cumsum())
@@ -52,7 +55,10 @@ def layer_shares(data: Data, key: str = "ensemble") -> pd.DataFrame:
 
 
 def network_relevance(data: Data, key: str = "psn") -> pd.DataFrame:
-    """A row for each of a PSN's network features, best first: its mean Integrated Gradient."""
+    """A row for each of a PSN's network features, best first: its share of the ``relevance``.
+
+    The modules that one method finds in one graph count together, as ``"rna:spectral"`` does.
+    """
     return table(data, key, "network_relevance")
 
 

@@ -1,6 +1,7 @@
 """Files to MuData, and results back to files."""
 
+from ._graphml import write_graphml
 from ._read import read
 from ._write import write_h5mu, write_table
 
-__all__ = ["read", "write_h5mu", "write_table"]
+__all__ = ["read", "write_graphml", "write_h5mu", "write_table"]

@@ -7,6 +7,7 @@ from ._comparators import Comparator
 from ._ensemble import Ensemble
 from ._mofa import MOFA
 from ._psn import PSN
+from ._panel import Panel
 from ._registry import load
 from ._teminet import TEMINET
 
@@ -18,6 +19,7 @@ __all__ = [
     "Comparator",
     "Ensemble",
     "Model",
+    "Panel",
     "Preprocessing",
     "load",
 ]

@@ -1,7 +1,10 @@
+from ._attention import attention as attention
 from ._attribute import attribute as attribute
 from ._centrality import centrality as centrality
+from ._enrich import enrich as enrich
 from ._evaluate import evaluate as evaluate
 from ._modules import modules as modules
+from ._panel import panel as panel
 from ._predict import ensemble as ensemble
 from ._predict import psn as psn
 from ._predict import teminet as teminet

@@ -12,6 +12,8 @@ from ..explain import ranking
 from ..explain.attribution import Attribution, attribute_held_out
 from ..explain.fitted import Fitted
 from ..explain.gradients import STEPS
+from ..explain.relevance import network_relevance
+from ..models import PSN
 from ..pp._layers import Data, writable
 from ._fitted import by_feature, fitted_of
 from ._record import _indexed
@@ -106,6 +108,8 @@ def record_attribution(
 
     shares = ranking.layer_shares(found, among).reindex(list(modalities(data)), fill_value=0.0)
     result["layer_shares"] = _indexed(shares.rename_axis("layer").reset_index(name="share"))
+    if isinstance(fitted.model, PSN):
+        result["network_relevance"] = _indexed(network_relevance(fitted))
     patients = "test" if fitted.tested.any() and method != "f1" else "out-of-fold"
     result["attribution"] = {"method": method, "n_steps": steps, "patients": patients}
 

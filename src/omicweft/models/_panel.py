@@ -1,0 +1,84 @@
+"""A model of a few named features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ..data.cohort import check_layer_names, feature_name
+from ..data.preprocessing import (
+    FEWEST_PATIENTS,
+    Inputs,
+    NothingToLearnError,
+    Preprocessing,
+    Preprocessor,
+)
+from ..data.study import Study
+from ..data.transforms import Transform
+from ..errors import InputError, examples
+from ..storage import stored
+from ._base import Model
+from ._learner import JOINT, Learner
+from ._ridge import Ridge
+from ._tabular import Part, TabularMember
+
+
+@dataclass(frozen=True)
+class PanelLearner:
+    features: Mapping[str, Sequence[str]]
+    preprocessing: Preprocessing
+    per_layer = False
+
+    def fit(self, training: Study, seed: int) -> TabularMember:
+        preprocessors = {}
+        for name, features in sorted(self.features.items()):
+            layer = training.cohort.layers[name]
+            if len(features) and layer.present.sum() >= FEWEST_PATIENTS:
+                kept = layer.features.isin(features)
+                layer = replace(layer, features=layer.features[kept], columns=layer.columns[kept])
+                transform = Transform.fit(layer, self.preprocessing.of_layer(name)["transform"])
+                # Depth would be judged from the markers themselves, and take their signal away.
+                transform = Transform(transform.kind, transform.pseudocount)
+                preprocessors[name] = Preprocessor.fit(layer, transform, np.arange(kept.sum()))
+        inputs = Inputs.of(training.cohort, preprocessors)
+        if len(has := np.flatnonzero(inputs.present.any(axis=1))) and (
+            part := Part.fit(Ridge(), np.hstack(inputs.values)[has], training.outcome.take(has), 0)
+        ):
+            return TabularMember(preprocessors, {JOINT: part}, self.per_layer)
+        raise NothingToLearnError
+
+
+@stored("panel")
+@dataclass(eq=False, repr=False, kw_only=True)
+class Panel(Model):
+    """Ridge logistic regression on named features, which needs no others to predict.
+
+    :func:`omicweft.tl.panel` chooses the features and fits one. Counts are logged, and not
+    corrected for depth. Of `preprocessing`, only the transform applies. It also takes the
+    parameters of :class:`Model`.
+
+    Parameters
+    ----------
+    features
+        The names, by layer. If they were chosen on the patients given to :meth:`fit`, the
+        probabilities will be too confident; :func:`omicweft.tl.panel` allows for that.
+    """
+
+    name = "panel"
+    features: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def learners(self) -> Sequence[Learner]:
+        return [PanelLearner(self.features, self._preprocessing)]
+
+    def check(self, training: Study) -> None:
+        super().check(training)
+        layers = training.cohort.layers
+        if not isinstance(self.features, Mapping) or not any(map(len, self.features.values())):
+            raise InputError("features must be a dict with a list of feature names for a layer.")
+        check_layer_names("features", self.features, layers)
+        for name, own in self.features.items():
+            if len(absent := pd.Index(np.ravel(own)).difference(layers[name].features)):
+                raise InputError(
+                    f"Layer {name!r} has no feature {examples(map(feature_name, absent))}."
+                )
