@@ -132,10 +132,16 @@ def demo(**options: Any) -> None:
 @click.option("--repeats", type=click.IntRange(1), help="Of the cross-validation.  [default: 1]")
 @click.option("--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]")
 @click.option("--permutations", type=click.IntRange(0), default=0, help="Shuffles for a test.")
+@click.option(
+    "--stability",
+    type=click.IntRange(0),
+    metavar="PAIRS",
+    help="Pairs of halves to refit, to test the markers; 0 for none.  [default: 5; with --split 3]",
+)
 @click.option("--out", type=FOLDER, default="omicweft-results", show_default=True)
 @overwrite
 def run(**options: Any) -> None:
-    """Score models on held-out patients, and predict everyone."""
+    """Score models on held-out patients, predict everyone, and find the markers."""
     from . import _jobs
 
     _jobs.run(**options)
@@ -157,6 +163,7 @@ def fit(**options: Any) -> None:
 @click.argument("model", type=FILE)
 @reading
 @click.option("-o", "--output", type=FILE, required=True, help="The CSV file to write.")
+@click.option("--explain", is_flag=True, help="Add the features behind each prediction.")
 def predict(**options: Any) -> None:
     """Predict new patients with a saved model."""
     from . import _jobs

@@ -1,6 +1,6 @@
 """The work behind demo, run, fit and predict."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any
 import click
 from mudata import MuData
 
-from .. import datasets, get, io
+from .. import datasets, get, io, report
 from ..atomic import check_writable
 from ..data.columns import column, split_roles
 from ..data.study import Study
@@ -17,13 +17,19 @@ from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.evaluate import evaluate
 from ..evaluation.permutation import permutation_test
+from ..explain.stability import PAIRS
 from ..models import Model, load
 from ..models._registry import DEFAULT_MODELS, STORABLE, resolve_all
+from ..tl._attribute import record_attribution
+from ..tl._fitted import fitted_of
 from ..tl._record import check_key, record_evaluation, record_model, settings_of
+from ..tl._stability import record_stability
 from . import _inputs, _results
-from ._summary import cohort_summary, result_summary
+from ._summary import cohort_summary, marker_summary, reasons_in_words, result_summary
 
 DEMO_TARGET = "C1A.C1B"
+PAIRS_AFTER_ONE_FIT = 3
+"""A run with a split trains one model, which more refits than these would outlast."""
 
 
 def demo(**options: Any) -> None:
@@ -53,6 +59,8 @@ def _evaluate_and_write(
 ) -> None:
     (key, first), out = next(iter(models.items())), options["out"]
     positive, permutations = options.get("positive"), options.get("permutations", 0)
+    if (pairs := options.get("stability")) is None:
+        pairs = PAIRS if design.folds else PAIRS_AFTER_ONE_FIT
     check_key(data, key, design.training.outcome.name)
     for model in models.values():
         model.check(design.training)
@@ -61,6 +69,7 @@ def _evaluate_and_write(
         "target": design.training.outcome.name,
         "positive": positive,
         "permutations": permutations,
+        "stability": pairs,
         "models": [[name, settings_of(own) | {"backend": None}] for name, own in models.items()],
     }
     job = _results.fingerprint(design, settings)
@@ -78,10 +87,17 @@ def _evaluate_and_write(
         )
     record_model(data, key, evaluation)
     record_evaluation(data, "evaluation", evaluation, **tables)
-    writers = {
+    fitted = fitted_of(data, key, evaluation.final_model)
+    record_attribution(data, key, fitted)
+    if pairs:
+        record_stability(data, key, fitted, pairs, None, design.seed, n_jobs, True)
+    markers = get.biomarkers(data, key)
+    writers: dict[str, Callable[[Path], None]] = {
+        "report.html": partial(report.write, data, key=key),
         "metrics.csv": partial(io.write_table, evaluation.metrics),
         "comparisons.csv": partial(io.write_table, evaluation.comparisons),
         "predictions.csv": partial(io.write_table, get.predictions(data, key)),
+        "biomarkers.csv": partial(io.write_table, markers),
         "results.h5mu": partial(io.write_h5mu, data),
         **({"model.omicweft": evaluation.final_model.save} if first.storable else {}),
     }
@@ -89,6 +105,7 @@ def _evaluate_and_write(
         out, {"fingerprint": job, "omicweft": version("omicweft"), **settings}, writers
     )
     click.echo(result_summary(evaluation, evaluation.final_model))
+    click.echo(marker_summary(markers, data.uns[key].get("perfect_separators")))
     for table in tables.values():
         click.echo(f"\nPermutation test\n{table.round(3).to_string(index=False)}")
     click.echo(f"\nWrote {', '.join(writers)} to {out}")
@@ -107,10 +124,13 @@ def fit(model: str, output: Path, **options: Any) -> None:
     click.echo(f"Fitted {model} on {training.outcome.tally()}, and wrote {output}")
 
 
-def predict(output: Path, **options: Any) -> None:
+def predict(output: Path, explain: bool, **options: Any) -> None:
     _inputs.check_output(output, options)
     model = load(options["model"])
-    table = model.predict_table(_inputs.read(options, model.features_))
+    data = _inputs.read(options, model.features_)
+    table = model.predict_table(data)
+    if explain:
+        table["reasons"] = table["sample"].map(reasons_in_words(get.reasons(data, model)))
     io.write_table(table, output)
     counts = table["prediction"].value_counts().sort_index()
     tally = ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())

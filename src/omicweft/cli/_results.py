@@ -14,7 +14,15 @@ from ..errors import InputError
 from ..evaluation.design import Design
 
 JOB_FILE = "job.json"
-FILES = ("metrics.csv", "comparisons.csv", "predictions.csv", "results.h5mu", "model.omicweft")
+FILES = (
+    "metrics.csv",
+    "comparisons.csv",
+    "predictions.csv",
+    "biomarkers.csv",
+    "report.html",
+    "results.h5mu",
+    "model.omicweft",
+)
 
 
 def fingerprint(design: Design, settings: Mapping[str, Any]) -> str:

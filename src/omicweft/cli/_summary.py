@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ..data.preprocessing import Preprocessing
+from ..errors import examples
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
 from ..models import Model
 
+_MARKERS = 10
 _SHOWN = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -63,6 +65,34 @@ def result_summary(evaluation: Evaluation, model: Model) -> str:
             textwrap.fill(" ".join(notes), 96),
         ]
     )
+
+
+def marker_summary(markers: pd.DataFrame, separators: pd.DataFrame | None) -> str:
+    top = markers.head(_MARKERS)
+    top = top[top["importance"] > 0]
+    if top.empty:
+        return "\nThe model uses no feature, so there are no markers."
+    shown = top.drop(columns="false_discoveries").dropna(axis=1)
+    notes = []
+    if "stability" in shown:
+        notes.append(
+            "Stability is the share of refits on half of the patients in which a feature ranks "
+            f"high. An estimated {top['false_discoveries'].iloc[-1]:.1f} of these {len(top)} are "
+            "false discoveries."
+        )
+    if separators is not None:
+        notes.append(
+            f"The training classes are perfectly separated by {examples(separators['feature'])}: "
+            "check that the outcome has not leaked into the data."
+        )
+    lines = ["\nTop markers", _indented(shown.round({"importance": 4, "stability": 2}))]
+    return "\n".join([*lines, "", textwrap.fill(" ".join(notes), 96)]).rstrip()
+
+
+def reasons_in_words(reasons: pd.DataFrame) -> pd.Series:
+    """For each patient: ``high rna:TP53 (+0.41); low protein:AKT (+0.2)``."""
+    words = ["{3} {1}:{2} ({4:+.2g})".format(*row) for row in reasons.itertuples(index=False)]
+    return pd.Series(words, reasons["sample"], object).groupby(level=0).agg("; ".join)
 
 
 def _indented(table: pd.DataFrame) -> str:
