@@ -1,4 +1,7 @@
-"""Confidence intervals and paired comparisons, from a bootstrap of patients or of groups."""
+"""Confidence intervals and paired comparisons, from a bootstrap of patients or of groups.
+
+``benchmarks/validity.py`` checks by simulation that they keep their levels.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,10 +12,22 @@ import pandas as pd
 from scipy import stats
 
 from .design import Design
-from .metrics import RANGES, SHARES
+from .metrics import CALIBRATION_BINS
 
 RESAMPLES = 400
-COMPARED = ("log_loss", "auc", "accuracy", "balanced_accuracy", "brier")
+COMPARED = ("log_loss", "auc", "accuracy", "balanced_accuracy_if_balanced", "brier")
+"""Plain balanced accuracy turns so much on the training patients that equal models differ in it."""
+LOSSES = ("log_loss", "brier")
+BY_CLASS = (
+    "auc",
+    "average_precision",
+    "balanced_accuracy",
+    "balanced_accuracy_if_balanced",
+    "f1",
+    "f1_if_balanced",
+    "f1_macro",
+)
+"""The metrics in which a rare class counts as much as a common one."""
 
 Draws = dict[str, np.ndarray]
 """For each metric: its value, then its value in each resample."""
@@ -24,22 +39,29 @@ class Bootstrap:
 
     weights: np.ndarray
     units: int
-    inflation: float
-    """Of a variance, for what resampling fixed predictions cannot see."""
+    """The independent ones among the scored: groups if given, else patients."""
+    class_units: np.ndarray
+    """The same in each class."""
+    overlap: float
+    """The factor on a variance for folds that share training patients; 1 for a split."""
+    retraining: float
+    """The factor on the variance of a difference, which other training patients would change."""
 
     @classmethod
     def of(cls, design: Design) -> Self:
-        scored = design.scored
+        scored, outcome = design.scored, design.scored.outcome
         unit = np.arange(len(scored)) if scored.groups is None else pd.factorize(scored.groups)[0]
         # Exponential weights (the Bayesian bootstrap) never lose a rare class from a resample.
         draws = np.random.default_rng(design.seed).exponential(size=(RESAMPLES, scored.units))
         weights = np.vstack([np.ones(len(scored)), draws[:, unit]])
-        inflation = (scored.units + 1) / max(scored.units - 1, 1)
-        if design.folds:
-            # Folds share training patients. Nadeau and Bengio's correction (Mach. Learn. 52:239,
-            # 2003) turns a variance of 1/k into 1/k + 1/(k − 1).
-            inflation *= 1 + design.folds / (design.folds - 1)
-        return cls(weights, scored.units, inflation)
+        classes = range(len(outcome.classes))
+        class_units = np.array([len(np.unique(unit[outcome.codes == k])) for k in classes])
+        # Nadeau and Bengio (Mach. Learn. 52:239, 2003): resampling fixed predictions misses a
+        # variance as large as that of a test set with the size of the training set.
+        trained = np.mean([len(split.training) for split in design.splits])
+        retraining = 1 + len(scored) / trained
+        overlap = retraining if design.folds else 1
+        return cls(weights, scored.units, class_units, overlap, retraining)
 
     def intervals(self, draws: Mapping[str, Draws]) -> pd.DataFrame:
         rows = [
@@ -50,21 +72,30 @@ class Bootstrap:
         return pd.DataFrame(rows, columns=["model", "metric", "value", "low", "high"])
 
     def interval(self, metric: str, values: np.ndarray, level: float = 0.95) -> tuple[float, float]:
-        low, high = RANGES.get(metric, SHARES)
-        value, error, t = values[0], self._error(values), self._quantile(level)
-        if self.units < 2:
+        inflation = self.overlap
+        if self.overlap > 1 and metric in ("coverage", "set_size"):
+            inflation += 1  # the final model draws a conformal threshold of its own
+        value, error = values[0], self._error(values, inflation)
+        if self.units < 2 or np.isnan(value):
             return np.nan, np.nan
-        if high == np.inf:
+        t = stats.t.ppf((1 + level) / 2, self.units - 1)
+        if metric in LOSSES:
             factor = np.exp(t * error / value) if value > 0 else 1
             return value / factor, value * factor
-        # Wilson's interval at the sample size that gives this error; it stays open at 0 and 1.
-        share, error = np.clip((value - low) / (high - low), 0, 1), error / (high - low)
-        variance = share * (1 - share)
-        size = variance / error**2 if min(error, variance) > 1e-9 else self.units / self.inflation
-        pull = t**2 / size
-        reach = np.sqrt(pull * variance + pull**2 / 4)
-        ends = (share + pull / 2 + np.array([-reach, reach])) / (1 + pull)
-        ends = np.clip(low + (high - low) * ends, low, high)
+
+        # Agresti and Coull's interval for a share, at the sample size that gives this error.
+        low, high = {"mcc": (-1, 1), "set_size": (0, len(self.class_units))}.get(metric, (0, 1))
+        share, relative = np.clip((value - low) / (high - low), 0, 1), error / (high - low)
+        size = self._size(metric) / inflation
+        if min(relative, share * (1 - share)) > 1e-9:
+            size = min(size, share * (1 - share) / relative**2)
+        centre = (share * size + t**2 / 2) / (size + t**2)
+        reach = t * np.sqrt(centre * (1 - centre) / (size + t**2))
+        ends = low + (high - low) * (centre + np.array([-reach, reach]))
+        if metric == "calibration_error":
+            # Chance leaves a gap in every bin, so the estimate is too high by up to this much.
+            ends[0] -= np.sqrt(CALIBRATION_BINS) * error
+        ends = np.clip(ends, low, high)
         return min(ends[0], value), max(ends[1], value)
 
     def comparisons(self, draws: Mapping[str, Draws]) -> pd.DataFrame:
@@ -74,15 +105,24 @@ class Bootstrap:
         for other in others:
             for metric in COMPARED:
                 differences = draws[first][metric] - draws[other][metric]
-                value, error = differences[0], self._error(differences)
-                reach = self._quantile(0.95) * error
-                p = 2 * stats.t.sf(abs(value) / max(error, 1e-9), self.units - 1)
+                value, error = differences[0], self._error(differences, self.retraining)
+                rarest = self.class_units[self.class_units > 0].min()
+                freedom = (rarest if metric in BY_CLASS else self.units) - 1
+                reach = stats.t.ppf(0.975, freedom) * error
+                p = 2 * stats.t.sf(abs(value) / max(error, 1e-9), freedom)
                 rows.append((first, other, metric, value, value - reach, value + reach, p))
         columns = ["model", "versus", "metric", "difference", "low", "high", "p"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _error(self, values: np.ndarray) -> float:
-        return float(np.sqrt(self.inflation * values[1:].var()))
+    def _error(self, values: np.ndarray, inflation: float) -> float:
+        unbiased = (self.units + 1) / max(self.units - 1, 1)
+        return float(np.sqrt(inflation * unbiased * values[1:].var()))
 
-    def _quantile(self, level: float) -> float:
-        return float(stats.t.ppf((1 + level) / 2, self.units - 1))
+    def _size(self, metric: str) -> float:
+        """The most that the sample can be worth: a class with no errors shows no variance."""
+        if metric not in BY_CLASS:
+            return self.units
+        counts = self.class_units[self.class_units > 0]
+        # Average precision rests on one side of each class's split, not on both.
+        sides = 2 if metric == "average_precision" else 1
+        return len(counts) ** 2 / (1 / counts).sum() / sides

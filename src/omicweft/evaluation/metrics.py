@@ -11,14 +11,7 @@ import numpy as np
 from ..models._predictions import Predictions
 
 CALIBRATION_BINS = 10
-SHARES = (0.0, 1.0)
-RANGES = {
-    "mcc": (-1.0, 1.0),
-    "log_loss": (0.0, np.inf),
-    "brier": (0.0, np.inf),
-    "set_size": (0.0, np.inf),
-}
-"""The metrics whose range is not `SHARES`."""
+_EPSILON = np.finfo(float).eps
 
 
 def point_metrics(
@@ -66,7 +59,7 @@ def measure(
         **metrics,
         "auc": auc,
         "average_precision": ranking[positive][1] if positive in ranking else precision,
-        "log_loss": weights @ -np.log(np.maximum((proba * actual).sum(axis=1), 1e-15)),
+        "log_loss": weights @ -np.log(np.maximum((proba * actual).sum(axis=1), _EPSILON)),
         # For two classes the usual score counts the error once, not once for each class.
         "brier": weights @ ((proba - actual) ** 2).sum(axis=1) / (2 if classes == 2 else 1),
         "calibration_error": _calibration_error(proba, truth, weights),

@@ -32,6 +32,7 @@ VOTE_FLOOR = 0.02
 @dataclass(frozen=True, eq=False)
 class FittedEstimator:
     estimator: Any
+    classes: int
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         if hasattr(self.estimator, "decision_function"):
@@ -39,7 +40,7 @@ class FittedEstimator:
             return np.outer(scores, [-0.5, 0.5]) if scores.ndim == 1 else scores
         if hasattr(self.estimator, "predict_proba"):
             return np.log(self.estimator.predict_proba(values) + VOTE_FLOOR)
-        return np.eye(len(self.estimator.classes_))[self.estimator.predict(values)]
+        return np.eye(self.classes)[self.estimator.predict(values).astype(int)]
 
 
 @dataclass(frozen=True)
@@ -51,15 +52,15 @@ class Estimator:
     def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> FittedEstimator:
         source = self.source
         estimator = clone(source) if hasattr(source, "fit") else source(values, codes)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        estimator.set_params(**dict.fromkeys(unseeded, seed))
+        for name, value in estimator.get_params().items():
+            if name.endswith("random_state") and value is None:
+                estimator.set_params(**{name: seed})
+            elif name.endswith("decision_function_shape"):
+                # An SVM's "ovo" would score pairs of classes. Its decisions are the same.
+                estimator.set_params(**{name: "ovr"})
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            return FittedEstimator(estimator.fit(values, codes))
+            return FittedEstimator(estimator.fit(values, codes), codes.max() + 1)
 
 
 def _knn(values: np.ndarray, codes: np.ndarray) -> BaseEstimator:
