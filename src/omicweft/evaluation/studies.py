@@ -137,7 +137,7 @@ def with_layers(design: Design, layers: Iterable[str]) -> Design | None:
 
 
 def _learnable(training: Study) -> bool:
-    return training.units >= 2 and np.count_nonzero(training.outcome.counts >= 2) >= 2
+    return training.units >= 2 and sum(training.outcome.counts >= 2) >= 2
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:

@@ -144,7 +144,7 @@ class BlockPlsLearner:
     def fit(self, training: Study, seed: int) -> TabularMember:
         preprocessors = self.preprocessing.fit(training, self.selection)
         inputs = Inputs.of(training.cohort, preprocessors)
-        anyone = inputs.present.any(axis=1)
+        anyone = np.flatnonzero(inputs.present.any(axis=1))
         outcome = training.outcome.take(anyone)
         if (seen := outcome.counts > 0).sum() < 2:
             raise NothingToLearnError
