@@ -12,7 +12,10 @@ from analysed import DOLLARS, QUICK, RUN, SCRIPT
 from cohorts import cohort, frames, mudata
 
 import omicweft as ow
+from omicweft.evaluation.design import Design
+from omicweft.evaluation.evaluate import evaluate
 from omicweft.report import _figures, _tables
+from omicweft.tl._record import record_model
 
 
 @pytest.fixture
@@ -102,6 +105,7 @@ def test_the_methods_follow_the_model_that_ran(page, tmp_path):
     layers, y = frames(32, 5)
     layers["rna"]["leak"] = (y == "AD") + 0.01 * layers["rna"]["rna4"]
     layers["counts"] = (layers["protein"].add_prefix("c").abs() * 90).round()
+    layers["flat"] = layers["protein"].add_prefix("f") * 0
     split = pd.Series(["train"] * 24 + ["test"] * 8, y.index, name="split")
     data = mudata(layers, y, split)
     ow.tl.ensemble(
@@ -140,6 +144,7 @@ def test_the_methods_follow_the_model_that_ran(page, tmp_path):
         "leak (rna)",
     ):
         assert fact in text(source, "data")
+    assert "The layer flat was not used" in text(source, "data")
     assert "leak (rna) separates the classes perfectly" in text(source, "answer")
 
 
@@ -153,6 +158,18 @@ def test_a_psn_on_one_layer(page):
     assert "by their centralities in patient similarity networks" in methods
     assert "the classifier was svm" in methods
     assert "TEMINET" not in methods
+
+
+def test_a_comparator_scored_on_one_class(page):
+    data = cohort(patients=32, features=5)
+    split = ["test" if i in (0, 2, 4) else "train" for i in range(32)]
+    models = {"ridge": ow.models.Comparator(inner_folds=2)}
+    record_model(data, "ridge", evaluate(Design.of(data, "y", split=split), models, final=True))
+    source = page(data, "ridge")
+    assert "Nothing can be concluded about y" in text(source, "answer")
+    assert "nan" not in text(source, "answer")
+    assert titles(source) == ["Right and wrong answers"]
+    assert "the standard classifier ridge" in text(source, "methods")
 
 
 def test_tables_are_bounded(page, monkeypatch):

@@ -89,6 +89,14 @@ class Analysis:
         return overview(self.data, self.key, self.preprocessing)
 
     @property
+    def layers(self) -> list[str]:
+        """Those that the model uses: a layer may be switched off, or lose all its features."""
+        if self.model is not None:
+            return [name for name, features in self.model.features_.items() if features]
+        usable = self.overview.loc[self.overview["usable"] > 0, "layer"]
+        return [name for name in usable if self.preprocessing.of_layer(name)["use"]]
+
+    @property
     def separators(self) -> list[str]:
         found = self.result.get("perfect_separators", pd.DataFrame())
         return [f"{row.feature} ({row.layer})" for row in found.itertuples()]

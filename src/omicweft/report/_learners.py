@@ -69,16 +69,16 @@ def _teminet(learner: TeminetLearner, members: list[TeminetMember]) -> Iterator[
     ] * bool(design.heads)
     stages += [f"dense layers of {listed(design.hidden)} units"] * bool(design.hidden)
     fused = (
-        "the layers' opinions were fused by Dempster's rule"
+        "their opinions fused by Dempster's rule"
         if design.fusion == "trust"
-        else "the layers were joined in one network"
+        else "their outputs joined in one network"
     )
     length = (
         f"at least {STEPS} steps" if learner.epochs is None else counted(learner.epochs, "epoch")
     )
     yield (
-        f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and {fused}; training "
-        f"ran for {length} at a learning rate of {learner.learning_rate:g}."
+        f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and the encoders were "
+        f"trained for {length} at a learning rate of {learner.learning_rate:g}, with {fused}."
     )
 
 

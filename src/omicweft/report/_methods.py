@@ -41,7 +41,8 @@ def preparation(analysis: Analysis) -> list[str]:
     percent = "{:.0%}".format
     flat = any(own["min_sd"] for own in used.values())
     constant = f"had a standard deviation of at most {each('min_sd', str)}" if flat else "constant"
-    kinds = analysis.overview[layers.isin(list(used))].groupby("taken as")["layer"]
+    kinds = analysis.overview[layers.isin(analysis.layers)].groupby("taken as")["layer"]
+    empty = [name for name in used if name not in analysis.layers]
     unused = [name for name in settings if name not in used]
     return [
         f"Features were dropped if missing in over {each('max_missing', percent)} of the training "
@@ -51,6 +52,7 @@ def preparation(analysis: Analysis) -> list[str]:
         "Missing values were filled with the training mean. Values were bounded by the training "
         f"range and by {LARGEST_Z:g} standard deviations, and scaled to "
         f"{each('scale', _SCALES.__getitem__)}.",
+        *([f"{_subject(empty)} not used, as no feature passed these filters."] if empty else []),
         *([f"{_subject(unused)} left out."] if unused else []),
     ]
 
@@ -68,7 +70,7 @@ def _sentences(analysis: Analysis) -> Iterator[str]:
     result, params = analysis.result, analysis.result["params"]
     versions = dict(result.get("versions", {}))
     own_version = versions.pop("omicweft", None) or version("omicweft")
-    layers = [n for n in result["layers"] if analysis.preprocessing.of_layer(n)["use"]]
+    layers = analysis.layers
     yield (
         f"We predicted {analysis.target} ({listed(analysis.classes)}) from "
         f"{counted(len(layers), 'omics layer')} ({listed(layers)}) with omicweft {own_version}."

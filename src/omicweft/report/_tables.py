@@ -70,7 +70,7 @@ def _most_probable(analysis: Analysis) -> pd.DataFrame:
         called = classes[own[[f"p_{name}" for name in classes]].to_numpy().argmax(axis=1)]
         f1 = f1_score(own["truth"], called, labels=positive, average="macro", zero_division=0)
         each.append({"balanced_accuracy": balanced_accuracy_score(own["truth"], called), "f1": f1})
-    return pd.DataFrame({"value": pd.DataFrame(each).mean(), "low": np.nan})
+    return pd.DataFrame({"value": pd.DataFrame(each).mean(), "low": np.nan, "high": np.nan})
 
 
 def _permutations(analysis: Analysis) -> Table | None:

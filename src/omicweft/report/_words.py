@@ -32,4 +32,5 @@ def span(score: pd.Series, form: str = ".2f") -> str:
 
 def with_interval(score: pd.Series, form: str = ".2f") -> str:
     value = number(score["value"], form)
-    return value if pd.isna(score["low"]) else f"{value} ({span(score, form)})"
+    unbroken = span(score, form).replace(" ", "\N{NO-BREAK SPACE}")
+    return value if pd.isna(score["low"]) else f"{value} ({unbroken})"
