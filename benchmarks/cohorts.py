@@ -105,7 +105,7 @@ def report(evaluations, masking, peers):
     shown = [*HEADLINE, "balanced_accuracy_if_balanced"]
     section("Means over the cohorts", everyone[shown].groupby("model", sort=False).mean())
     for metric in ("accuracy", "auc", "log_loss"):
-        section(metric, everyone[metric].unstack("cohort", sort=False))
+        section(metric, everyone[metric].unstack("cohort"))
     ours = scores[scores.index.isin(OURS, level="model")]
     extra = ["f1_if_balanced", "coverage", "set_size", "calibration_error", "error_auc"]
     section("Decisions, sets and uncertainty", ours.reindex(columns=extra))

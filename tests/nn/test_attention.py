@@ -6,8 +6,7 @@ from torch_geometric.nn import GATConv
 
 from omicweft import threads
 from omicweft.nn import attention, lanes
-from omicweft.nn.activation import activate
-from omicweft.nn.attention import GraphAttention
+from omicweft.nn.attention import GraphAttention, by_patient, in_blocks
 from omicweft.nn.graph import Graph
 
 
@@ -19,27 +18,31 @@ def random_adjacency(nodes, density, seed):
 
 
 def run_layer(layer, x, upstream):
-    x = x.clone().requires_grad_()
-    layer.zero_grad()
-    out = layer(x)
-    out.backward(upstream)
-    d_dst, d_src = layer.scoring.grad.transpose(1, 2)
-    return out, x.grad, layer.weight.grad, d_dst, d_src, layer.bias.grad
+    """The level's two outputs, and the gradients of its input and of every parameter."""
+    x, reduction = x.clone().requires_grad_(), reduction_of(layer, torch.float32)
+    level, reduced = layer(in_blocks(x), reduction)
+    outputs = by_patient(level)[: len(x)], reduced[: len(x)]
+    inputs = x, layer.weight, layer.bias, reduction, layer.scoring
+    *grads, d_scoring = torch.autograd.grad(outputs, inputs, upstream)
+    return *outputs, *grads, *d_scoring.transpose(1, 2)
+
+
+def reduction_of(layer, dtype):
+    return torch.linspace(-1, 2, len(layer.bias), dtype=dtype, requires_grad=True)
 
 
 def run_gatconv(layer, adjacency, x, upstream, dtype):
     """The oracle: a GATConv of its own, one patient at a time."""
     conv = GATConv(layer.inputs, layer.channels, layer.heads, negative_slope=layer.slope).to(dtype)
-    with torch.no_grad():
-        conv.lin.weight.copy_(layer.weight)
-        conv.att_dst.copy_(layer.scoring[0].transpose(0, 1))
-        conv.att_src.copy_(layer.scoring[1].transpose(0, 1))
-        conv.bias.copy_(layer.bias)
-    x = x.to(dtype, copy=True).requires_grad_()
+    att_dst, att_src = layer.scoring.transpose(1, 2)
+    own = {"lin.weight": layer.weight, "att_dst": att_dst, "att_src": att_src, "bias": layer.bias}
+    conv.load_state_dict(own)
+    x, reduction = x.to(dtype, copy=True).requires_grad_(), reduction_of(layer, dtype)
     edges = torch.as_tensor(np.array(adjacency.nonzero()))
-    out = torch.stack([conv(x[..., b].T, edges).T for b in range(x.shape[-1])], dim=-1)
-    out.backward(upstream.to(dtype))
-    return out, x.grad, conv.lin.weight.grad, conv.att_dst.grad, conv.att_src.grad, conv.bias.grad
+    level = torch.nn.functional.elu(torch.stack([conv(patient, edges) for patient in x]))
+    outputs = level, level @ reduction
+    inputs = x, conv.lin.weight, conv.bias, reduction, conv.att_dst, conv.att_src
+    return *outputs, *torch.autograd.grad(outputs, inputs, [own.to(dtype) for own in upstream])
 
 
 def make_case(nodes, density, inputs, heads, channels, patients, slope=0.7, use_pyg=False):
@@ -47,8 +50,8 @@ def make_case(nodes, density, inputs, heads, channels, patients, slope=0.7, use_
     adjacency = random_adjacency(nodes, density, nodes)
     layer = GraphAttention(Graph.of(adjacency), inputs, heads, channels, slope, generator, use_pyg)
     layer.bias.data.normal_(generator=generator)
-    x = torch.randn(inputs, nodes, patients, generator=generator)
-    upstream = torch.randn(heads * channels, nodes, patients, generator=generator)
+    shapes = (patients, nodes, inputs), (patients, nodes, heads * channels), (patients, nodes)
+    x, *upstream = (torch.randn(shape, generator=generator) for shape in shapes)
     return layer, adjacency, x, upstream
 
 
@@ -94,10 +97,10 @@ def test_huge_inputs_attend_to_the_best_neighbour_alone(size):
 
 
 def test_an_extreme_patient_leaves_the_others_alone():
-    layer, _, x, _ = make_case(23, 0.3, 3, 2, 4, 8)
+    layer, _, x, upstream = make_case(23, 0.3, 3, 2, 4, 8)
     wild = x.clone()
-    wild[..., 0] *= 1e6
-    torch.testing.assert_close(layer(wild)[..., 1:], layer(x)[..., 1:])
+    wild[0] *= 1e6
+    torch.testing.assert_close(*(run_layer(layer, own, upstream)[0][1:] for own in (wild, x)))
 
 
 def test_the_thread_count_changes_no_bit(monkeypatch):
@@ -107,20 +110,6 @@ def test_the_thread_count_changes_no_bit(monkeypatch):
     monkeypatch.setattr(threads, "count", lambda: 5)
     threaded = run_layer(layer, x, upstream)
     assert all(torch.equal(a, b) for a, b in zip(threaded, serial, strict=True))
-
-
-@pytest.mark.parametrize("used", [(0,), (1,), (0, 1)])
-def test_fused_activation_equals_torch(used):
-    generator = torch.Generator().manual_seed(0)
-    level = 30 * torch.randn(5, 7, 16, generator=generator) ** 3
-    reduction = torch.randn(5, generator=generator)
-    results = []
-    for on_kernel in (True, False):
-        inputs = [own.clone().requires_grad_() for own in (level, reduction)]
-        outputs = activate(*inputs, on_kernel)
-        loss = sum((outputs[i] * level[0].sin()).sum() for i in used)
-        results.append([*outputs, *torch.autograd.grad(loss, inputs, materialize_grads=True)])
-    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
 
 
 def test_vector_exp_equals_numpy():

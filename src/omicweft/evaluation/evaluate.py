@@ -12,7 +12,7 @@ from ..models._base import Model, Trained, train_all
 from ..models._predictions import Predictions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
-from .metrics import mean_metrics
+from .metrics import mean_metrics, point_metrics
 from .verdict import verdict
 
 
@@ -28,9 +28,7 @@ class Evaluation:
 
     def values(self, model: str) -> dict[str, float]:
         """One model's metrics, without the cost of their intervals."""
-        truth = self.design.scored.outcome.codes
-        draws = mean_metrics(self.held_out[model], truth, np.ones((1, len(truth))), self.positive)
-        return {name: float(value[0]) for name, value in draws.items()}
+        return point_metrics(self.held_out[model], self.design.scored.outcome.codes, self.positive)
 
     @property
     def final_model(self) -> Model:

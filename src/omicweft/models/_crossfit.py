@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm.auto import tqdm
 
 from ..data.preprocessing import NothingToLearnError
@@ -81,13 +82,19 @@ def _parts(learner: Learner, training: Study) -> list[str]:
     return list(training.cohort.layers) if learner.per_layer else [JOINT]
 
 
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding the loaded libraries takes as long as a small fit."""
+    return ThreadpoolController()
+
+
 def _fit_member(
     job: Job, training: Study, fold: Fold, index: int
 ) -> tuple[Member, np.ndarray] | NothingToLearnError:
     train, test = fold
     seed = int(np.random.SeedSequence([job.seed, index]).generate_state(1)[0] >> 1)
     # One BLAS thread rounds alike for any number of jobs.
-    with threadpool_limits(1, "blas"):
+    with _libraries().limit(limits=1, user_api="blas"):
         try:
             member = job.learner.fit(training.take(train), seed)
         except NothingToLearnError as error:

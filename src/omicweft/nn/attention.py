@@ -1,4 +1,4 @@
-"""One multi-head graph-attention layer: on the kernel, or through PyG's ``GATConv``."""
+"""One multi-head graph-attention level: on the kernel, or through PyG's ``GATConv``."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -11,51 +11,30 @@ from torch import Tensor, nn
 from .. import threads
 from . import kernel
 from .graph import Graph
-from .lanes import WIDTH, in_lanes
+from .lanes import WIDTH
 from .layers import uniform
+from .softmax import MEANS, VALUES
 
-_PRODUCTS_A_THREAD = 4_000_000
+_PRODUCTS_A_THREAD = 2_000_000
 """Less work than this is done sooner than another thread wakes."""
 
 
-def _launch(direction: Callable[..., None], graph: Graph, slope: float, *tensors: Tensor) -> None:
-    """Run the kernel on queries, keys, values, and whatever else that direction takes."""
-    arguments = graph.indptr, graph.indices, np.float32(slope), *map(in_lanes, tensors)
-    heads, channels, _, patients = tensors[2].shape
-    products = heads * (channels + 4) * len(graph.indices) * patients
-    threads.share(
-        lambda first, last: direction(first, last, *arguments),
-        heads * patients // WIDTH,
-        products // _PRODUCTS_A_THREAD,
-    )
+def in_blocks(x: Tensor) -> Tensor:
+    """``[patients, nodes, channels]`` as a level takes it: ``[blocks, nodes, channels, lanes]``."""
+    x = nn.functional.pad(x, (0, 0, 0, 0, 0, -len(x) % WIDTH))
+    return x.view(-1, WIDTH, *x.shape[1:]).permute(0, 2, 3, 1)
 
 
-class _Attend(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, graph: Graph, slope: float, queries: Tensor, keys: Tensor, values: Tensor
-    ) -> Tensor:
-        values = values.contiguous()
-        out, norms = values.new_empty(values.shape), keys.new_empty(keys.shape)
-        _launch(kernel.forward, graph, slope, queries, keys, values, out, norms)
-        ctx.graph, ctx.slope = graph, slope
-        ctx.save_for_backward(queries, keys, values, out, norms)
-        return out
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        saved = ctx.saved_tensors
-        grads = [tensor.new_empty(tensor.shape) for tensor in saved[:3]]
-        _launch(kernel.backward, ctx.graph, ctx.slope, *saved, d_out, *grads)
-        return None, None, *grads
+def by_patient(level: Tensor) -> Tensor:
+    """The inverse of `in_blocks`, with its padding left in."""
+    return level.permute(0, 3, 1, 2).flatten(0, 1)
 
 
 class GraphAttention(nn.Module):
-    """Maps ``[inputs, nodes, patients]`` to ``[heads × channels, nodes, patients]``.
+    """A ``GATConv`` and its ELU, on patients in blocks; see `in_blocks`.
 
-    The parameters are those of a ``GATConv``, which runs them when `use_pyg` is set, and wherever
-    the kernel does not apply: off the CPU, or in another precision than float32.
+    ``GATConv`` itself runs the parameters when `use_pyg` is set, and wherever the kernel does not
+    apply: off the CPU, or in another precision than float32.
     """
 
     def __init__(
@@ -77,53 +56,28 @@ class GraphAttention(nn.Module):
         self.scoring = uniform(generator, (6 / (heads + channels)) ** 0.5, 2, heads, 1, channels)
         self.bias = uniform(generator, 0, outputs)
 
-    def forward(self, x: Tensor) -> Tensor:
-        if x.shape[:2] != (self.inputs, self.graph.nodes):
-            raise ValueError(f"expected {self.inputs} × {self.graph.nodes} inputs, not {x.shape}")
-        if not self.uses_kernel(x):
-            return self._through_pyg(x)
-        patients = x.shape[-1]
-        if patients % WIDTH:
-            return self._on_kernel(nn.functional.pad(x, (0, -patients % WIDTH)))[..., :patients]
-        return self._on_kernel(x)
-
-    def uses_kernel(self, x: Tensor) -> bool:
-        return not self.use_pyg and x.is_cpu and x.dtype == torch.float32
-
-    def _on_kernel(self, x: Tensor) -> Tensor:
-        heads, grid = self.heads, x.shape[1:]
-        flat = x.reshape(self.inputs, -1)
-        weight = self.weight.view(heads, self.channels, self.inputs)
-        scoring = (self.scoring @ weight).view(-1, self.inputs)
-        queries, keys = (scoring @ flat).view(2, heads, *grid).unbind()
-        if self.inputs == 1:
-            # Averaging commutes with the linear map, so average the input, not each channel.
-            mean = _Attend.apply(self.graph, self.slope, queries, keys, x.expand(heads, 1, *grid))
-            out = torch.baddbmm(self.bias.view(heads, -1, 1), weight, mean.view(heads, 1, -1))
-        else:
-            # A node's weights sum to 1, so the bias may ride along with the values.
-            values = torch.addmm(self.bias[:, None], self.weight, flat).view(heads, -1, *grid)
-            out = _Attend.apply(self.graph, self.slope, queries, keys, values)
-        return out.view(-1, *grid)
+    def forward(self, x: Tensor, reduction: Tensor) -> tuple[Tensor, Tensor]:
+        """The next level, and as ``[patients, nodes]`` its channels weighted by `reduction`."""
+        if x.shape[1:] != (self.graph.nodes, self.inputs, WIDTH):
+            raise ValueError(f"expected {self.graph.nodes} × {self.inputs} inputs, not {x.shape}")
+        if self.use_pyg or not x.is_cpu or x.dtype != torch.float32:
+            level = nn.functional.elu(self._through_pyg(by_patient(x)))
+            return in_blocks(level), level @ reduction
+        return _OnKernel.apply(self, x, self.weight, self.scoring, self.bias, reduction)
 
     @cached_property
     def _pyg(self) -> tuple[nn.Module, Tensor]:
         """A ``GATConv`` without parameters of its own, and one patient's edges."""
         from torch_geometric.nn import GATConv
 
+        sizes = self.inputs, self.channels, self.heads
         with torch.device("meta"):
-            conv = GATConv(
-                self.inputs,
-                self.channels,
-                self.heads,
-                negative_slope=self.slope,
-                add_self_loops=False,
-            )
+            conv = GATConv(*sizes, negative_slope=self.slope, add_self_loops=False)
         return conv, torch.as_tensor(self.graph.edges, dtype=torch.long)
 
     def _through_pyg(self, x: Tensor) -> Tensor:
         conv, edges = self._pyg
-        _, nodes, patients = x.shape
+        patients, nodes, _ = x.shape
         offsets = nodes * torch.arange(patients, device=x.device)
         batch_edges = (edges.to(x.device)[:, None] + offsets[:, None]).flatten(1)
         att_dst, att_src = self.scoring.transpose(1, 2)
@@ -133,6 +87,70 @@ class GraphAttention(nn.Module):
             "att_src": att_src,
             "bias": self.bias,
         }
-        rows = x.permute(2, 1, 0).reshape(-1, self.inputs)
-        out = torch.func.functional_call(conv, parameters, (rows, batch_edges))
-        return out.view(patients, nodes, -1).permute(2, 1, 0)
+        out = torch.func.functional_call(conv, parameters, (x.flatten(0, 1), batch_edges))
+        return out.view(patients, nodes, -1)
+
+
+def _array(tensor: Tensor) -> np.ndarray:
+    return np.ascontiguousarray(tensor.detach().numpy())
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    return np.zeros((*shape, WIDTH), np.float32)
+
+
+def _launch(direction: Callable[..., None], level: GraphAttention, *arguments: Any) -> None:
+    graph, (maps, _), (x, *_) = level.graph, *arguments[:2]
+    each = len(graph.indices) * (maps.shape[1] + 2) + graph.nodes * maps[0].size
+    constants = graph.indptr, graph.indices, np.float32(level.slope)
+    threads.share(
+        lambda first, last: direction(first, last, constants, *arguments),
+        len(x),
+        each * level.heads * len(x) * WIDTH // _PRODUCTS_A_THREAD,
+    )
+
+
+class _OnKernel(torch.autograd.Function):
+    """Averaging commutes with the linear map, so a single input is averaged first, just once."""
+
+    @staticmethod
+    def forward(ctx: Any, level: GraphAttention, *tensors: Tensor) -> tuple[Tensor, Tensor]:
+        x, weight, scoring, bias, reduction = map(_array, tensors)
+        heads, (blocks, nodes, inputs, _) = level.heads, x.shape
+        weight, scoring = weight.reshape(heads, -1, inputs), scoring[:, :, 0].swapaxes(0, 1)
+        values, gain = weight, np.ones_like(bias)
+        if inputs == 1:
+            values, gain = np.ones_like(weight[:, :1]), weight.ravel()
+        maps = np.concatenate([scoring @ weight, values], axis=1)
+        parameters = maps, np.array([gain, bias, reduction])
+        count = values.shape[1]
+        out = np.empty((blocks, nodes, len(bias), WIDTH), np.float32)
+        means = np.empty((blocks, heads, nodes, MEANS + count, WIDTH), np.float32)
+        state = x, out, _zeros(blocks, heads, nodes, VALUES + count), means
+        reduced = np.empty((blocks, WIDTH, nodes), np.float32)
+        _launch(kernel.forward, level, parameters, state, reduced)
+        ctx.saved = level, weight, scoring, parameters, state
+        ctx.set_materialize_grads(False)
+        return torch.from_numpy(out), torch.from_numpy(reduced.reshape(-1, nodes))
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, d_out: Tensor | None, d_reduced: Tensor | None) -> tuple[Any, ...]:
+        level, weight, scoring, parameters, state = ctx.saved
+        blocks, nodes, inputs, _ = state[0].shape
+        d_reduced = torch.zeros(blocks * WIDTH, nodes) if d_reduced is None else d_reduced
+        upstream = (
+            _zeros(0, 0, 0) if d_out is None else _array(d_out),
+            _array(d_reduced).reshape(blocks, WIDTH, nodes),
+        )
+        d_x, *shares = (
+            _zeros(blocks, nodes, inputs),
+            *(_zeros(blocks, *p.shape) for p in parameters),
+        )
+        _launch(kernel.backward, level, parameters, state, upstream, (d_x, *shares))
+        d_maps, (d_gain, d_bias, d_reduction) = (own.sum(axis=0).sum(axis=-1) for own in shares)
+        d_scores = d_maps[:, :2]
+        d_weight = d_gain.reshape(weight.shape) if inputs == 1 else d_maps[:, 2:]
+        d_weight = (d_weight + scoring.mT @ d_scores).reshape(-1, inputs)
+        d_scoring = np.ascontiguousarray((d_scores @ weight.mT).swapaxes(0, 1)[:, :, None])
+        return None, *map(torch.from_numpy, (d_x, d_weight, d_scoring, d_bias, d_reduction))

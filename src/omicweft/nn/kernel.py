@@ -1,209 +1,147 @@
-"""Graph attention for many patients on one graph, forward and backward.
+"""A whole attention level, forward and backward, on blocks of eight patients.
 
-    out_i = Σ_j softmax_j(LeakyReLU(query_i + key_j)) · value_j,   j over row i of the CSR graph
+For each head: `maps` takes a node's inputs to its query, key and values; the values are averaged
+by attention; and each output channel is ``elu(gain · mean + bias)``. The level also returns those
+channels reduced to one number a node. With a single value, all of a head's channels share it.
 
-Arrays are ``[head, (channel,) node, block, lane]``, and a lane is a patient. One task is one head
-of one block, so no two threads write to one place and the result is the same for any number of
-them. Nothing is stored for an edge: the backward pass computes the weights again.
-
-On either side of the LeakyReLU's kink, ``exp`` of a score is a query's factor times a key's, so
-an edge needs no ``exp``. Keys too far apart for that in float32 take the plain softmax.
-
-Channels go four at a time while they last: independent sums hide a multiply-add's latency.
+A block stays in the cache from its first step to its last. Each has its own outputs and its own
+share of the parameters' gradients, so the result is the same for any number of threads.
 """
 
 import numpy as np
 from numba import njit
 
-from .lanes import (
-    WIDTH,
-    Lanes,
-    any_greater,
-    exp,
-    inlined,
-    load,
-    maximum,
-    splat,
-    store,
-    where_greater,
-)
+from .lanes import WIDTH, Lanes, exp, inlined, load, splat, store, where_greater
+from .softmax import MEANS, QUERY, attend, attend_backward
 
-_WIDEST_FACTORED_KEYS = 50.0
-# A task's table has a row for each node: its key, the key's two factors, and then its values.
-_KEY, _ABOVE, _BELOW, _VALUES = 0, 1, 2, 3
+GAIN, BIAS, REDUCTION = range(3)
+"""The rows of `finish`, which has a column for each output channel."""
 
 Array = np.ndarray
 
 
 @inlined
-def _table(
-    keys: Array, values: Array, head: int, block: int, slope: float
-) -> tuple[Array, Lanes, bool]:
-    """All that a neighbour offers, side by side; the factors' centre; and whether they are safe."""
-    channels, nodes = values.shape[1:3]
-    low = high = load(keys, (head, 0, block))
-    for j in range(nodes):
-        key = load(keys, (head, j, block))
-        low, high = where_greater(low, key, key, low), maximum(high, key)
-    centre = (low + high) * 0.5
-    table = np.empty((nodes, _VALUES + channels, WIDTH), np.float32)
-    for j in range(nodes):
-        key = load(keys, (head, j, block))
-        store(table, (j, _KEY), key)
-        store(table, (j, _ABOVE), exp(key - centre))
-        store(table, (j, _BELOW), exp((key - centre) * slope))
-    for c in range(channels):
-        for j in range(nodes):
-            store(table, (j, _VALUES + c), load(values, (head, c, j, block)))
-    return table, centre, not any_greater(high - low, _WIDEST_FACTORED_KEYS)
+def _add(array: Array, index: tuple[int, int], value: Lanes) -> None:
+    store(array, index, load(array, index) + value)
 
 
 @inlined
-def _query_factors(query: Lanes, centre: Lanes, slope: float) -> tuple[Lanes, Lanes]:
-    """The factors above and below the kink, scaled so that the larger is 1."""
-    gap = (query + centre) * (1 - slope)
-    smaller = exp(where_greater(gap, 0, 0 - gap, gap))
-    return where_greater(gap, 0, 1, smaller), where_greater(gap, 0, smaller, 1)
+def _add_product(matrix: Array, source: Array, start: int, target: Array, at: int) -> None:
+    """For each node, add `matrix` times its columns from `start` to its columns from `at`."""
+    rows, columns = matrix.shape
+    for j in range(len(source)):
+        for r0 in range(0, rows, 4):
+            # Past the last row, the same row is worked again, which does no harm.
+            r1, r2, r3 = min(r0 + 1, rows - 1), min(r0 + 2, rows - 1), min(r0 + 3, rows - 1)
+            sum0, sum1 = load(target, (j, at + r0)), load(target, (j, at + r1))
+            sum2, sum3 = load(target, (j, at + r2)), load(target, (j, at + r3))
+            for k in range(columns):
+                value = load(source, (j, start + k))
+                sum0 += value * matrix[np.uintp(r0), k]
+                sum1 += value * matrix[np.uintp(r1), k]
+                sum2 += value * matrix[np.uintp(r2), k]
+                sum3 += value * matrix[np.uintp(r3), k]
+            store(target, (j, at + r0), sum0)
+            store(target, (j, at + r1), sum1)
+            store(target, (j, at + r2), sum2)
+            store(target, (j, at + r3), sum3)
 
 
 @inlined
-def _largest_score(table: Array, neighbours: Array, query: Lanes, slope: float) -> Lanes:
-    key = load(table, (neighbours[0], _KEY))
-    for j in neighbours:
-        key = maximum(key, load(table, (j, _KEY)))
-    return _leaky(query + key, slope)
-
-
-@inlined
-def _leaky(score: Lanes, slope: float) -> Lanes:
-    return maximum(score, score * slope)
-
-
-@inlined
-def _weight(table: Array, j: int, node: tuple[bool, Lanes, Lanes], slope: float) -> Lanes:
-    """An edge's unnormalised weight. `node` holds two factors, or the query and its top score."""
-    factored, first, second = node
-    if factored:
-        return maximum(first * load(table, (j, _ABOVE)), second * load(table, (j, _BELOW)))
-    return exp(_leaky(first + load(table, (j, _KEY)), slope) - second)
-
-
-@inlined
-def _node(
-    table: Array, neighbours: Array, query: Lanes, centre: Lanes, factored: bool, slope: float
-) -> tuple[bool, Lanes, Lanes]:
-    if factored:
-        above, below = _query_factors(query, centre, slope)
-        return factored, above, below
-    return factored, query, _largest_score(table, neighbours, query, slope)
+def _add_outer(d_table: Array, x: Array, d_map: Array) -> None:
+    """The gradient of a head's map, lane by lane, two nodes at a time."""
+    nodes = len(x)
+    for j in range(0, nodes, 2):
+        other = min(j + 1, nodes - 1)
+        for r in range(len(d_map)):
+            grad, next_grad = load(d_table, (j, QUERY + r)), load(d_table, (other, QUERY + r))
+            next_grad = next_grad * (other - j)
+            for k in range(d_map.shape[1]):
+                _add(d_map, (r, k), grad * load(x, (j, k)) + next_grad * load(x, (other, k)))
 
 
 @njit(cache=True, nogil=True)
 def forward(
     first: int,
     last: int,
-    indptr: Array,
-    indices: Array,
-    slope: float,
-    queries: Array,
-    keys: Array,
-    values: Array,
-    out: Array,
-    norms: Array,
+    graph: tuple[Array, Array, float],
+    parameters: tuple[Array, Array],
+    state: tuple[Array, Array, Array, Array],
+    reduced: Array,
 ) -> None:
-    """For the tasks from `first` up to `last`, fill `out` and each softmax's normaliser."""
-    _, channels, nodes, blocks, _ = values.shape
-    for task in range(first, last):
-        head, block = divmod(task, blocks)
-        table, centre, factored = _table(keys, values, head, block, slope)
-        for i in range(nodes):
-            neighbours = indices[indptr[i] : indptr[i + 1]]
-            node = _node(
-                table, neighbours, load(queries, (head, i, block)), centre, factored, slope
-            )
-            c = 0
-            while c < channels:
-                four, at = c + 4 <= channels, _VALUES + c
-                total = sum0 = sum1 = sum2 = sum3 = splat(0)
-                for j in neighbours:
-                    weight = _weight(table, j, node, slope)
-                    total += weight
-                    sum0 += weight * load(table, (j, at))
-                    if four:
-                        sum1 += weight * load(table, (j, at + 1))
-                        sum2 += weight * load(table, (j, at + 2))
-                        sum3 += weight * load(table, (j, at + 3))
-                norm = 1 / total
-                store(norms, (head, i, block), norm)
-                store(out, (head, c, i, block), sum0 * norm)
-                if four:
-                    store(out, (head, c + 1, i, block), sum1 * norm)
-                    store(out, (head, c + 2, i, block), sum2 * norm)
-                    store(out, (head, c + 3, i, block), sum3 * norm)
-                c += 4 if four else 1
+    """For the blocks from `first` up to `last`, fill all of `state` but x, and `reduced`.
 
-
-@inlined
-def _exchange(
-    table: Array, d_table: Array, j: int, at: int, weight: Lanes, channel: tuple[Lanes, Lanes]
-) -> Lanes:
-    """Send one channel's gradient to a neighbour, and return its part in the score's."""
-    grad, out = channel
-    store(d_table, (j, at), load(d_table, (j, at)) + weight * grad)
-    return grad * (load(table, (j, at)) - out)
+    `state` is x and the output, as ``[block, node, channel, lane]``, then each head's table
+    (zeros at first) and means, as ``[block, head, node, column, lane]``. `reduced` is
+    ``[block, lane, node]``.
+    """
+    (indptr, indices, slope), (maps, finish), (xs, outs, tables, all_means) = (
+        graph,
+        parameters,
+        state,
+    )
+    heads, nodes, channels = len(maps), xs.shape[1], finish.shape[1] // len(maps)
+    last_mean = all_means.shape[3] - 1
+    for block in range(first, last):
+        out, total = outs[block], np.zeros((nodes, 1, WIDTH), np.float32)
+        for head in range(heads):
+            table, means = tables[block, head], all_means[block, head]
+            _add_product(maps[head], xs[block], 0, table, QUERY)
+            attend(indptr, indices, slope, table, means)
+            for i in range(nodes):
+                for c in range(channels):
+                    own, mean = head * channels + c, load(means, (i, min(MEANS + c, last_mean)))
+                    y = mean * finish[GAIN, own] + finish[BIAS, own]
+                    y = where_greater(y, 0, y, exp(y) - 1)
+                    store(out, (i, own), y)
+                    _add(total, (i, 0), y * finish[REDUCTION, own])
+        for lane in range(WIDTH):
+            for i in range(nodes):
+                reduced[block, lane, i] = total[i, 0, lane]
 
 
 @njit(cache=True, nogil=True)
 def backward(
     first: int,
     last: int,
-    indptr: Array,
-    indices: Array,
-    slope: float,
-    queries: Array,
-    keys: Array,
-    values: Array,
-    out: Array,
-    norms: Array,
-    d_out: Array,
-    d_queries: Array,
-    d_keys: Array,
-    d_values: Array,
+    graph: tuple[Array, Array, float],
+    parameters: tuple[Array, Array],
+    state: tuple[Array, Array, Array, Array],
+    upstream: tuple[Array, Array],
+    grads: tuple[Array, Array, Array],
 ) -> None:
-    """For the tasks from `first` up to `last`, fill the three inputs' gradients from `d_out`."""
-    _, channels, nodes, blocks, _ = values.shape
-    for task in range(first, last):
-        head, block = divmod(task, blocks)
-        table, centre, factored = _table(keys, values, head, block, slope)
-        d_table = np.zeros_like(table)
+    """Add to `grads`: of x, and for each block and lane of `maps` and of `finish`.
+
+    `upstream` holds the gradients of the output (no blocks if it is unused) and of `reduced`.
+    """
+    (indptr, indices, slope), (maps, finish), (xs, outs, tables, all_means) = (
+        graph,
+        parameters,
+        state,
+    )
+    (d_outs, d_reduced), (d_xs, d_maps, d_finishes) = upstream, grads
+    heads, nodes, channels = len(maps), xs.shape[1], finish.shape[1] // len(maps)
+    last_mean = all_means.shape[3] - 1
+    for block in range(first, last):
+        d_finish, d_total = d_finishes[block], np.empty((nodes, WIDTH), np.float32)
         for i in range(nodes):
-            neighbours = indices[indptr[i] : indptr[i + 1]]
-            query, norm = load(queries, (head, i, block)), load(norms, (head, i, block))
-            node = _node(table, neighbours, query, centre, factored, slope)
-            c, d_query = 0, splat(0)
-            while c < channels:
-                four, at = c + 4 <= channels, _VALUES + c
-                c0, c1 = (head, c, i, block), (head, c + four, i, block)
-                c2, c3 = (head, c + 2 * four, i, block), (head, c + 3 * four, i, block)
-                own0 = load(d_out, c0) * norm, load(out, c0)
-                own1 = load(d_out, c1) * norm, load(out, c1)
-                own2 = load(d_out, c2) * norm, load(out, c2)
-                own3 = load(d_out, c3) * norm, load(out, c3)
-                for j in neighbours:
-                    weight = _weight(table, j, node, slope)
-                    pull = _exchange(table, d_table, j, at, weight, own0)
-                    if four:
-                        pull += _exchange(table, d_table, j, at + 1, weight, own1)
-                        pull += _exchange(table, d_table, j, at + 2, weight, own2)
-                        pull += _exchange(table, d_table, j, at + 3, weight, own3)
-                    steepness = where_greater(query + load(table, (j, _KEY)), 0, 1, slope)
-                    d_score = weight * steepness * pull
-                    d_query += d_score
-                    store(d_table, (j, _KEY), load(d_table, (j, _KEY)) + d_score)
-                c += 4 if four else 1
-            store(d_queries, (head, i, block), d_query)
-        for j in range(nodes):
-            store(d_keys, (head, j, block), load(d_table, (j, _KEY)))
-        for c in range(channels):
-            for j in range(nodes):
-                store(d_values, (head, c, j, block), load(d_table, (j, _VALUES + c)))
+            for lane in range(WIDTH):
+                d_total[i, lane] = d_reduced[block, lane, i]
+        for head in range(heads):
+            table, means = tables[block, head], all_means[block, head]
+            d_means = np.zeros_like(means)
+            for i in range(nodes):
+                d_sum = load(d_total, (i,))
+                for c in range(channels):
+                    own, at = head * channels + c, min(MEANS + c, last_mean)
+                    y = load(outs, (block, i, own))
+                    d_y = load(d_outs, (block, i, own)) if len(d_outs) else splat(0)
+                    d_y = (d_y + d_sum * finish[REDUCTION, own]) * where_greater(y, 0, 1, y + 1)
+                    _add(d_finish, (GAIN, own), d_y * load(means, (i, at)))
+                    _add(d_finish, (BIAS, own), d_y)
+                    _add(d_finish, (REDUCTION, own), d_sum * y)
+                    _add(d_means, (i, at), d_y * finish[GAIN, own])
+            d_table = np.zeros_like(table)
+            attend_backward(indptr, indices, slope, table, means, d_means, d_table)
+            _add_product(maps[head].T, d_table, QUERY, d_xs[block], 0)
+            _add_outer(d_table, xs[block], d_maps[block, head])

@@ -9,12 +9,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
-from torch import Tensor
 
 WIDTH = 8
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -28,16 +26,12 @@ Lanes = Any
 intrinsic: Any = extending.intrinsic
 _INLINE: dict[str, Any] = {
     "forceinline": True,
+    "_nrt": False,
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
 inlined: Any = njit(**_INLINE)
 """For the small functions that only kernels call."""
-
-
-def in_lanes(tensor: Tensor) -> np.ndarray:
-    """The tensor with its last axis cut into blocks of lanes; a view, if it is contiguous."""
-    return tensor.detach().contiguous().numpy().reshape(*tensor.shape[:-1], -1, WIDTH)
 
 
 class _LanesType(types.Type):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -32,9 +33,9 @@ class Dropout(nn.Module):
             return x
         # Drawing is the slow part, so each 64-bit draw serves four values.
         draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64)
-        draws = draws.random_(-(2**63), None, generator=self.generator).view(torch.int16)
-        kept = draws[: x.numel()].view(x.shape) >= round(self.rate * 2**16) - 2**15
-        return x * kept.to(x).div_(1 - self.rate)
+        draws = draws.random_(-(2**63), None, generator=self.generator).numpy().view(np.int16)
+        kept = draws[: x.numel()].reshape(x.shape) >= round(self.rate * 2**16) - 2**15
+        return x * torch.from_numpy(kept * np.float32(1 / (1 - self.rate))).to(x)
 
 
 def hidden_layers(

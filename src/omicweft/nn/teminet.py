@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ..storage import stored
 from . import opinions
-from .activation import activate
-from .attention import GraphAttention
+from .attention import GraphAttention, in_blocks
 from .graph import Graph
-from .lanes import WIDTH
 from .layers import Dropout, Linear, hidden_layers, uniform
 
 
@@ -37,7 +34,7 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         widths = [1, *(h * c for h, c in zip(plan.heads, plan.channels, strict=True))]
-        self.levels: Any = nn.ModuleList(
+        self.levels = nn.ModuleList(
             GraphAttention(graph, inputs, heads, channels, plan.slope, generator, plan.use_pyg)
             for inputs, heads, channels in zip(widths, plan.heads, plan.channels, strict=False)
         )
@@ -51,13 +48,11 @@ class Encoder(nn.Module):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """The last hidden layer and the logits, from ``[patients, features]``."""
-        # Padding to whole blocks of lanes once spares every level from doing so.
-        level = nn.functional.pad(x, (0, 0, 0, -len(x) % WIDTH)).T.contiguous()[None]
-        reduced = [level[0]]
+        level, reduced = in_blocks(x[..., None]), [x]
         for attention, reduction in zip(self.levels, self.reductions, strict=True):
-            level, numbers = activate(attention(level), reduction, attention.uses_kernel(x))
-            reduced.append(numbers)
-        hidden = self.dense(self.dropout(torch.cat(reduced).T[: len(x)]))
+            level, numbers = attention(level, reduction)
+            reduced.append(numbers[: len(x)])
+        hidden = self.dense(self.dropout(torch.cat(reduced, dim=1)))
         return hidden, self.output(hidden)
 
 

@@ -31,6 +31,9 @@ def train(
     stop: Callable[[], bool] = lambda: False,
 ) -> None:
     """Minimise ``loss(rows, epoch)`` with Adam. `stop` is asked after each epoch."""
+    # glibc keeps as much freed memory as twice the largest block (up to 32 MiB) that it has
+    # released. Without this one, each step hands its arrays back and faults them in again.
+    np.empty(31 * 2**20, np.uint8)
     parameters = list(network.parameters())
     optimiser = torch.optim.Adam(
         parameters, schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
