@@ -172,6 +172,13 @@ def test_a_comparator_scored_on_one_class(page):
     assert "the standard classifier ridge" in text(source, "methods")
 
 
+def test_gene_sets(page):
+    data = analysed.three().copy()
+    row = {"layer": "rna", "gene_set": "cycle", "size": 5, "overlap": 3, "expected": 0.4, "q": 0.01}
+    data.uns["teminet"]["enrichment"] = pd.DataFrame([row])
+    assert "cycle rna 5 3 0.4 0.01" in text(page(data), "markers")
+
+
 def test_tables_are_bounded(page, monkeypatch):
     monkeypatch.setattr(_tables, "MOST_PATIENTS", 5)
     monkeypatch.setattr(_tables, "MOST_FEATURES", 3)

@@ -66,7 +66,7 @@ def feature_network(
     key: str = "coexpression",
     *,
     n_edges: int = 60,
-    n_labels: int = 30,
+    n_labels: int = 60,
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
