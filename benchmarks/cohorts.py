@@ -114,9 +114,8 @@ def report(evaluations, masking, peers):
     by_class = gathered(lambda e: e.by_class).droplevel(1).query("model == @first")
     section(f"The sets of {first}, by class", by_class.drop(columns="model"))
     pooled = by_class.drop("ibd", errors="ignore")
-    print(
-        f"Pooled coverage, ibd aside: {np.average(pooled['coverage'], weights=pooled['patients']):.3f}"
-    )
+    coverage = np.average(pooled["coverage"], weights=pooled["patients"])
+    print(f"Pooled coverage, ibd aside: {coverage:.3f}")
 
     compared = gathered(lambda e: e.comparisons).droplevel(1)
     worse = (compared["difference"] > 0) == compared["metric"].isin(["log_loss", "brier"])
