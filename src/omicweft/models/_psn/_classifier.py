@@ -50,7 +50,9 @@ class Classifier:
         else:
             scorer = LinearScorer(np.zeros((0, seen.sum())), np.zeros(seen.sum()))
         scaler = steps.Scaler.fit(features[:, columns])
-        return cls([names[column] for column in columns], columns, scaler, Part(scorer, seen))
+        return cls(
+            [names[column] for column in columns.tolist()], columns, scaler, Part(scorer, seen)
+        )
 
     def standardise(self, features: np.ndarray) -> np.ndarray:
         """Its input, from all network features. An absent layer's stand at zero, their mean."""

@@ -1,7 +1,8 @@
 """From layers to patient graphs, and from those to each node's network features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class GraphSettings:
         def measure(weights: np.ndarray, patients: np.ndarray, record: Record) -> None:
             own, found = self._measure(weights, patients, record.graph, seed)
             nodes.append(own)
-            records.append(Record(**vars(record) | found))
+            records.append(replace(record, **found))
 
         for name, values, has in zip(layers, inputs.observed, inputs.present.T, strict=True):
             kernel = self._kernel(values.shape[1])
@@ -106,8 +107,8 @@ class GraphSettings:
 
     def _measure(
         self, weights: np.ndarray, patients: np.ndarray, graph: str, seed: int
-    ) -> tuple[Nodes, dict[str, int | str]]:
-        found: dict[str, int | str] = {}
+    ) -> tuple[Nodes, dict[str, Any]]:
+        found: dict[str, Any] = {}
         central, modules, names = np.empty((len(weights), 0)), [np.empty((len(weights), 0))], []
         if self.centrality:
             table = centralities(weights, exact_up_to=self.exact_up_to, random_state=seed)

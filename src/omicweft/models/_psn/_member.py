@@ -43,7 +43,7 @@ class PsnMember:
         inputs = Inputs.of(cohort, self.preprocessors)
         features, classifier = self._features(inputs, cohort.patients)
         table = pd.DataFrame(classifier.standardise(features), cohort.patients, classifier.names)
-        return View(table, inputs.present.any(axis=1), classifier)
+        return View(table, inputs.present.sum(axis=1) > 0, classifier)
 
     def scores(self, cohort: Cohort) -> Mapping[str, np.ndarray]:
         if not len(cohort):
