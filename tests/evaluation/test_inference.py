@@ -61,7 +61,7 @@ def test_copies_within_a_group_add_no_certainty():
 def test_one_lucky_patient_of_a_rare_class_proves_nothing():
     result = evaluation(np.eye(100, dtype=int)[90], {"a": np.linspace(-3, 0, 100)})
     assert interval(result, "auc")[0] < 0.5
-    assert result.verdict.startswith("Nothing beats chance")
+    assert str(result.verdict).startswith("Nothing beats chance")
 
 
 def test_log_loss_is_compared_as_in_the_corrected_paired_t_test():
@@ -90,7 +90,7 @@ def test_a_model_does_not_differ_from_itself():
 )
 def test_verdict(ours, simple, words):
     both = {"ours": logits(TRUTH, ours, 0), "simple": logits(TRUTH, simple, 1)}
-    assert words in evaluation(TRUTH, both, comparators=["simple"]).verdict
+    assert words in str(evaluation(TRUTH, both, comparators=["simple"]).verdict)
 
 
 def test_levels_hold_in_a_small_simulation():

@@ -128,3 +128,9 @@ def test_with_a_split_the_steps_learn_from_the_training_rows_alone():
     scaled = data["rna"].layers["scaled"][:30]
     np.testing.assert_allclose(scaled, StandardScaler().fit_transform(training), atol=1e-12)
     assert np.isnan(data["rna"].X[-1, 0])
+
+
+def test_a_rare_mutation_is_kept_in_a_large_cohort():
+    layer = AnnData(1.0 * (np.arange(1000)[:, None] < [9, 10, 60]))
+    ow.pp.filter_features(layer)
+    assert layer.var["informative"].tolist() == [False, True, True]

@@ -77,7 +77,7 @@ def test_noise_has_no_markers(page):
 
 def test_the_evaluations_stricter_verdict_prevails(page):
     data = analysed.full().copy()
-    models = {"a": "majority", "b": "majority"}
+    models = {"teminet": "majority", "b": "majority"}
     ow.tl.evaluate(data, "y", models, permutations=1, **RUN)
     source = page(data)
     assert "None of the models is clearly better than chance" in text(source, "answer")

@@ -45,7 +45,7 @@ def result_summary(evaluation: Evaluation, model: Model) -> str:
     name = next(iter(evaluation.held_out))
     first = metrics.loc[name, "value"]
     notes = [
-        evaluation.verdict,
+        str(evaluation.verdict),
         f"Its {100 * model.coverage:g}% prediction sets held the true class for "
         f"{first['coverage']:.0%} of these patients, with {first['set_size']:.2f} classes "
         "on average.",

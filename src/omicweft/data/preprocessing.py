@@ -18,6 +18,7 @@ from .study import Study
 from .transforms import KINDS, Transform
 
 FEWEST_PATIENTS = 2
+ENOUGH_CARRIERS = 10
 
 
 class NothingToLearnError(InputError):
@@ -99,7 +100,8 @@ class Preprocessing:
     max_missing
         Drop features that are missing in more than this share of the patients.
     min_nonzero
-        Drop features that are non-zero in less than this share of the patients.
+        Drop features that are non-zero in less than this share of the patients. In a binary
+        layer, ten patients are always enough.
     min_sd
         Drop features whose standard deviation, before the transform, is no larger.
     scale
@@ -135,10 +137,12 @@ class Preprocessing:
         """Fit the transform, and `score` the transformed features; NaN for those filtered out."""
         own = self.of_layer(layer.name)
         transform = Transform.fit(layer, own["transform"])
-        depth = transform.depth(layer)
+        depth, min_nonzero = transform.depth(layer), own["min_nonzero"]
+        if transform.kind == "binary":
+            min_nonzero = min(min_nonzero, ENOUGH_CARRIERS / layer.present.sum())
         scores = np.full(len(layer.features), np.nan)
         for positions, values in layer.blocks():
-            keep = steps.informative(values, own["max_missing"], own["min_nonzero"], own["min_sd"])
+            keep = steps.informative(values, own["max_missing"], min_nonzero, own["min_sd"])
             if keep.any():
                 kept = values if keep.all() else values[:, keep]
                 scores[positions][keep] = score(steps.impute(transform.apply(kept, depth)))

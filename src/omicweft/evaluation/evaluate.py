@@ -13,7 +13,7 @@ from ..models._predictions import Predictions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
 from .metrics import mean_metrics, point_metrics
-from .verdict import verdict
+from .verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,9 @@ class Evaluation:
             raise ValueError("no final model was fitted")
         return self.final
 
-    @property
-    def verdict(self) -> str:
-        return verdict(self.bootstrap, self.draws, self.comparators)
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.bootstrap, self.draws, self.comparators)
 
     @cached_property
     def bootstrap(self) -> Bootstrap:

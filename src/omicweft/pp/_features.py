@@ -89,7 +89,7 @@ def filter_features(
     The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``.
     """
     data = writable(data, copy)
-    settings = Preprocessing("normalised", max_missing, min_nonzero, min_sd)
+    settings = Preprocessing("auto", max_missing, min_nonzero, min_sd)
     settings.check(modalities(data))
     for mod, _, training in list(_layers(data, split, layer)):
         mod.var[key_added] = in_var_order(training, settings.usable(training)[1])

@@ -57,9 +57,14 @@ class Analysis:
     @property
     def beats_chance(self) -> bool:
         """By the model's verdict and the evaluation's, which allows for its many tries."""
-        verdicts = str(self.result["verdict"]), str(self.evaluation["verdict"])
-        doubts = ("Nothing beats chance", f"{self.name} does not clearly")
-        return verdicts[0].startswith(f"{self.name} beats") and not verdicts[1].startswith(doubts)
+        stricter = [
+            beats
+            for name, beats in zip(
+                self.evaluation["models"], self.evaluation["beats_chance"], strict=True
+            )
+            if name == self.name
+        ]
+        return all([self.result["beats_chance"][0], *stricter])
 
     @property
     def unequal(self) -> bool:

@@ -99,16 +99,16 @@ def _against_what(analysis: Analysis) -> str:
         apart = evaluation["design"] != analysis.result["design"]
         where = f", on {evaluation['design']}" * apart
         sentences.append(f"{which}, {best['model']}, had an AUC of {best['value']:.2f}{where}.")
-    verdict = str(evaluation["verdict"])
-    if verdict.startswith(f"{analysis.name} beats"):
-        comparison = verdict.partition("). ")[2]
+    beating = evaluation["models"][evaluation["beats_chance"]]
+    if analysis.beats_chance and evaluation["models"][0] == analysis.name:
+        comparison = str(evaluation["verdict_on_rivals"])
         sentences.append(
             comparison.replace("log loss", "log loss (the error of the probabilities)")
         )
-    elif len(rivals) and verdict.startswith("Nothing beats"):
+    elif len(rivals) and not len(beating):
         sentences.append("None of the models is clearly better than chance.")
-    elif len(rivals) and verdict.startswith(f"{analysis.name} does not"):
-        sentences.append(verdict[0].upper() + verdict[1:])
+    elif len(rivals) and analysis.name not in beating:
+        sentences.append(f"This model does not clearly beat chance, but {listed(beating)} can.")
     return " ".join(filter(None, sentences))
 
 

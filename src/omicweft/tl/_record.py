@@ -47,8 +47,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
             data.obsm[f"{key}_{name}"] = predictions[name]
     metrics = evaluation.metrics
     data.uns[key] = {
-        **_description(evaluation),
-        **_held_out(evaluation, list(evaluation.held_out)[:1]),
+        **_description(evaluation, list(evaluation.held_out)[:1]),
         "params": settings_of(model),
         **{name: _indexed(table) for name, table in model.tables().items()},
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
@@ -82,9 +81,8 @@ def record_evaluation(
         **tables,
     }
     data.uns[key] = {
-        **_description(evaluation),
+        **_description(evaluation, list(evaluation.held_out)),
         **{name: _indexed(table) for name, table in tables.items() if len(table)},
-        **_held_out(evaluation, list(evaluation.held_out)),
     }
 
 
@@ -102,14 +100,17 @@ def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     }
 
 
-def _description(evaluation: Evaluation) -> dict[str, Any]:
+def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     outcome, positive = evaluation.design.training.outcome, evaluation.positive
     return {
+        **_held_out(evaluation, models),
         "target": outcome.name,
         "classes": outcome.classes,
         "design": str(evaluation.design),
         "seed": evaluation.design.seed,
-        "verdict": evaluation.verdict,
+        "verdict": str(evaluation.verdict),
+        "verdict_on_rivals": evaluation.verdict.rivals,
+        "beats_chance": np.isin(models, evaluation.verdict.beating_chance),
         "versions": _versions(),
         **({} if positive is None else {"positive": str(outcome.classes[positive])}),
     }
