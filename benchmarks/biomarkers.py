@@ -98,7 +98,7 @@ def discoveries(options):
     rows = []
     for seed in range(options.repeats or 20):
         effect = (0.5, 0.8)[seed % 2]
-        training, marker = simulated(seed, options.features or 600, effect)
+        training, marker = simulated(seed, options.features or 400, effect)
         fitted = fit(["ensemble"], training, options.jobs, seed)["ensemble"]
         top, chances = ranked(fitted), halves_of(fitted, seed, options.jobs).false_discovery()
         rows += [
