@@ -37,7 +37,8 @@ def attention(
     fitted = fitted_of(data, key)
     members = [committee.members[0] for committee in fitted.model.fit_.committees]
     depths = [len(m.architecture.heads) if isinstance(m, TeminetMember) else 0 for m in members]
-    if not (levels := max(depths)):
+    levels: int = max(depths)
+    if not levels:
         raise InputError(f"{key!r} has no attention: use a TEMINET with graph attention.")
     check_number("level", 1 if level is None else level, 1, levels, whole=True)
     for name, mod in modalities(data).items():
