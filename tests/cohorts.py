@@ -60,4 +60,8 @@ def write_folder(folder, layers, *columns):
     return folder
 
 
-MODELS = {"teminet": quick_teminet, "ensemble": quick_ensemble}
+def quick_psn(**changes):
+    return ow.models.PSN(**{"backend": "python", "inner_folds": 3, "epochs": 15} | changes)
+
+
+MODELS = {"teminet": quick_teminet, "ensemble": quick_ensemble, "psn": quick_psn}

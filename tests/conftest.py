@@ -2,6 +2,10 @@ import os
 
 import pytest
 
+# Test files already run side by side; more threads would only get in each other's way.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 R_MARKERS = {"needs_wgcna": "WGCNA", "needs_snftool": "SNFtool"}
 
 

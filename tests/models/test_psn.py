@@ -201,3 +201,11 @@ def test_the_published_settings_fit():
 def test_refuses_a_bad_setting_by_name(setting):
     with pytest.raises(ow.InputError, match=next(iter(setting))):
         psn(**setting).fit(cohort(), "y")
+
+
+@pytest.mark.needs_wgcna
+def test_both_backends_give_the_same_model():
+    data = ow.datasets.simulate(40, 30)
+    r, python = (psn(backend=own).fit(data, "outcome") for own in ("r", "python"))
+    assert set(r.networks_["backend"]) == {"r"}
+    np.testing.assert_allclose(r.predict_proba(data), python.predict_proba(data), atol=1e-5)

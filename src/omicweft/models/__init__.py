@@ -6,8 +6,8 @@ from ._block_pls import BlockPLSDA
 from ._comparators import Comparator
 from ._ensemble import Ensemble
 from ._mofa import MOFA
-from ._psn import PSN
 from ._panel import Panel
+from ._psn import PSN
 from ._registry import load
 from ._teminet import TEMINET
 

@@ -32,8 +32,8 @@ class Dropout(nn.Module):
         if not (self.training and self.rate):
             return x
         # Drawing is the slow part, so each 64-bit draw serves four values.
-        draws = torch.empty(-(-x.numel() // 4), dtype=torch.int64)
-        draws = draws.random_(-(2**63), None, generator=self.generator).numpy().view(np.int16)
+        words = torch.empty(-(-x.numel() // 4), dtype=torch.int64)
+        draws = words.random_(-(2**63), None, generator=self.generator).numpy().view(np.int16)
         kept = draws[: x.numel()].reshape(x.shape) >= round(self.rate * 2**16) - 2**15
         return x * torch.from_numpy(kept * np.float32(1 / (1 - self.rate))).to(x)
 
