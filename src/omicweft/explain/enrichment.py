@@ -44,7 +44,7 @@ def over_representation(
     try:
         import decoupler
     except ImportError as error:
-        raise ImportError("Enrichment needs decoupler: pip install 'omicweft[enrich]'.") from error
+        raise ImportError("Enrichment needs decoupler: pip install decoupler.") from error
 
     remaining, tests = iter(sets.items()), []
     while batch := list(islice(remaining, _SETS_AT_ONCE)):

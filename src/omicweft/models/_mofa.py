@@ -144,7 +144,7 @@ class MOFA(Model):
 
     def check(self, training: Study) -> None:
         if find_spec("mofapy2") is None:
-            raise InputError("The model 'mofa' needs mofapy2: pip install 'omicweft[mofa]'.")
+            raise InputError("The model 'mofa' needs mofapy2: pip install mofapy2.")
         super().check(training)
         Anova.top(self.n_features).check(training.cohort.layers)
         check_number("n_factors", self.n_factors, 1, whole=True)

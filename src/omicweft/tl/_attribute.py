@@ -94,7 +94,8 @@ def record_attribution(
 
     for mod, codes in by_feature(data, table.pop("higher_in"), -1):
         mod.var[f"{key}_higher_in"] = pd.Categorical.from_codes(codes, pd.Index(list(classes)))
-        mod.var.drop(columns=f"{key}_log_loss_rise", errors="ignore", inplace=True)
+        if f"{key}_log_loss_rise" in mod.var:
+            del mod.var[f"{key}_log_loss_rise"]
     for field, column in table.items():
         for mod, values in by_feature(data, column, 0.0):
             mod.var[f"{key}_{field}"] = values
