@@ -43,6 +43,9 @@ _QUIETLY = """function(f, ...) {
     result
 }"""
 
+HOSTED = "OMICWEFT_CALLED_FROM_R"
+"""Set during a call from R, so that worker processes choose the backend as their parent does."""
+
 _lock = threading.RLock()  # R has one thread
 
 
@@ -125,7 +128,8 @@ def call(package: str, function: str, *args: Any) -> np.ndarray:
 
 
 def _r_is_host() -> bool:
-    return "rpycall" in sys.modules  # reticulate's own built-in module
+    # "rpycall" is reticulate's own built-in module.
+    return "rpycall" in sys.modules or HOSTED in os.environ
 
 
 def _rinterface() -> Any:

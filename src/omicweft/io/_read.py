@@ -115,13 +115,9 @@ def read(
     parts = _with_data(parts, wheres, path)
 
     sheet = None if sheet_source is None else _read_sheet(sheet_source, _names(parts))
-    oriented = _oriented(parts, sheet, features or {}, patients_in)
-    for name, layer in oriented.items():
-        check_unique(wheres[name], layer.obs_names)
-        if sheet:
-            check_shared(wheres[name], layer, sheet.where, sheet.frame.index)
+    oriented = checked_layers(parts, wheres, sheet, features or {}, patients_in)
     if sheet:
-        mdata = _joined_with_sheet(oriented, sheet, decimal)
+        mdata = joined_with_sheet(oriented, sheet, decimal)
     else:
         obs = stored.slots["obs"] if stored is not None else pd.DataFrame()
         mdata = join(oriented, obs[obs.index.isin(all_patients(oriented))])
@@ -193,20 +189,27 @@ def _names(parts: dict[str, Matrix | AnnData]) -> set[str]:
     return names
 
 
-def _oriented(
-    parts: dict[str, Matrix | AnnData],
+def checked_layers(
+    parts: Mapping[str, Matrix | AnnData],
+    wheres: Mapping[str, str],
     sheet: Sheet | None,
     features: Mapping[str, Sequence[str]],
     patients_in: str,
 ) -> dict[str, AnnData]:
+    """The layers with patients in rows, whose IDs are unique and spelled as the sheet's are."""
     matrices = {name: part for name, part in parts.items() if isinstance(part, Matrix)}
     ready = {name: part for name, part in parts.items() if isinstance(part, AnnData)}
     patients = sheet.frame.index if sheet else all_patients(ready)
     ready |= orient(matrices, set(patients), features, patients_in)
+    for name in parts:
+        check_unique(wheres[name], ready[name].obs_names)
+        if sheet:
+            check_shared(wheres[name], ready[name], sheet.where, sheet.frame.index)
     return {name: ready[name] for name in parts}
 
 
-def _joined_with_sheet(layers: dict[str, AnnData], sheet: Sheet, decimal: str | None) -> MuData:
+def joined_with_sheet(layers: dict[str, AnnData], sheet: Sheet, decimal: str | None) -> MuData:
+    """Join the layers, and warn of patients whom only they, or only the sheet, have."""
     patients, listed = all_patients(layers), sheet.frame.index
     mdata = join(layers, sheet.typed(patients, decimal))
     if len(unlisted := patients.difference(listed, sort=False)):

@@ -1,0 +1,51 @@
+"""The R package's one way in. Nothing here is for Python users."""
+
+import io
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from typing import Any
+
+from ..errors import DataWarning, InputError
+from ..graphs.rbridge import HOSTED
+from . import _blas  # noqa: F401  (before anything imports torch)
+from ._values import decode, encode
+from ._verbs import VERBS
+
+
+def call(verb: str, arguments: dict[str, Any], show: Callable[[str], object]) -> dict[str, Any]:
+    """Run a verb, with progress going to `show`. Warnings and errors return as data, for R."""
+    reply: dict[str, Any] = {}
+    with warnings.catch_warnings(record=True) as caught, redirect_stderr(_Console(show)), _hosted():
+        warnings.simplefilter("always", DataWarning)
+        try:
+            reply["value"] = encode(VERBS[verb](**decode(arguments)))
+        except InputError as error:
+            reply["refusal"] = str(error)
+        except Exception as error:
+            reply["failure"] = f"{type(error).__name__}: {error}"
+    # An R user can do nothing about a Python library's plans.
+    wanted = [w for w in caught if not issubclass(w.category, DeprecationWarning | FutureWarning)]
+    return reply | {"warnings": list(dict.fromkeys(str(warning.message) for warning in wanted))}
+
+
+class _Console(io.TextIOBase):
+    def __init__(self, show: Callable[[str], object]) -> None:
+        self._show, self._thread = show, threading.current_thread()
+
+    def write(self, text: str) -> int:
+        # tqdm also redraws from a thread of its own, and R must never be entered from there.
+        if threading.current_thread() is self._thread:
+            self._show(text)
+        return len(text)
+
+
+@contextmanager
+def _hosted() -> Iterator[None]:
+    os.environ[HOSTED] = "1"
+    try:
+        yield
+    finally:
+        del os.environ[HOSTED]

@@ -1,0 +1,200 @@
+"""What R can ask for. Each verb opens its arguments, and calls the public API."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+from scipy import sparse
+
+from .. import datasets, get, io, models, pp, tl
+from ..data.cohort import modalities
+from ..errors import InputError, check_choice
+from ..models._registry import DEFAULT_MODELS, STORABLE, resolve
+from ._objects import (
+    Source,
+    describe,
+    labels_of,
+    open_cohort,
+    open_model,
+    pack_cohort,
+    pack_model,
+    view_cohort,
+)
+from ._settings import apply, built, defaults_of, estimator, public
+
+Settings = dict[str, Any]
+VERBS: dict[str, Callable[..., Any]] = {}
+_NETWORK_TABLES = {"coexpression", "patient_network", "scale_free_fit"}
+
+
+def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
+    VERBS[function.__name__] = function
+    return function
+
+
+@_verb
+def manual(name: str) -> str:
+    """The signature and docstring of a step, a table, a model or `Preprocessing`."""
+    topics: dict[str, Any] = {}
+    for module in (pp, tl, get, models, datasets):
+        prefix = module.__name__.removeprefix("omicweft.")
+        topics |= {f"{prefix}.{own}": getattr(module, own) for own in module.__all__}
+    check_choice("topic", name, topics)
+    settings = [
+        own if default is inspect.Parameter.empty else f"{own}={default!r}"
+        for own, default in defaults_of(topics[name]).items()
+    ]
+    signature = textwrap.fill(f"{name}({', '.join(settings)})", 96, subsequent_indent="    ")
+    return f"{signature}\n\n{inspect.getdoc(topics[name])}"
+
+
+@_verb
+def doctor() -> str:
+    from ..cli._doctor import findings
+
+    return findings()
+
+
+@_verb
+def cohort(data: Source) -> dict[str, Any]:
+    return pack_cohort(open_cohort(data))
+
+
+@_verb
+def simulate(settings: Settings) -> dict[str, Any]:
+    return pack_cohort(apply(datasets.simulate, settings=settings))
+
+
+@_verb
+def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
+    """Run a function of `pp` or `tl`, and describe its result if it scored a model."""
+    function, opened = public("step", name, pp, tl), open_cohort(data)
+    if name in STORABLE:
+        settings = built(settings, resolve(name).get_params())
+    apply(function, opened, settings=settings | {"copy": False})
+    if "target" not in settings or hasattr(pp, name):
+        return pack_cohort(opened)
+    key = (defaults_of(function) | settings)["key_added"]
+    return pack_cohort(opened) | {"result": describe(opened, key)}
+
+
+@_verb
+def result(data: Source, key: str) -> dict[str, Any]:
+    opened = view_cohort(data)
+    return pack_cohort(opened) | {"result": describe(opened, key)}
+
+
+@_verb
+def table(data: Source, name: str, key: str | None, settings: Settings) -> pd.DataFrame:
+    """One of the tables of `get`, by default of the result under `key`."""
+    function = public("what", name, get)
+    if key and "key" in defaults_of(function) and name not in _NETWORK_TABLES:
+        settings = {"key": key} | settings
+    found = apply(function, view_cohort(data), settings=settings)
+    if not isinstance(found, pd.DataFrame):
+        raise InputError(f"{name!r} is a model, not a table: use ow_model().")
+    return found.reset_index(drop=not found.index.name)
+
+
+@_verb
+def samples(data: Source, layer: str | None) -> pd.DataFrame:
+    """``obs``, with the probabilities and the tables of ``obsm`` beside it."""
+    holder = _holder(view_cohort(data), layer)
+    frames = [holder.obs]
+    for key, values in holder.obsm.items():
+        model = key.removesuffix("_proba")
+        if isinstance(values, pd.DataFrame):
+            frames.append(values.add_prefix(f"{key}_"))
+        elif model != key and model in holder.uns:
+            names = [f"{model}_p_{label}" for label in holder.uns[model]["classes"]]
+            frames.append(pd.DataFrame(values, holder.obs_names, names))
+    return _with_names(pd.concat(frames, axis=1), "sample")
+
+
+@_verb
+def features(data: Source, layer: str) -> pd.DataFrame:
+    return _with_names(_holder(view_cohort(data), layer).var, "feature")
+
+
+@_verb
+def matrix(data: Source, name: str, layer: str | None) -> pd.DataFrame:
+    """A stored matrix, with features in its rows if it has any."""
+    holder = _holder(view_cohort(data), layer)
+    patients, own = holder.obs_names, holder.var_names
+    found = {key: (values, patients, None) for key, values in holder.obsm.items()}
+    found |= {key: (values, patients, patients) for key, values in holder.obsp.items()}
+    if isinstance(holder, AnnData):
+        found |= {key: (values, own, own) for key, values in holder.varp.items()}
+        stacked = {**holder.layers, "X": holder.X}
+        found |= {key: (values.T, own, patients) for key, values in stacked.items() if key}
+    check_choice("name", name, found)
+    values, rows, columns = found[name]
+    values = values.toarray() if sparse.issparse(values) else values
+    return pd.DataFrame(values, rows, columns).rename_axis("rows")
+
+
+@_verb
+def train(
+    data: Source, target: str, group: str | None, model: Any, settings: Settings
+) -> dict[str, Any]:
+    unfitted, opened = estimator(model or DEFAULT_MODELS[0], settings), open_cohort(data)
+    if not unfitted.storable:
+        raise InputError("Comparators are for evaluation only: use ow_evaluate().")
+    fitted = unfitted.fit(opened, target, group)
+    return pack_model(fitted) | {"labels": labels_of(opened, target, fitted.classes_)}
+
+
+@_verb
+def predict(model: bytearray, data: Source) -> pd.DataFrame:
+    fitted = open_model(model)
+    return fitted.predict_table(open_cohort(data, fitted.features_))
+
+
+@_verb
+def reasons(model: bytearray, data: Source, settings: Settings) -> pd.DataFrame:
+    fitted = open_model(model)
+    return apply(get.reasons, open_cohort(data, fitted.features_), fitted, settings=settings)
+
+
+@_verb
+def panel_model(data: Source, key: str) -> dict[str, Any]:
+    return pack_model(get.panel_model(view_cohort(data), key))
+
+
+@_verb
+def load_model(path: str) -> dict[str, Any]:
+    return pack_model(models.load(path))
+
+
+@_verb
+def save_model(model: bytearray, path: str) -> None:
+    open_model(model).save(path)
+
+
+@_verb
+def write_h5mu(data: Source, path: str) -> None:
+    io.write_h5mu(view_cohort(data), path)
+
+
+@_verb
+def report(data: Source, path: str, settings: Settings) -> None:
+    from ..report import write  # loads matplotlib
+
+    apply(write, open_cohort(data), path, settings=settings)
+
+
+def _holder(data: MuData, layer: str | None) -> MuData | AnnData:
+    if layer is None:
+        return data
+    check_choice("layer", layer, modalities(data))
+    return data.mod[layer]
+
+
+def _with_names(frame: pd.DataFrame, heading: str) -> pd.DataFrame:
+    named = frame.drop(columns=heading, errors="ignore").reset_index(drop=True)
+    named.insert(0, heading, frame.index.to_numpy(dtype=object))
+    return named
