@@ -1,0 +1,85 @@
+#' Read results as data frames and matrices
+#'
+#' @param x A cohort or a result, or the path of an `.h5mu` file with results.
+#' @param what A table of Python's `omicweft.get`: `"metrics"`, `"predictions"`, `"held_out"`,
+#'   `"comparisons"`, `"by_class"`, `"confusion"`, `"roc_curve"`, `"calibration"`, `"opinions"`,
+#'   `"biomarkers"`, `"layer_shares"`, `"explanation"`, `"panel"`, `"attention"`, `"study"`,
+#'   `"coexpression"`, `"patient_network"` and more.
+#' @param ... That table's settings, such as `layer` or `sample`; see [ow_help()].
+#' @param layer A layer's name; `NULL` for what concerns all layers.
+#' @param name A stored matrix: `"X"` for a layer's measurements, or a step's result, such as
+#'   `"transformed"`, `"snf"`, `"X_teminet"` or `"teminet_attribution"`.
+#' @param key The name of a result: `"ensemble"`, `"teminet"`, `"psn"`, `"evaluation"`,
+#'   `"study_layers"` and its like, or your `key_added`.
+#' @return `ow_get()` returns a data frame, of the latest result unless given a `key`.
+#'   `ow_samples()` has a row for each patient and `ow_features()` for each feature, with all that
+#'   the steps have added. `ow_matrix()` returns a matrix. `ow_result()` returns an earlier fit,
+#'   evaluation or study, also from a file that Python or the command line wrote.
+#' @examplesIf ow_available()
+#' cohort <- ow_simulate(n_patients = 40, n_features = 10)
+#' scores <- ow_evaluate(cohort, "outcome", models = "ridge", folds = 2, verbose = FALSE)
+#' ow_get(scores, "confusion")
+#' head(ow_samples(scores))
+#' @export
+ow_get <- function(x, what, ...) {
+  result <- if (inherits(x, "omicweft_result")) x$result
+  table <- ask("table",
+    data = source_of(x), name = check_text(what, "what"), key = result$key,
+    settings = settings(...)
+  )
+  # Another key may have another target.
+  other <- list(...)[["key"]]
+  with_labels(table, if (is.null(other) || identical(other, result$key)) result$labels)
+}
+
+#' @rdname ow_get
+#' @export
+ow_samples <- function(x, layer = NULL) {
+  ask("samples", data = source_of(x), layer = layer)
+}
+
+#' @rdname ow_get
+#' @export
+ow_features <- function(x, layer) {
+  ask("features", data = source_of(x), layer = check_text(layer, "layer"))
+}
+
+#' @rdname ow_get
+#' @export
+ow_matrix <- function(x, name, layer = NULL) {
+  ask("matrix", data = source_of(x), name = check_text(name, "name"), layer = layer)
+}
+
+#' @rdname ow_get
+#' @export
+ow_result <- function(x, key) {
+  new_cohort(ask("result", data = source_of(x), key = check_text(key, "key")))
+}
+
+#' Write results to a file
+#'
+#' `ow_report()` writes a fit's results as one HTML page that opens offline. It includes the
+#' biomarkers and the panel, if found, and an [ow_evaluate()] that came before the fit.
+#' `ow_write_h5mu()` writes the cohort with all its results, for Python or for [ow_result()].
+#'
+#' @inheritParams ow_attribute
+#' @param x A cohort or a result.
+#' @param path The file. An earlier one is replaced only once the new one is whole.
+#' @param ... `evaluation_key`, if the evaluation had a `key_added`.
+#' @return `path`, invisibly.
+#' @examplesIf ow_available()
+#' path <- ow_write_h5mu(ow_simulate(n_patients = 20, n_features = 5), tempfile(fileext = ".h5mu"))
+#' ow_cohort(path)
+#' @export
+ow_report <- function(fit, path, ...) {
+  options <- settings(key = key_of_fit(fit), ...)
+  ask("report", data = source_of(fit), path = check_path(path), settings = options)
+  invisible(path)
+}
+
+#' @rdname ow_report
+#' @export
+ow_write_h5mu <- function(x, path) {
+  ask("write_h5mu", data = source_of(x), path = check_path(path))
+  invisible(path)
+}

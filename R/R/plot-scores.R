@@ -1,0 +1,66 @@
+plot_scores <- function(x, metric = "auc") {
+  if (!inherits(x, "omicweft_result")) abort("There are no scores yet: run ow_evaluate() first.")
+  scores <- one_metric(summary(x), metric)
+  if (inherits(x, "omicweft_study")) return(plot_study(scores, metric))
+  canvas(scores, aes(.data$value, top_down(.data$model)),
+    x = paste("held-out", metric, "(95% interval)"), y = NULL
+  ) +
+    ggplot2::geom_pointrange(aes(xmin = .data$low, xmax = .data$high))
+}
+
+plot_study <- function(scores, metric) {
+  label <- paste("held-out", metric, "(mean and SD over seeds)")
+  if (!is.null(scores$masked)) {
+    curves <- canvas(scores, aes(.data$masked, .data$mean, colour = .data$variant),
+      x = "share of the layer's values masked", y = paste("mean held-out", metric), colour = NULL
+    )
+    return(curves + ggplot2::geom_line() + ggplot2::geom_point() + ggplot2::facet_wrap("layer"))
+  }
+  spread <- aes(xmin = .data$mean - .data$sd, xmax = .data$mean + .data$sd)
+  canvas(scores, aes(.data$mean, top_down(.data$variant)), x = label, y = NULL) +
+    ggplot2::geom_linerange(spread, na.rm = TRUE) +
+    ggplot2::geom_point()
+}
+
+unit_square <- function() {
+  list(
+    ggplot2::geom_abline(linetype = "dashed", colour = "grey60"),
+    ggplot2::coord_equal(xlim = 0:1, ylim = 0:1),
+    ggplot2::facet_wrap("class")
+  )
+}
+
+plot_roc <- function(x) {
+  mapping <- aes(.data$false_positive_rate, .data$sensitivity, colour = .data$model)
+  canvas(ow_get(x, "roc_curve"), mapping, x = "1 - specificity", y = "sensitivity") +
+    unit_square() +
+    ggplot2::geom_path()
+}
+
+plot_calibration <- function(x) {
+  canvas(ow_get(x, "calibration"), aes(.data$predicted, .data$observed, colour = .data$model),
+    x = "predicted probability", y = "observed share (95% interval)"
+  ) +
+    unit_square() +
+    ggplot2::geom_pointrange(aes(ymin = .data$low, ymax = .data$high))
+}
+
+plot_confusion <- function(x) {
+  canvas(ow_get(x, "confusion"), aes(factor(.data$prediction), factor(.data$truth)),
+    x = "predicted", y = "true"
+  ) +
+    ggplot2::geom_tile(aes(fill = .data$patients), show.legend = FALSE) +
+    ggplot2::geom_text(aes(label = round(.data$patients, 1))) +
+    ggplot2::scale_fill_gradient(low = "white", high = "steelblue", limits = c(0, NA)) +
+    ggplot2::scale_y_discrete(limits = rev) +
+    ggplot2::facet_wrap("model")
+}
+
+plot_uncertainty <- function(x) {
+  opinions <- ow_get(x, "opinions")
+  # A layer that a patient lacks has an uncertainty of exactly 1.
+  measured <- opinions[which(opinions$uncertainty < 1), ]
+  canvas(measured, aes(.data$uncertainty, top_down(.data$layer)), x = "uncertainty", y = NULL) +
+    ggplot2::geom_boxplot() +
+    ggplot2::xlim(0, 1)
+}

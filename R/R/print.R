@@ -1,0 +1,45 @@
+#' Print and summarise results
+#'
+#' Neither needs Python.
+#'
+#' @param x,object A cohort, a result or a model.
+#' @param ... Unused.
+#' @return `summary()` returns a data frame: a cohort's layers; each model's held-out metrics, with
+#'   95% intervals; or a study's means and standard deviations over seeds.
+#' @examplesIf ow_available()
+#' summary(ow_simulate(n_patients = 20, n_features = 5))
+#' @export
+summary.omicweft_cohort <- function(object, ...) {
+  if (is.null(object$result)) object$layers else object$result$scores
+}
+
+#' @rdname summary.omicweft_cohort
+#' @export
+print.omicweft_cohort <- function(x, ...) {
+  writeLines(paste("An omicweft cohort of", x$patients, "patients"))
+  print(x$layers, row.names = FALSE)
+  invisible(x)
+}
+
+#' @rdname summary.omicweft_cohort
+#' @export
+print.omicweft_result <- function(x, ...) {
+  result <- x$result
+  title <- paste0("An omicweft ", result$kind, " ('", result$key, "') of ", result$target)
+  writeLines(c(title, strwrap(c(result$design, "", result$verdict))))
+  headline <- result$scores[result$scores$metric %in% c("balanced_accuracy", "auc"), ]
+  if (!is.null(result$verdict)) writeLines("")
+  print(headline, digits = 3, row.names = FALSE)
+  invisible(x)
+}
+
+#' @rdname summary.omicweft_cohort
+#' @export
+print.omicweft_model <- function(x, ...) {
+  classes <- if (is.factor(x$labels)) levels(x$labels) else x$labels
+  writeLines(strwrap(exdent = 2, c(
+    paste0("An omicweft model (", x$name, ") of ", x$target, ": ", quoted(classes)),
+    paste("Features:", paste0(names(x$features), " (", lengths(x$features), ")", collapse = ", "))
+  )))
+  invisible(x)
+}

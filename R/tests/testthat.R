@@ -1,0 +1,4 @@
+library(testthat)
+library(omicweft)
+
+test_check("omicweft")

@@ -1,0 +1,89 @@
+test_that("loading the package starts nothing, and no usable Python gives one message", {
+  outcome <- in_new_r(env = c(RETICULATE_PYTHON = file.path(tempdir(), "no-python")), function() {
+    library(omicweft)
+    list(
+      started = reticulate::py_available(),
+      error = tryCatch(ow_simulate(), condition = identity),
+      available = ow_available()
+    )
+  })
+  expect_false(outcome$started)
+  expect_false(outcome$available)
+  expect_s3_class(outcome$error, "omicweft_setup_error")
+  expect_match(conditionMessage(outcome$error), "^[^\n]*ow_install\\([^\n]*$")
+})
+
+test_that("pip is given a clone or a git URL", {
+  clone <- withr::local_tempdir()
+  file.create(file.path(clone, "pyproject.toml"))
+  expect_identical(pip_requirement(clone, "mofa"), paste0(normalizePath(clone), "[mofa]"))
+  expect_identical(
+    pip_requirement("https://example.org/omicweft.git", NULL),
+    "omicweft @ git+https://example.org/omicweft.git"
+  )
+  expect_refusal(ow_install("--help"), "neither a clone")
+  withr::local_envvar(WORKON_HOME = clone)
+  expect_error(ow_install(clone, python = "no-python"), "3.11", class = "omicweft_setup_error")
+})
+
+skip_without_python()
+
+test_that("R and Python give the same probabilities, and open each other's files", {
+  folder <- withr::local_tempdir()
+  own <- function(...) file.path(folder, ...)
+  layers <- make_layers()
+  dir.create(own("cohort"))
+  for (name in names(layers)) {
+    exact <- array(sprintf("%.17g", layers[[name]]), dim(layers[[name]]), dimnames(layers[[name]]))
+    utils::write.csv(exact, own("cohort", paste0(name, ".csv")), quote = FALSE)
+  }
+  utils::write.csv(make_sheet(), own("cohort", "samples.csv"))
+  fit <- quick_fit(make_cohort(), random_state = 7)
+  ow_save(fit, own("r.omicweft"))
+
+  # A Python of its own, which R has no part in.
+  arguments <- shQuote(c(test_path("same_fit.py"), folder))
+  expect_identical(system2(reticulate::py_config()$python, arguments), 0L)
+  theirs <- function(name) unname(as.matrix(utils::read.csv(own(name), header = FALSE)))
+
+  new <- predict(fit, layers, type = "prob")
+  expect_equal(unname(predict(fit, type = "prob")), theirs("held_out.csv"), tolerance = 1e-10)
+  expect_equal(unname(new), theirs("by_r_model.csv"), tolerance = 1e-10)
+  expect_equal(predict(ow_load(own("python.omicweft")), own("cohort"), type = "prob"), new)
+  expect_equal(predict(ow_result(own("python.h5mu"), "teminet")), predict(fit))
+})
+
+test_that("a fit survives saveRDS into a new R process, and prints there without Python", {
+  path <- withr::local_tempfile()
+  saveRDS(shared_fit(), path)
+  there <- in_new_r(path = path, layers = make_layers(2), function(path, layers) {
+    library(omicweft)
+    fit <- readRDS(path)
+    list(
+      printed = utils::capture.output(print(fit)),
+      started = reticulate::py_available(),
+      predicted = predict(fit, layers),
+      markers = ow_get(fit, "biomarkers")
+    )
+  })
+  expect_match(there$printed, "auc", all = FALSE)
+  expect_false(there$started)
+  expect_equal(there$predicted, predict(shared_fit(), make_layers(2)))
+  expect_identical(there$markers, ow_get(shared_fit(), "biomarkers"))
+})
+
+test_that("a damaged model file is refused", {
+  path <- withr::local_tempfile()
+  writeBin(utils::head(ow_model(shared_fit())$bytes, 500), path)
+  expect_refusal(ow_load(path), "not a whole omicweft model")
+})
+
+test_that("worker processes give the same model, and nothing starts rpy2", {
+  train <- function(...) {
+    ow_train(make_cohort(), "y", "psn", classifier = "logistic", inner_folds = 2, ...)
+  }
+  expect_equal(predict(train(n_jobs = 2), make_layers(2)), predict(train(), make_layers(2)))
+  expect_output(ow_doctor(), "WGCNA in Python")
+  expect_refusal(ow_coexpression(make_cohort(), backend = "r"), "use backend 'python'")
+  expect_false(reticulate::py_eval("'rpy2' in __import__('sys').modules"))
+})
