@@ -19,7 +19,8 @@ def layer_presence(data: Data) -> pd.DataFrame:
 
 def overview(data: Data, key: str, preprocessing: Preprocessing) -> pd.DataFrame:
     """:meth:`Preprocessing.overview` for the training patients of the model under `key`."""
-    cohort, trained = _cohort(data), predictions(data, key)["role"] == "out-of-fold"
+    # The table ends with the sheet's patients that no layer has.
+    cohort, trained = _cohort(data), predictions(data, key)["role"][: data.n_obs] == "out-of-fold"
     return preprocessing.overview(cohort, cohort.take(trained.to_numpy(bool)))
 
 
