@@ -21,6 +21,7 @@ from sklearn.svm import SVC
 import omicweft as ow
 from omicweft.data.study import Study
 from omicweft.models._comparators import METHODS, VOTE_FLOOR, Estimator
+from omicweft.models._logistic import LASSO_SOLVER
 from omicweft.models._registry import COMPARATORS, resolve
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -60,7 +61,10 @@ def test_probabilities_equal_the_library(name, library, classes):
     ("name", "library"),
     [
         ("svm", SVC()),
-        ("lasso", LogisticRegression(C=LASSO_C, l1_ratio=1, solver="liblinear", random_state=SEED)),
+        (
+            "lasso",
+            LogisticRegression(C=LASSO_C, l1_ratio=1, solver=LASSO_SOLVER, random_state=SEED),
+        ),
     ],
 )
 def test_margins_equal_the_library(name, library, classes):

@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -22,6 +21,7 @@ from ..errors import InputError, check_choice
 from ._base import Model
 from ._boosting import Boosting
 from ._learner import Learner
+from ._logistic import LASSO_SOLVER, logistic
 from ._ridge import Ridge
 from ._tabular import Method, TabularLearner
 
@@ -70,7 +70,7 @@ def _knn(values: np.ndarray, codes: np.ndarray) -> BaseEstimator:
 def _lasso(values: np.ndarray, codes: np.ndarray) -> BaseEstimator:
     # A quarter of the universal threshold: √(2 log p) standard errors (√n / 2) of a score.
     penalty = np.sqrt(len(values) * 2 * np.log(values.shape[1] + 1)) / 8
-    return OneVsRestClassifier(LogisticRegression(C=1 / penalty, l1_ratio=1, solver="liblinear"))
+    return OneVsRestClassifier(logistic(1 / penalty, l1_ratio=1, solver=LASSO_SOLVER))
 
 
 METHODS: dict[str, Method] = {

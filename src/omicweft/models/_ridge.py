@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from ..storage import stored
+from ._logistic import logistic
 
 
 @stored("linear")
@@ -34,7 +34,7 @@ class Ridge:
         # The solution lies in the span of the patients, which is the smaller space to search.
         basis = linalg.qr(values.T, mode="economic")[0] if features > patients else np.eye(features)
         # With two classes scikit-learn fits one logit, the difference of ours.
-        fit = LogisticRegression(C=self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
+        fit = logistic(self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             fit.fit(values @ basis, codes)

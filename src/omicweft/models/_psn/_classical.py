@@ -11,20 +11,20 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_selection import RFECV
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from ...data.study import Fold
 from ...storage import stored
 from .._boosting import Trees
+from .._logistic import logistic
 from .._ridge import LinearScorer
 from .._tabular import Scorer
 
 ESTIMATORS = {
     "svm": LinearSVC(C=0.01, class_weight="balanced"),
     "random_forest": RandomForestClassifier(100, min_samples_leaf=3, class_weight="balanced"),
-    "logistic": LogisticRegression(C=0.1, class_weight="balanced", max_iter=500),
+    "logistic": logistic(0.1, class_weight="balanced", max_iter=500),
     "tree": DecisionTreeClassifier(max_depth=4, min_samples_leaf=3, class_weight="balanced"),
 }
 SMOOTHING = 0.02
