@@ -11,10 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.isotonic import IsotonicRegression
 from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
 
 from ..data.preprocessing import NothingToLearnError
 from ..data.study import Study
@@ -22,6 +21,7 @@ from ..models import Model
 from ..models._fit import expectations_of
 from ..models._learner import Learner
 from ..models._teminet import TeminetLearner, TeminetMember
+from ..parallel import run_all
 from .attribution import attribute
 from .fitted import with_members
 from .ranking import summarise
@@ -79,8 +79,7 @@ def refit_halves(
         for own in np.random.SeedSequence([seed, 1]).generate_state(pairs) >> 1
         for half, other in training.folds(2, int(own))
     ]
-    running = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks)
-    results = list(tqdm(running, "Stability", len(tasks), unit="fit", disable=not progress))
+    results = list(run_all(tasks, n_jobs, "Stability", progress))
     layers = training.cohort.layers
     index = pd.concat({n: pd.Series(0, layer.features) for n, layer in layers.items()}).index
     importance, support = (

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from threadpoolctl import ThreadpoolController
-from tqdm.auto import tqdm
 
 from ..data.preprocessing import NothingToLearnError
 from ..data.study import Fold, Study
+from ..parallel import run_all
 from ._learner import JOINT, Learner, Member, stack
 
 
@@ -48,12 +48,7 @@ def cross_fit(
         for job, folds in own
         for index, fold in enumerate(folds)
     ]
-    # Processes, not threads: R, torch's thread count and BLAS's are all process-wide.
-    running = Parallel(n_jobs, return_as="generator", batch_size=1)(tasks)
-    # Without smoothing the time left is steady, although quick and slow learners alternate.
-    results = iter(
-        tqdm(running, "Training", len(tasks), unit="fit", smoothing=0, disable=not progress)
-    )
+    results = run_all(tasks, n_jobs, "Training", progress)
     for (training, jobs), once, own in zip(work, distinct, folded, strict=True):
         done = [_collect(job, training, folds, results) for job, folds in own]
         yield [done[once.index(job)] for job in jobs]
