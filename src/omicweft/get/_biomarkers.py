@@ -7,7 +7,7 @@ from scipy import sparse
 from ..data.cohort import Cohort, modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models._base import Model
-from ..models._registry import restore
+from ..models._loading import restore
 from ._results import Data, entry, table
 
 

@@ -10,8 +10,8 @@ from mudata import MuData
 
 from ..errors import InputError, examples
 from ..models._base import Model
+from ..models._loading import restore
 from ..models._predictions import Predictions
-from ..models._registry import restore
 
 Data: TypeAlias = MuData | AnnData
 

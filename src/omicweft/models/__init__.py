@@ -5,10 +5,10 @@ from ._base import Model
 from ._block_pls import BlockPLSDA
 from ._comparators import Comparator
 from ._ensemble import Ensemble
+from ._loading import load
 from ._mofa import MOFA
 from ._panel import Panel
 from ._psn import PSN
-from ._registry import load
 from ._teminet import TEMINET
 
 __all__ = [
