@@ -64,7 +64,7 @@ def experiment(kind, effect, grouped, seed):
     said = {"a": result.final_model.assess(fresh.cohort), "b": second.model.assess(fresh.cohort)}
 
     truth = fresh.outcome.codes
-    true = {name: measure(own, truth, np.ones((1, FRESH)), 1) for name, own in said.items()}
+    true = {name: measure(own, fresh.outcome, np.ones((1, FRESH)), 1) for name, own in said.items()}
     sets = {
         "overall": true["a"]["coverage"][0],
         "per class: common": said["b"]["set"][truth == 0, 0].mean(),

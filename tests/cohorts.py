@@ -8,6 +8,7 @@ from anndata import AnnData
 from mudata import MuData
 
 import omicweft as ow
+from omicweft.data.outcome import Labels
 
 QUICK = {"epochs": 3, "hidden": (8,), "learning_rate": 0.01, "inner_folds": 3, "backend": "python"}
 
@@ -18,6 +19,10 @@ def quick_teminet(**changes):
 
 def quick_ensemble(**changes):
     return ow.models.Ensemble(teminet=quick_teminet(), inner_folds=3, **changes)
+
+
+def labels(codes):
+    return Labels("y", np.arange(max(codes) + 1), np.asarray(codes))
 
 
 def frames(patients=48, features=12, classes=("AD", "Control"), effect=1.5, seed=0):

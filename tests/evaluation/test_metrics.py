@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cohorts import labels
 from sklearn import metrics as sk
 
 from omicweft.evaluation.metrics import measure, point_metrics
@@ -67,7 +68,7 @@ def test_every_metric_equals_scikit_learn(classes, present, positive, levels):
     said = predictions(votes / votes.sum(1, keepdims=True), rng.integers(classes, size=PATIENTS))
     truth = rng.choice(present, PATIENTS)
     weights = np.vstack([np.ones(PATIENTS), rng.exponential(size=PATIENTS)])
-    found = measure(said, truth, weights, positive)
+    found = measure(said, labels(truth), weights, positive)
     for row, own in enumerate(weights):
         ours = {name: values[row] for name, values in found.items()}
         assert ours == pytest.approx(by_scikit_learn(said, truth, own, positive), abs=1e-9)
@@ -77,17 +78,19 @@ def test_patients_without_a_prediction_are_left_out():
     said = predictions(np.random.default_rng(0).dirichlet([1, 1], PATIENTS))
     truth = np.arange(PATIENTS + 5) % 2
     padded = said.reindex(pd.RangeIndex(PATIENTS + 5))
-    assert point_metrics([padded], truth, 1) == point_metrics([said], truth[:PATIENTS], 1)
+    assert point_metrics([padded], labels(truth), 1) == point_metrics(
+        [said], labels(truth[:PATIENTS]), 1
+    )
 
 
 @pytest.mark.filterwarnings("error")
 def test_one_class_has_no_ranking():
-    found = point_metrics([predictions(np.array([[0.8, 0.2], [0.4, 0.6]]))], np.zeros(2, int), 1)
+    found = point_metrics([predictions(np.array([[0.8, 0.2], [0.4, 0.6]]))], labels([0, 0]), 1)
     assert np.isnan([found["auc"], found["average_precision"]]).all()
     assert (found["accuracy"], found["mcc"]) == (0.5, 0)
 
 
 def test_repeats_are_scored_apart_and_then_averaged():
     proba = np.array([[0.9, 0.1], [0.2, 0.8]])
-    found = point_metrics([predictions(proba), predictions(1 - proba)], np.arange(2), 1)
+    found = point_metrics([predictions(proba), predictions(1 - proba)], labels([0, 1]), 1)
     assert found["log_loss"] == pytest.approx(-np.log(proba).mean())

@@ -22,7 +22,7 @@ def cohort():
 
 def fit(layers, codes, components=2, keep=(None,) * 3, present=None):
     present = np.ones((len(codes), len(layers)), bool) if present is None else present
-    return block_pls(layers, present, codes, components, keep, 0.1)
+    return block_pls(layers, present, np.eye(codes.max() + 1)[codes], components, keep, 0.1)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

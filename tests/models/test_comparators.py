@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from cohorts import frames, mudata
+from cohorts import frames, labels, mudata
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.decomposition import PCA
@@ -52,7 +52,7 @@ def margins(scores):
 def test_probabilities_equal_the_library(name, library, classes):
     values, codes, new = matrices(classes)
     expected = clone(library).fit(values, codes).predict_proba(new)
-    scores = METHODS[name].fit(values, codes, SEED).scores(new)
+    scores = METHODS[name].fit(values, labels(codes), SEED).scores(new)
     np.testing.assert_allclose(np.exp(scores) - VOTE_FLOOR, expected, atol=1e-12)
 
 
@@ -70,7 +70,7 @@ def test_probabilities_equal_the_library(name, library, classes):
 def test_margins_equal_the_library(name, library, classes):
     values, codes, new = matrices(classes)
     expected = OneVsRestClassifier(library).fit(values, codes).decision_function(new)
-    scores = METHODS[name].fit(values, codes, SEED).scores(new)
+    scores = METHODS[name].fit(values, labels(codes), SEED).scores(new)
     np.testing.assert_allclose(margins(scores), expected, atol=1e-9)
 
 
@@ -78,15 +78,15 @@ def test_margins_equal_the_library(name, library, classes):
 def test_ridge_equals_the_library(classes, variance):
     values, codes, new = matrices(classes)
     library = LogisticRegression(C=variance / FEATURES, tol=1e-9).fit(values, codes)
-    scores = METHODS["ridge"].fit(values, codes, SEED).scores(new)
+    scores = METHODS["ridge"].fit(values, labels(codes), SEED).scores(new)
     np.testing.assert_allclose(softmax(scores, axis=1), library.predict_proba(new), atol=1e-4)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_xgboost_equals_the_library(classes):
     values, codes, new = matrices(classes)
-    expected = METHODS["xgboost"].booster(values, codes, SEED).predict(xgboost.DMatrix(new))
-    scores = METHODS["xgboost"].fit(values, codes, SEED).scores(new)
+    expected = METHODS["xgboost"].booster(values, labels(codes), SEED).predict(xgboost.DMatrix(new))
+    scores = METHODS["xgboost"].fit(values, labels(codes), SEED).scores(new)
     np.testing.assert_allclose(softmax(scores, axis=1), expected, atol=1e-5)
 
 
@@ -129,7 +129,7 @@ class OnlyPredicts(ClassifierMixin, BaseEstimator):
 )
 def test_a_users_estimator_keeps_its_decisions(estimator, classes):
     values, codes, new = matrices(classes)
-    scores = Estimator(estimator).fit(values, codes, SEED).scores(new)
+    scores = Estimator(estimator).fit(values, labels(codes), SEED).scores(new)
     assert scores.shape == (len(new), classes)
     np.testing.assert_array_equal(
         scores.argmax(axis=1), clone(estimator).fit(values, codes).predict(new)
@@ -139,13 +139,13 @@ def test_a_users_estimator_keeps_its_decisions(estimator, classes):
 def test_a_users_seed_is_kept_and_a_missing_one_is_given():
     values, codes, _ = matrices(2)
     pipeline = make_pipeline(PCA(2, random_state=9), RandomForestClassifier(2))
-    fitted = Estimator(pipeline).fit(values, codes, SEED).estimator
+    fitted = Estimator(pipeline).fit(values, labels(codes), SEED).estimator
     assert [step.random_state for step in fitted] == [9, SEED]
 
 
 @pytest.mark.parametrize("method", ["tree", LinearRegression(), LogisticRegression, 3])
 def test_refuses_what_is_no_classifier(method):
-    with pytest.raises(ow.InputError, match=r"classifier|one of"):
+    with pytest.raises(ow.InputError, match=r"classifier|one of|not for classification"):
         ow.models.Comparator(method=method).fit(mudata(*frames()), "y")
 
 

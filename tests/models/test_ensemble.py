@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import xgboost
-from cohorts import cohort, frames, mudata, quick_ensemble, quick_teminet
+from cohorts import cohort, frames, labels, mudata, quick_ensemble, quick_teminet
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
@@ -20,9 +20,9 @@ def table(patients, features, classes):
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_stored_trees_score_as_xgboost_does(classes):
     values, codes = table(90, 30, classes)
-    booster = Boosting().booster(values[:60], codes[:60], seed=1)
+    booster = Boosting().booster(values[:60], labels(codes[:60]), seed=1)
     expected = booster.predict(xgboost.DMatrix(values))
-    ours = Boosting().fit(values[:60], codes[:60], seed=1).scores(values)
+    ours = Boosting().fit(values[:60], labels(codes[:60]), seed=1).scores(values)
     np.testing.assert_allclose(softmax(ours, axis=1), expected, atol=1e-5)
 
 
@@ -30,7 +30,7 @@ def test_the_stored_trees_score_as_xgboost_does(classes):
 def test_ridge_equals_scikit_learn_on_all_features(features, classes):
     values, codes = table(40, features, classes)
     oracle = LogisticRegression(C=(6 if classes == 2 else 3) / features, tol=1e-9, max_iter=5000)
-    ours = softmax(Ridge(3).fit(values, codes, 0).scores(values), axis=1)
+    ours = softmax(Ridge(3).fit(values, labels(codes), 0).scores(values), axis=1)
     np.testing.assert_allclose(ours, oracle.fit(values, codes).predict_proba(values), atol=1e-3)
 
 

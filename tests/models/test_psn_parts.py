@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from cohorts import cohort
+from cohorts import cohort, labels
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.special import softmax
@@ -126,20 +126,20 @@ def test_each_lane_trains_as_a_plain_network_would_alone():
 def test_tuning_picks_the_settings_that_learn():
     values, codes, folds = table()
     method = tuning(hidden=((8,), (4, 4)), learning_rates=(1e-6, 0.02), epochs=10)
-    network, _ = method.fit(values, codes, folds, 0)
+    network, _ = method.fit(values, labels(codes), folds, 0)
     assert network.learning_rate == 0.02
     assert np.mean(network.scores(values).argmax(axis=1) == codes) > 0.9
 
 
 def test_training_stops_early_on_noise():
     values, codes, folds = table(features=40, effect=0)
-    network, _ = tuning(epochs=60, weight_decay=0).fit(values, codes, folds, 0)
+    network, _ = tuning(epochs=60, weight_decay=0).fit(values, labels(codes), folds, 0)
     assert network.epochs < 15
 
 
 def test_a_rare_class_weighs_as_much_as_a_common_one():
     codes = (np.arange(90) < 9).astype(int)
-    network, _ = tuning(batch_sizes=(90,)).fit(np.zeros((90, 1)), codes, [], 0)
+    network, _ = tuning(batch_sizes=(90,)).fit(np.zeros((90, 1)), labels(codes), [], 0)
     assert_allclose(softmax(network.scores(np.zeros((1, 1)))), 0.5, atol=0.02)
 
 
@@ -157,7 +157,7 @@ def test_shortening_keeps_the_signal_and_drops_noise(method, monkeypatch):
     forest = clone(ESTIMATORS["random_forest"]).set_params(n_estimators=10)
     monkeypatch.setitem(ESTIMATORS, "random_forest", forest)
     values, codes, folds = table(classes=3, features=12)
-    scorer, kept = method.fit(values, codes, folds, 0)
+    scorer, kept = method.fit(values, labels(codes), folds, 0)
     assert kept[:2].all()
     assert not kept.all()
     assert np.mean(scorer.scores(values[:, kept]).argmax(axis=1) == codes) > 0.75

@@ -113,6 +113,7 @@ class Cohort:
 
     patients: pd.Index
     layers: dict[str, Layer]
+    covariates: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, data: MuData | AnnData, matrix: str | None = None) -> Self:
@@ -140,7 +141,12 @@ class Cohort:
         layers = {
             name: replace(layer, rows=layer.rows[positions]) for name, layer in self.layers.items()
         }
-        return replace(self, patients=self.patients[positions], layers=layers)
+        covariates = None if self.covariates is None else self.covariates.iloc[positions]
+        return type(self)(self.patients[positions], layers, covariates)
+
+    def with_covariates(self, columns: Mapping[str, pd.Series]) -> Self:
+        sheet = {name: values.set_axis(self.patients) for name, values in columns.items()}
+        return replace(self, covariates=pd.DataFrame(sheet) if sheet else None)
 
     def only(self, names: Iterable[str]) -> Self:
         """The cohort with just these layers."""

@@ -56,6 +56,44 @@ def _named(data: MuData | AnnData, name: str, role: str) -> pd.Series:
     return merged[~merged.index.duplicated()].reindex(data.obs_names)
 
 
+def has_column(data: MuData | AnnData, name: str) -> bool:
+    return any(name in frame.obs for frame in (data, *modalities(data).values()))
+
+
+def as_words(values: pd.Series) -> pd.Series:
+    """Each value as text, alike however it was typed: 1, 1.0 and "1" are all ``"1"``."""
+
+    def word(value: object) -> str:
+        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        return f"{value:.0f}" if whole else str(value).strip()
+
+    words = [None if pd.isna(value) else word(value) for value in values]
+    return pd.Series(words, values.index, object, values.name)
+
+
+def numbers(values: pd.Series, what: str) -> np.ndarray:
+    """Finite numbers, with NaN where missing; anything else is refused."""
+    given = values.astype(object).where(values.notna(), np.nan)
+    parsed = pd.to_numeric(given, errors="coerce").to_numpy(float)
+    if (bad := values.notna().to_numpy() & ~np.isfinite(parsed)).any():
+        raise InputError(
+            f"{what} must hold numbers, but is {examples(given[bad], 1)} for patient "
+            f"{examples(values.index[bad])}: make that a number, or leave it blank."
+        )
+    return parsed
+
+
+def check_no_stray_text(known: pd.Series) -> None:
+    """Refuse a column of measurements in which a few cells, such as ``>90``, are text."""
+    words = as_words(known).drop_duplicates()
+    text = pd.to_numeric(words, errors="coerce").isna()
+    if text.any() and (~text).sum() > max(10, text.sum()):
+        raise InputError(
+            f"The column {str(known.name)!r} holds numbers, but {examples(words[text])} for "
+            f"patient {examples(words.index[text])}: make that a number, or leave it blank."
+        )
+
+
 def settle_case(labels: pd.Series, how: Literal["merge", "keep"]) -> pd.Series:
     """Settle labels that differ only in case: keep them apart, or use the commonest spelling."""
     if how == "merge":

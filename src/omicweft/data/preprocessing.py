@@ -12,7 +12,7 @@ from ..errors import InputError, check_choice, check_number
 from ..storage import stored
 from . import steps
 from .cohort import Cohort, Layer, check_layer_names, for_layer
-from .outcome import Labels
+from .outcome import Outcome
 from .selection import Selection
 from .study import Study
 from .transforms import KINDS, Transform
@@ -174,7 +174,7 @@ class Preprocessing:
         return transform, ~np.isnan(scores)
 
     def select(
-        self, layer: Layer, outcome: Labels, selection: Selection
+        self, layer: Layer, outcome: Outcome, selection: Selection
     ) -> tuple[Transform, np.ndarray, np.ndarray]:
         """The transform, every feature's score, and the positions of the features to keep."""
         labels = outcome.take(layer.present)

@@ -9,7 +9,7 @@ from scipy import linalg
 
 from ..errors import check_number
 from .cohort import check_layer_names, for_layer
-from .outcome import Labels
+from .outcome import Outcome
 from .steps import Scaler
 
 N_FEATURES = 1000
@@ -18,7 +18,7 @@ _GROWTH = 1.5
 
 
 class Selection(Protocol):
-    def score(self, values: np.ndarray, outcome: Labels) -> np.ndarray:
+    def score(self, values: np.ndarray, outcome: Outcome) -> np.ndarray:
         """A score for each column of some complete, transformed features."""
 
     def choose(
@@ -29,7 +29,10 @@ class Selection(Protocol):
 
 @dataclass(frozen=True)
 class Anova:
-    """The top `n_features` by ANOVA, and more, up to `max_features`, by the PCA rule."""
+    """The top `n_features` by ANOVA, and more, up to `max_features`, by the PCA rule.
+
+    For numbers the test is of the correlation, and for survival times Cox's score test.
+    """
 
     n_features: int | Mapping[str, int] = N_FEATURES
     max_features: int | Mapping[str, int] = MAX_FEATURES
@@ -45,7 +48,7 @@ class Anova:
             for layer in layers:
                 check_number(name, for_layer(setting, layer, 1), 1, whole=True)
 
-    def score(self, values: np.ndarray, outcome: Labels) -> np.ndarray:
+    def score(self, values: np.ndarray, outcome: Outcome) -> np.ndarray:
         return outcome.association(values)
 
     def choose(

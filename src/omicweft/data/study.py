@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,9 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from ..errors import InputError, examples
 from .cohort import Cohort, feature_name
 from .columns import Column, column, group_codes
-from .outcome import Labels
+from .covariates import check_covariates
+from .outcome import Outcome, Times
+from .target import Target
 
 Fold = tuple[np.ndarray, np.ndarray]
 
@@ -23,13 +26,18 @@ class Study:
     """A cohort with its outcome, and the groups that must stay on one side of any split."""
 
     cohort: Cohort
-    outcome: Labels
+    outcome: Outcome
     groups: np.ndarray | None = None
 
     @classmethod
-    def of(cls, data: MuData | AnnData, target: Column, group: Column | None = None) -> Self:
-        cohort = Cohort.of(data)
-        outcome = Labels.of(column(data, target, "target"))
+    def of(
+        cls, data: MuData | AnnData, target: Column | Target, group: Column | None = None
+    ) -> Self:
+        cohort, target = Cohort.of(data), Target.of(target)
+        outcome = target.outcome(data)
+        cohort = cohort.with_covariates(
+            {name: column(data, name, "covariate") for name in target.covariate_names}
+        )
         groups = None if group is None else group_codes(column(data, group, "group"))
         if groups is not None and (ungrouped := outcome.known & (groups < 0)).any():
             raise InputError(
@@ -59,8 +67,13 @@ class Study:
         """The usable patients, checked; nothing of anyone else remains, not even a class."""
         self._check_overlap()
         subset = self.take(self.usable(among))
-        training = type(self)(subset.cohort, subset.outcome.observed(), subset.groups)
-        training.outcome.check_learnable(2, "to be learned")
+        outcome = subset.outcome.observed()
+        outcome.check_learnable(2, "to be learned")
+        if isinstance(outcome, Times):
+            outcome = outcome.with_horizons()
+        training = type(self)(subset.cohort, outcome, subset.groups)
+        if training.cohort.covariates is not None:
+            check_covariates(training.cohort.covariates)
         training._check_target_is_no_feature()
         if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")
@@ -68,7 +81,8 @@ class Study:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Stratified folds that keep groups together; fewer than `count` if no more exist."""
-        count = min(count, int(self.outcome.counts.max()))
+        strata = self.outcome.strata
+        count = min(count, int(np.bincount(strata).max()))
         splitter, groups = StratifiedKFold, None
         if self.groups is not None:
             groups = np.unique(self.groups, return_inverse=True)[1]
@@ -76,9 +90,7 @@ class Study:
         with warnings.catch_warnings():
             # A class that misses some of the held-out folds does no harm.
             warnings.filterwarnings("ignore", "The least populated class")
-            splits = splitter(count, shuffle=True, random_state=seed).split(
-                self.outcome.codes, self.outcome.codes, groups
-            )
+            splits = splitter(count, shuffle=True, random_state=seed).split(strata, strata, groups)
             return [(train, test) for train, test in splits if len(train) and len(test)]
 
     def _check_overlap(self) -> None:
@@ -93,13 +105,22 @@ class Study:
 
     def _check_target_is_no_feature(self) -> None:
         # The name alone is no proof: TP53's status may be predicted from TP53's expression.
-        target = self.outcome.name.casefold()
-        for layer in self.cohort.layers.values():
-            for key in (k for k in layer.features if feature_name(k).casefold() == target):
+        outcome = self.outcome
+        columns = {outcome.name: outcome.event if isinstance(outcome, Times) else outcome.array}
+        if isinstance(outcome, Times):
+            columns[outcome.time_name] = outcome.time
+        for (name, truth), layer in product(columns.items(), self.cohort.layers.values()):
+            for key in (k for k in layer.features if feature_name(k).casefold() == name.casefold()):
                 values = pd.Series(layer.named([key])[:, 0])
-                by_class = values.groupby(self.outcome.codes[layer.present])
-                if values.nunique() > 1 and by_class.nunique().max() == 1:
+                if values.nunique() > 1 and _repeats(values, truth[layer.present]):
                     raise InputError(
-                        f"The target {self.outcome.name!r} is also a feature of layer "
+                        f"The target {name!r} is also a feature of layer "
                         f"{layer.name!r}: remove that column from the layer."
                     )
+
+
+def _repeats(values: pd.Series, truth: np.ndarray) -> bool:
+    """Whether `values` are the classes under other codes, or the numbers on another scale."""
+    if truth.dtype.kind == "f":
+        return bool(abs(values.corr(pd.Series(truth), "spearman")) > 0.999)
+    return bool(values.groupby(truth).nunique().max() == 1)

@@ -18,12 +18,14 @@ def miniacc() -> MuData:
     Returns
     -------
     A MuData with the layers ``cnv``, ``mirna``, ``mutations``, ``protein`` and ``rna``.
-    ``obs["C1A.C1B"]`` is the molecular subtype, unknown for 14 patients. The survival time is
-    ``days_to_death``, or else ``days_to_last_followup``, and ``vital_status`` is 1 for death.
+    ``obs["C1A.C1B"]`` is the molecular subtype, unknown for 14 patients. ``vital_status`` is 1
+    for death, at ``os_days``: ``days_to_death``, or else ``days_to_last_followup``.
 
     Examples
     --------
     >>> miniacc().n_obs
     92
     """
-    return read(FOLDER)
+    data = read(FOLDER)
+    data.obs["os_days"] = data.obs["days_to_death"].fillna(data.obs["days_to_last_followup"])
+    return data

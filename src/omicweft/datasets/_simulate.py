@@ -7,7 +7,8 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from ..errors import InputError
+from ..data.target import TASKS
+from ..errors import InputError, check_choice
 from ..io._join import join
 
 _LAYERS = ("mrna", "methylation", "mirna")
@@ -18,6 +19,7 @@ def simulate(
     n_patients: int = 200,
     n_features: int | Mapping[str, int] = 200,
     *,
+    task: str = "classification",
     n_classes: int = 2,
     n_markers: int = 10,
     effect: float = 0.8,
@@ -37,6 +39,9 @@ def simulate(
     n_features
         The number of features in each of ``mrna``, ``methylation`` and ``mirna``, or numbers by
         layer name.
+    task
+        For ``"regression"`` and ``"survival"`` each patient has a standard normal state, by which
+        the markers shift. It is the number to predict, or the log hazard of an exponential time.
     n_classes
         The number of classes, named ``class_0``, ``class_1`` and so on.
     n_markers
@@ -53,8 +58,8 @@ def simulate(
 
     Returns
     -------
-    A MuData with the class in ``obs["outcome"]``, and ``var["marker"]`` and ``var["module"]`` in
-    each layer.
+    A MuData with ``obs["outcome"]``, and ``var["marker"]`` and ``var["module"]`` in each layer.
+    For survival the outcome is the event, at ``obs["time"]``; about 40% are censored.
 
     Examples
     --------
@@ -71,9 +76,11 @@ def simulate(
     ):
         if not holds:
             raise InputError(f"{rule}.")
+    check_choice("task", task, TASKS)
 
     rng = np.random.default_rng(random_state)
     classes = rng.permutation(np.arange(n_patients) % n_classes)
+    state = None if task == "classification" else rng.normal(size=n_patients)
     ids = _numbered("P", n_patients)
     layers = {}
     for name, size in sizes.items():
@@ -83,6 +90,7 @@ def simulate(
         values += np.sqrt(1 - correlation) * rng.normal(size=values.shape)
         markers = rng.permutation(size)[:n_markers]
         shifted = classes[:, None] == np.arange(len(markers)) % n_classes
+        shifted = shifted if state is None else state[:, None]
         values[:, markers] += effect * shifted * rng.choice([-1, 1], len(markers))
         var = pd.DataFrame(
             {"marker": np.isin(np.arange(size), markers) & (effect != 0), "module": modules},
@@ -98,7 +106,11 @@ def simulate(
         for (name, (values, var)), has in zip(layers.items(), present.T, strict=True)
     }
     outcome = pd.Categorical.from_codes(classes, [f"class_{k}" for k in range(n_classes)])
-    return join(mods, pd.DataFrame({"outcome": outcome}, index=ids))
+    sheet = pd.DataFrame({"outcome": outcome if state is None else state}, index=ids)
+    if state is not None and task == "survival":
+        death, last_seen = rng.exponential(np.exp(-state)), rng.exponential(1.6, n_patients)
+        sheet["outcome"], sheet["time"] = (death <= last_seen) * 1, np.minimum(death, last_seen)
+    return join(mods, sheet)
 
 
 def _numbered(prefix: str, count: int) -> pd.Index:

@@ -1,6 +1,6 @@
 """Who trains and who is scored: cross-validation, a given split, or an external cohort."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,8 +8,9 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..data.cohort import Cohort
-from ..data.columns import Column, column, split_roles
+from ..data.columns import Column, column, has_column, split_roles
 from ..data.study import Study
+from ..data.target import Target
 from ..errors import InputError, check_number, examples
 
 FOLDS = 5
@@ -40,7 +41,7 @@ class Design:
     def of(
         cls,
         data: MuData | AnnData,
-        target: Column,
+        target: Column | Target,
         *,
         split: Column | None = None,
         test: MuData | AnnData | None = None,
@@ -53,15 +54,19 @@ class Design:
         check_number("repeats", repeats, 1, whole=True)
         if (split is not None) + (test is not None) + ((folds, repeats) != (FOLDS, 1)) > 1:
             raise InputError("Give only one of a split, a test cohort, or folds and repeats.")
+        target = Target.of(target)
         study = Study.of(data, target, group)
         if split is not None:
             trains, tests = split_roles(column(data, split, "split"))
             _check_groups_apart(study, trains, tests)
             return cls.held_out(study.training(trains), study, study.usable(tests), seed)
         if test is not None:
-            if not isinstance(target, str):
+            if not isinstance(target.column, str) or not isinstance(target.time, str | None):
                 raise InputError("With a test cohort, the target must be a column's name.")
             shares_group = isinstance(group, str) and group in test.obs
+            # The training data decide the task, and a covariate may be lacking, as a layer may.
+            there = [name for name in target.covariate_names if has_column(test, name)]
+            target = replace(target, task=study.outcome.task, covariates=there)
             external = Study.of(test, target, group if shares_group else None)
             training = study.training()
             _check_no_shared_patient(training.cohort, external.cohort)

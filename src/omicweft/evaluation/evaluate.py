@@ -6,14 +6,17 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from ..data.outcome import Labels
 from ..errors import InputError, examples, warn
 from ..models._base import Model, Trained, train_all
+from ..models._comparators import Clinical
 from ..models._predictions import Predictions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
 from .metrics import mean_metrics, point_metrics
-from .verdict import Verdict
+from .verdict import CLINICAL, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Evaluation:
 
     def values(self, model: str) -> dict[str, float]:
         """One model's metrics, without the cost of their intervals."""
-        return point_metrics(self.held_out[model], self.design.scored.outcome.codes, self.positive)
+        return point_metrics(self.held_out[model], self.design.scored.outcome, self.positive)
 
     @property
     def final_model(self) -> Model:
@@ -50,7 +53,7 @@ class Evaluation:
 
     @cached_property
     def draws(self) -> dict[str, Draws]:
-        truth, weights = self.design.scored.outcome.codes, self.bootstrap.weights
+        truth, weights = self.design.scored.outcome, self.bootstrap.weights
         return {
             m: mean_metrics(own, truth, weights, self.positive) for m, own in self.held_out.items()
         }
@@ -64,9 +67,28 @@ class Evaluation:
         return self.bootstrap.comparisons(self.draws)
 
     @property
+    def added_value(self) -> pd.DataFrame:
+        """The covariates alone, the omics alone and both, and what each adds to the other."""
+        both = next(iter(self.draws))
+        alone = {"omics": f"{both}_omics", CLINICAL: CLINICAL}
+        if not set(alone.values()) <= set(self.draws):
+            return pd.DataFrame()
+        scores = self.metrics.set_index(["metric", "model"])
+        gains = self.comparisons.set_index(["metric", "versus"])
+        rows = []
+        for metric in self.bootstrap.yardstick.compared:
+            for name, model in (alone | {"both": both}).items():
+                rows.append((metric, name, *scores.loc[metric, model], np.nan))
+            for name, model in {"omics": CLINICAL, CLINICAL: alone["omics"]}.items():
+                rows.append((metric, f"gain from {name}", *gains.loc[metric, model].iloc[1:]))
+        return pd.DataFrame(rows, columns=["metric", "inputs", "value", "low", "high", "p"])
+
+    @property
     def by_class(self) -> pd.DataFrame:
         """Each true class's recall, coverage and set size."""
         outcome, rows = self.design.scored.outcome, []
+        if not isinstance(outcome, Labels):
+            return pd.DataFrame()
         for model, repeats in self.held_out.items():
             every, truth = Predictions.join(repeats), np.tile(outcome.codes, len(repeats))
             for k in np.unique(truth[every.codes >= 0]):
@@ -107,6 +129,25 @@ class Evaluation:
         return predictions, roles
 
 
+def with_baselines(design: Design, models: Mapping[str, Model]) -> dict[str, Model]:
+    """If the first model takes covariates, put its omics alone and them alone right after it.
+
+    They share its fits, and so cost no training.
+    """
+    (name, first), *others = models.items()
+    if design.training.cohort.covariates is None or not first.takes_covariates():
+        return dict(models)
+    if isinstance(first, Clinical):
+        return dict(models)
+    shared = ("inner_folds", "decision", "coverage", "per_class", "random_state")
+    return {
+        name: first,
+        f"{name}_omics": clone(first).set_params(use_covariates=False),
+        CLINICAL: Clinical(**{setting: getattr(first, setting) for setting in shared}),
+        **dict(others),
+    }
+
+
 def fitted_splits(
     design: Design, models: Sequence[Model], n_jobs: int | None, progress: bool, final: bool = False
 ) -> Iterator[tuple[Split | None, list[Trained]]]:
@@ -141,7 +182,7 @@ def evaluate(
                 # Admitting the whole cohort lets an odd patient lose a layer, not end the run.
                 cohort = own.model.admit(design.cohort).take(split.test)
                 folds[name][split.repeat].append(own.model.assess(cohort))
-    if note := last.model.fit_.judge.conformal.note:
+    if note := last.model.fit_.judge.note:
         warn(note)
     held_out = {name: in_scored_order(design, repeats) for name, repeats in folds.items()}
     comparators = {name for name, model in models.items() if not model.storable}
@@ -160,6 +201,10 @@ def in_scored_order(design: Design, repeats: list[list[Predictions]]) -> list[Pr
 def positive_class(design: Design, positive: object) -> int | None:
     """With two classes, the position of the one that F1 refers to: by default the rarer."""
     outcome = design.training.outcome
+    if not isinstance(outcome, Labels):
+        if positive is not None:
+            raise InputError(f"There is no positive class in {outcome.task}: leave it out.")
+        return None
     names = [str(label) for label in outcome.classes]
     if positive is None:
         return int(1 - outcome.counts[::-1].argmin()) if len(names) == 2 else None

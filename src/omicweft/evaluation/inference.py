@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ..data.outcome import Numbers
 from .design import Design
-from .metrics import CALIBRATION_BINS
+from .metrics import CALIBRATION_BINS, YARDSTICKS, Yardstick
 
 RESAMPLES = 400
-COMPARED = ("log_loss", "auc", "accuracy", "balanced_accuracy_if_balanced", "brier")
-"""Plain balanced accuracy turns so much on the training patients that equal models differ in it."""
-LOSSES = ("log_loss", "brier")
+LOSSES = ("log_loss", "brier", "rmse", "mae", "interval_width", "integrated_brier")
 BY_CLASS = (
     "auc",
     "average_precision",
@@ -26,8 +25,11 @@ BY_CLASS = (
     "f1",
     "f1_if_balanced",
     "f1_macro",
+    "concordance",
+    "concordance_uno",
+    "time_dependent_auc",
 )
-"""The metrics in which a rare class counts as much as a common one."""
+"""The metrics in which a rare class counts as much as a common one. Events are such a class."""
 
 Draws = dict[str, np.ndarray]
 """For each metric: its value, then its value in each resample."""
@@ -46,6 +48,7 @@ class Bootstrap:
     """The factor on a variance for folds that share training patients; 1 for a split."""
     retraining: float
     """The factor on the variance of a difference, which other training patients would change."""
+    yardstick: Yardstick
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -54,14 +57,17 @@ class Bootstrap:
         # Exponential weights (the Bayesian bootstrap) never lose a rare class from a resample.
         draws = np.random.default_rng(design.seed).exponential(size=(RESAMPLES, scored.units))
         weights = np.vstack([np.ones(len(scored)), draws[:, unit]])
+        strata = np.zeros(len(scored)) if isinstance(outcome, Numbers) else outcome.strata
         classes = range(len(outcome.classes))
-        class_units = np.array([len(np.unique(unit[outcome.codes == k])) for k in classes])
+        class_units = np.array([len(np.unique(unit[strata == k])) for k in classes])
         # Nadeau and Bengio (Mach. Learn. 52:239, 2003): resampling fixed predictions misses a
         # variance as large as that of a test set with the size of the training set.
         trained = np.mean([len(split.training) for split in design.splits])
         retraining = 1 + len(scored) / trained
         overlap = retraining if design.folds else 1
-        return cls(weights, scored.units, class_units, overlap, retraining)
+        return cls(
+            weights, scored.units, class_units, overlap, retraining, YARDSTICKS[outcome.task]
+        )
 
     def intervals(self, draws: Mapping[str, Draws]) -> pd.DataFrame:
         rows = [
@@ -73,18 +79,22 @@ class Bootstrap:
 
     def interval(self, metric: str, values: np.ndarray, level: float = 0.95) -> tuple[float, float]:
         inflation = self.overlap
-        if self.overlap > 1 and metric in ("coverage", "set_size"):
+        if self.overlap > 1 and metric in ("coverage", "set_size", "interval_width"):
             inflation += 1  # the final model draws a conformal threshold of its own
-        value, error = values[0], self._error(values, inflation)
-        if self.units < 2 or np.isnan(value):
+        if self.units < 2 or not np.isfinite(values[0]):
             return np.nan, np.nan
+        if metric == "r2":  # one less a loss
+            least, most = self.interval("rmse", 1 - values, level)
+            return 1 - most, 1 - least
+        value, error = values[0], self._error(values, inflation)
         t = stats.t.ppf((1 + level) / 2, self.units - 1)
         if metric in LOSSES:
             factor = np.exp(t * error / value) if value > 0 else 1
             return value / factor, value * factor
 
         # Agresti and Coull's interval for a share, at the sample size that gives this error.
-        low, high = {"mcc": (-1, 1), "set_size": (0, len(self.class_units))}.get(metric, (0, 1))
+        ranges = {"mcc": (-1, 1), "spearman": (-1, 1), "set_size": (0, len(self.class_units))}
+        low, high = ranges.get(metric, (0, 1))
         share, relative = np.clip((value - low) / (high - low), 0, 1), error / (high - low)
         size = self._size(metric) / inflation
         if min(relative, share * (1 - share)) > 1e-9:
@@ -103,7 +113,7 @@ class Bootstrap:
         first, *others = draws
         rows = []
         for other in others:
-            for metric in COMPARED:
+            for metric in self.yardstick.compared:
                 differences = draws[first][metric] - draws[other][metric]
                 value, error = differences[0], self._error(differences, self.retraining)
                 rarest = self.class_units[self.class_units > 0].min()
@@ -120,7 +130,7 @@ class Bootstrap:
 
     def _size(self, metric: str) -> float:
         """The most that the sample can be worth: a class with no errors shows no variance."""
-        if metric not in BY_CLASS:
+        if metric not in BY_CLASS and not metric.startswith("auc_at_"):
             return self.units
         counts = self.class_units[self.class_units > 0]
         # Average precision rests on one side of each class's split, not on both.

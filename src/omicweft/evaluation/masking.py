@@ -69,7 +69,7 @@ def score_masked(
         every = Predictions.join(repeats)
         if (every.codes < 0).all():
             continue  # the only layer is gone
-        values = point_metrics(repeats, scored.outcome.codes, position)
+        values = point_metrics(repeats, scored.outcome, position)
         values["uncertainty"] = pd.Series(every["uncertainty"]).mean()
         rows += [(*key, *pair) for pair in values.items()]
     return pd.DataFrame(rows, columns=["variant", "layer", "masked", "metric", "value"])

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..data.cohort import Cohort
+from ..data.outcome import Labels
 from ..data.study import Study
 from ..errors import InputError, check_number, examples, warn
 from ..models._base import Model
@@ -137,7 +138,9 @@ def with_layers(design: Design, layers: Iterable[str]) -> Design | None:
 
 
 def _learnable(training: Study) -> bool:
-    return training.units >= 2 and sum(training.outcome.counts >= 2) >= 2
+    outcome = training.outcome
+    enough = sum(outcome.counts >= 2) if isinstance(outcome, Labels) else outcome.informative.sum()
+    return training.units >= 2 and enough >= 2 and outcome.varies
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:

@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from .inference import Bootstrap, Draws
+from .metrics import title
+
+CLINICAL = "clinical"
+"""The name of the model of the covariates alone."""
 
 
 @dataclass(frozen=True)
@@ -16,45 +21,67 @@ class Verdict:
     """Whether the first model, or any, beats chance."""
     rivals: str = ""
     """How the first model compares with the comparators that beat chance too."""
+    gain: str = ""
+    """What the omics add to the covariates."""
 
     def __str__(self) -> str:
-        return f"{self.chance} {self.rivals}".strip()
+        return " ".join(filter(None, [self.chance, self.gain, self.rivals]))
 
     @classmethod
     def of(cls, bootstrap: Bootstrap, draws: Mapping[str, Draws], comparators: set[str]) -> Self:
-        first = next(iter(draws))
-        if bootstrap.units < 2 or not draws[first]["auc"][0] >= 0:
+        first, yardstick = next(iter(draws)), bootstrap.yardstick
+        metric, chance = yardstick.headline, yardstick.chance
+        if bootstrap.units < 2 or np.isnan(draws[first][metric][0]):
             return cls(
-                [], "The held-out patients are too few, or of one class: nothing can be concluded."
+                [], "The held-out patients are too few, or all alike: nothing can be concluded."
             )
         # Each model is another try at beating chance by luck, so each is held to a stricter level.
         level = 1 - 0.05 / len(draws)
         beating = [
-            m for m, own in draws.items() if bootstrap.interval("auc", own["auc"], level)[0] > 0.5
+            m
+            for m, own in draws.items()
+            if bootstrap.interval(metric, own[metric], level)[0] > chance
         ]
         if not beating:
             return cls(
                 [],
-                "Nothing beats chance: no model's AUC is clearly above 0.5, so do not use these "
-                "predictions or rankings.",
+                f"Nothing beats chance: no model's {title(metric)} is clearly above {chance:g}, so "
+                "do not use these predictions or rankings.",
             )
         if first not in beating:
             doubt = f"{first} does not clearly beat chance, but {', '.join(beating)} can."
             return cls(beating, doubt)
         table = bootstrap.comparisons(draws)
-        rivals = (table["metric"] == "log_loss") & table["versus"].isin(comparators & set(beating))
-        success = f"{first} beats chance (AUC {draws[first]['auc'][0]:.2f})."
-        return cls(beating, success, _against(table[rivals]))
+        rivals = table["versus"].isin(comparators & set(beating) - {CLINICAL})
+        return cls(
+            beating,
+            f"{first} beats chance ({title(metric)} {draws[first][metric][0]:.2f}).",
+            _against(table[rivals & (table["metric"] == yardstick.loss)], title(yardstick.loss)),
+            _gain(
+                table[(table["versus"] == CLINICAL) & (table["metric"] == metric)], title(metric)
+            ),
+        )
 
 
-def _against(log_losses: pd.DataFrame) -> str:
-    if log_losses.empty:
+def _against(losses: pd.DataFrame, loss: str) -> str:
+    if losses.empty:
         return ""
-    rivals, clear = log_losses["versus"], log_losses["p"] < 0.05
-    if len(better := rivals[clear & (log_losses["difference"] > 0)]):
-        return f"A simpler model does better in log loss: {', '.join(better)}."
+    rivals, clear = losses["versus"], losses["p"] < 0.05
+    if len(better := rivals[clear & (losses["difference"] > 0)]):
+        return f"A simpler model does better in {loss}: {', '.join(better)}."
     if len(equal := rivals[~clear]):
         return (
             f"A simpler model does as well, as far as these patients can tell: {', '.join(equal)}."
         )
-    return "Its log loss is clearly lower than that of every simpler model."
+    return f"Its {loss} is clearly lower than that of every simpler model."
+
+
+def _gain(over_clinical: pd.DataFrame, metric: str) -> str:
+    if over_clinical.empty:
+        return ""
+    gain, low, high = over_clinical[["difference", "low", "high"]].iloc[0]
+    finding = "add to" if low > 0 else "do not clearly add to"
+    return (
+        f"The omics {finding} the clinical covariates: {metric} changes by {gain:+.3f} "
+        f"(95% interval {low:+.3f} to {high:+.3f})."
+    )

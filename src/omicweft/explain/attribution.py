@@ -31,7 +31,10 @@ class Attribution:
 
     features: dict[str, pd.Index]
     values: dict[str, np.ndarray]
-    """Patients × features × classes: a class's logit, less the mean logit of the others."""
+    """Patients × features × classes: a class's logit, less the mean logit of the others.
+
+    For numbers and survival, the second column is the push on the value or on the log hazard.
+    """
     deviations: dict[str, np.ndarray]
     """Patients × features: the scaled value, less its training mean."""
     present: dict[str, np.ndarray]
@@ -71,11 +74,11 @@ class Attribution:
     ) -> None:
         fit, classes = model.fit_, len(model.classes_)
         own = [committee.scores(cohort.take(rows), classes) for committee in fit.committees]
-        self.proba[rows] = fit.judge.calibration.apply(model._evidence(own))
+        self.proba[rows] = fit.judge.calibration.apply(model._evidence(own, model.task_))
         scores = np.concatenate(own, axis=1)
         weights = fit.judge.calibration.part_weights(~np.isnan(scores[..., 0]))
-        weights = (weights * classes / (classes - 1)).astype(np.float32)
-        parts = [(c.members, part) for c in fit.committees for part in c.parts]
+        weights = (weights * fit.judge.unit * classes / (classes - 1)).astype(np.float32)
+        parts = [(c.members, part) for c in fit.of_layers for part in c.parts]
         for at, (members, part) in enumerate(parts):
             has = ~np.isnan(scores[:, at, 0])
             if not has.any():
@@ -119,7 +122,7 @@ def attribute_held_out(fitted: Fitted, *, ablate: bool = False, steps: int = STE
 
 def _link(model: Model) -> Callable[[Tensor], Tensor] | None:
     """What turns a committee's mean score into evidence, unless that is the score itself."""
-    return log_evidence if isinstance(model, TEMINET) and model.fusion == "trust" else None
+    return log_evidence if isinstance(model, TEMINET) and model.has_opinions(model.task_) else None
 
 
 def _of_part(

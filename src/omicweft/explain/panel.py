@@ -18,6 +18,7 @@ from ..data.transforms import Transform
 from ..errors import InputError
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation, in_scored_order
+from ..evaluation.metrics import YARDSTICKS
 from ..models import Model
 from ..models._base import Trained, train_all
 from ..models._crossfit import CrossFit
@@ -29,7 +30,6 @@ from .ranking import summarise
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 TOLERANCE = 0.01
-METRICS = ("auc", "accuracy", "balanced_accuracy", "f1_macro", "log_loss")
 _FULL = "full"
 
 
@@ -86,9 +86,10 @@ def choose_panel(
     n_jobs: int | None,
     progress: bool,
 ) -> Choice:
-    """The smallest panel whose AUC is within `tolerance` of the model's, or else of the best's."""
-    training = fitted.training
-    final = Ranking.of(fitted)
+    """The smallest panel that scores within `tolerance` of the model, or else of the best."""
+    final, yardstick = Ranking.of(fitted), YARDSTICKS[fitted.model.task_]
+    # A panel is of features alone, and so is measured against the omics alone.
+    training = replace(fitted.training, cohort=fitted.training.cohort.with_covariates({}))
     if final.importance.empty:
         raise InputError("The model uses no feature, so there is no panel to choose.")
     sizes = sorted({min(size, len(final.importance)) for size in sizes})
@@ -119,10 +120,10 @@ def choose_panel(
     predictions = {str(size): [fit(size, training).out_of_fold()] for size in sizes} | {_FULL: full}
     held_out = {name: in_scored_order(design, [own]) for name, own in predictions.items()}
     metrics = Evaluation(design, held_out, None, None, set()).metrics
-    metrics = metrics[metrics["metric"].isin(METRICS)]
-    auc = metrics[metrics["metric"] == "auc"].set_index("model")["value"]
-    goal = min(auc.pop(_FULL), auc.max()) - tolerance
-    chosen = int((auc >= goal).idxmax())
+    metrics = metrics[metrics["metric"].isin([*yardstick.shown, "f1_macro"])]
+    merit = metrics[metrics["metric"] == yardstick.headline].set_index("model")["value"]
+    goal = min(merit.pop(_FULL), merit.max()) - tolerance
+    chosen = int((merit >= goal).idxmax())
 
     names = metrics.pop("model")
     curve = metrics[names != _FULL].copy()

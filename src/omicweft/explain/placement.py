@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..data.outcome import Labels
 from ..data.preprocessing import Inputs
 from ..graphs.patient_network import Reference
 from ..models._psn import PSN
@@ -14,15 +13,14 @@ from ..models._psn._member import PlacingMember, TransductiveMember
 
 def placing(member: TransductiveMember) -> PlacingMember:
     """The same fit with patients placed. In one graph, each ablation would be a new training."""
-    inputs, patients = Inputs(member.values, member.present), np.arange(len(member.codes))
+    inputs, patients = Inputs(member.values, member.present), np.arange(len(member.present))
     references, nodes, records = member.graphs.build(
         list(member.preprocessors), inputs, member.seed
     )
     atlas = Atlas(references, inputs.present, nodes, member.graphs.fusion, PSN.n_neighbors)
-    outcome = Labels("", np.arange(member.classes), member.codes)
     features = atlas.place(inputs, patients)
     classifier = Classifier.fit(
-        member.method, features, feature_names(nodes), outcome, member.folds, member.seed
+        member.method, features, feature_names(nodes), member.outcome, member.folds, member.seed
     )
     return PlacingMember(member.preprocessors, records, atlas, classifier)
 

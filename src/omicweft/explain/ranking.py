@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from ..data.cohort import feature_name
+from ..models._judges import ClassJudge
 from .attribution import Attribution
 from .fitted import Fitted
 
@@ -49,12 +50,13 @@ def fall_in_f1(fitted: Fitted, ablation: Attribution, positive: int | None) -> p
 
     F1 is the `positive` class's, or the mean over the classes.
     """
-    known = ablation.explained[fitted.trained]
-    rows, truth = fitted.trained[known], fitted.training.outcome.codes[known]
+    known, judge = ablation.explained[fitted.trained], fitted.model.fit_.judge
+    assert isinstance(judge, ClassJudge)
+    rows, truth = fitted.trained[known], fitted.training.outcome.array[known]
     classes = ablation.proba.shape[1]
     logits = np.log(ablation.proba[rows])[:, None]
     balanced = fitted.model.decision == "balanced"
-    handicap = np.log(fitted.model.fit_.judge.shares) * balanced
+    handicap = np.log(judge.shares) * balanced
     actual = np.eye(classes)[truth]
 
     def scores(falls: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.cohort import feature_name
+from ..data.outcome import Labels
 from ..data.steps import MAX_MISSING, extremes
 from ..data.study import Study
 
@@ -11,8 +12,10 @@ from ..data.study import Study
 def perfect_separators(training: Study) -> pd.DataFrame:
     """The `layer` and `feature` of each one whose ranges in no two classes overlap."""
     rows, classes = [], range(len(training.outcome.classes))
-    for name, layer in training.cohort.layers.items():
-        codes = training.outcome.codes[layer.present]
+    for name, layer in (
+        training.cohort.layers.items() if isinstance(training.outcome, Labels) else ()
+    ):
+        codes = training.outcome.array[layer.present]
         for positions, values in layer.blocks():
             low, high = np.stack([extremes(values[codes == k]) for k in classes], axis=1)
             # A class without a value has a range of NaN, which fails the comparison.

@@ -72,6 +72,7 @@ def refit_halves(
 ) -> Halves:
     """Refit one member of each of the model's committees on each half of `pairs` splits."""
     learners = [_shortened(learner, len(training)) for learner in _learners(model)]
+    learners += model._clinical(training) if model.fit_.covariates else []
     # The refits need the calibration's weights, and none of the fitted members.
     shell = with_members(model, [None] * len(learners))  # type: ignore[list-item]
     tasks = [
@@ -94,7 +95,7 @@ def refit_halves(
 def _learners(model: Model) -> Sequence[Learner]:
     """Those behind the committees. Of a grid of thresholds, TEMINET keeps one."""
     learners, member = model.learners(), model.fit_.committees[0].members[0]
-    if len(learners) > len(model.fit_.committees) and isinstance(member, TeminetMember):
+    if len(learners) > len(model.fit_.of_layers) and isinstance(member, TeminetMember):
         kept = member.graphs[0].threshold
         return [next(own for own in learners if getattr(own, "threshold", None) == kept)]
     return learners
@@ -119,7 +120,7 @@ def _refit(
         model.fit_ = replace(model.fit_, expectations=expectations_of(members, half.cohort))
         found = attribute(model, other.cohort, steps=_STEPS)
     table = summarise(found, found.present)
-    truth = np.eye(len(other.outcome.classes))[other.outcome.codes]
+    truth = other.outcome.indicators
     table["support"] = np.concatenate(
         [_covariance(found.values[name][has], truth[has]) for name, has in found.present.items()]
     )

@@ -13,11 +13,13 @@ from ._biomarkers import (
     reasons,
 )
 from ._cohort import layer_presence
-from ._curves import calibration, confusion, precision_recall_curve, roc_curve
+from ._curves import calibration, confusion, kaplan_meier, precision_recall_curve, roc_curve
 from ._networks import coexpression, patient_network, scale_free_fit
 from ._results import (
+    added_value,
     by_class,
     comparisons,
+    covariates,
     held_out,
     metrics,
     model,
@@ -28,6 +30,7 @@ from ._results import (
 from ._studies import study
 
 __all__ = [
+    "added_value",
     "attention",
     "biomarkers",
     "by_class",
@@ -35,9 +38,11 @@ __all__ = [
     "coexpression",
     "comparisons",
     "confusion",
+    "covariates",
     "enrichment",
     "explanation",
     "held_out",
+    "kaplan_meier",
     "layer_presence",
     "layer_shares",
     "metrics",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..data.cohort import Cohort, modalities
+from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models._base import Model
 from ..models._loading import restore
@@ -91,13 +91,14 @@ def reasons(data: Data, model: Model, n_features: int = 5) -> pd.DataFrame:
 
     A row for each patient and each of the `n_features` that push hardest towards the predicted
     class: ``sample``, ``layer``, ``feature``, ``level`` (``high`` or ``low``, against the training
-    mean) and ``attribution``, as in :func:`omicweft.tl.attribute`.
+    mean) and ``attribution``, as in :func:`omicweft.tl.attribute`. For numbers and survival they
+    push away from the average patient: up for one predicted above it, else down.
     """
     # Captum loads matplotlib, which no other table needs.
     from ..explain import attribution, ranking
 
     check_number("n_features", n_features, 1, whole=True)
-    cohort = model.admit(Cohort.of(data))
+    cohort = model.admit(model.patients_of(data))
     found = attribution.attribute(model, cohort)
     return ranking.reasons(found, cohort.patients, model.assess(cohort).codes, n_features)
 

@@ -1,5 +1,6 @@
 """Held-out predictions as curves and counts. `key` may be an evaluation's or a model's."""
 
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -80,7 +81,47 @@ def confusion(data: Data, key: str = "evaluation") -> pd.DataFrame:
     return (counts / scored["repeat"].nunique()).reset_index(name="patients")
 
 
-def _answered(data: Data, key: str) -> pd.DataFrame:
+def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """The survival of each model's held-out risk groups, in the first repeat.
+
+    A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
+    ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
+    model's log-rank ``p``. The cut-off between the groups is the training patients' median risk.
+    """
+    frames, scored = [], _answered(data, key, "survival")
+    for model, own in scored[scored["repeat"] == 0].groupby("model", sort=False):
+        groups = {label: own[own["prediction"] == label] for label in class_names(data, key)}
+        groups = {label: rows for label, rows in groups.items() if len(rows)}
+        samples = [
+            stats.CensoredData.right_censored(g["time"], ~g["truth"]) for g in groups.values()
+        ]
+        # Where a curve is at 0 or 1 it has no interval, and without an event there is no test.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            p = stats.logrank(*samples).pvalue if len(samples) == 2 else np.nan
+            for (label, rows), sample in zip(groups.items(), samples, strict=True):
+                curve, time = stats.ecdf(sample).sf, np.union1d(0, rows["time"])
+                band, survival = curve.confidence_interval(method="log-log"), curve.evaluate(time)
+                low, high = band.low.evaluate(time), band.high.evaluate(time)
+                censored = rows.loc[~rows["truth"], "time"].value_counts()
+                frames.append(
+                    {
+                        "model": model,
+                        "group": label,
+                        "time": time,
+                        "survival": survival,
+                        "low": np.where(np.isnan(low), survival, low),
+                        "high": np.where(np.isnan(high), survival, high),
+                        "at_risk": len(rows) - np.sort(rows["time"]).searchsorted(time),
+                        "censored": censored.reindex(time, fill_value=0).to_numpy(),
+                        "p": p,
+                    }
+                )
+    return _joined(frames)
+
+
+def _answered(data: Data, key: str, task: str = "classification") -> pd.DataFrame:
+    if (found := entry(data, key, "task")) != task:
+        raise InputError(f"That is for {task}, and {key!r} holds results for {found}.")
     return held_out(data, key).dropna(subset="prediction")
 
 

@@ -12,8 +12,14 @@ from ..errors import InputError, examples
 from ..models._base import Model
 from ..models._loading import restore
 from ..models._predictions import Predictions
+from ..storage import FORMAT
 
 Data: TypeAlias = MuData | AnnData
+_MATRICES = {
+    "classification": ("proba", "set"),
+    "regression": ("interval",),
+    "survival": ("survival",),
+}
 
 
 def entry(data: Data, key: str, field: str) -> Any:
@@ -22,6 +28,11 @@ def entry(data: Data, key: str, field: str) -> Any:
     if key not in found:
         way_out = f"try {examples(found, 8)}" if found else "run the omicweft.tl step first"
         raise InputError(f"There is no {field.replace('_', ' ')} under the key {key!r}: {way_out}.")
+    if (written := data.uns[key].get("format", FORMAT)) > FORMAT:
+        raise InputError(
+            f"The results {key!r} have format {written}, and this omicweft reads up to {FORMAT}: "
+            "upgrade omicweft."
+        )
     return data.uns[key][field]
 
 
@@ -36,40 +47,82 @@ def model(data: Data, key: str = "ensemble") -> Model:
     return restore(entry(data, key, "model"))
 
 
+def decisions(data: Data, key: str) -> np.ndarray:
+    """Each patient's class or risk group, as a position in the classes; -1 for none."""
+    return pd.Index(entry(data, key, "classes")).get_indexer(data.obs[key].astype(object))
+
+
 def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each patient: role, class, probabilities, prediction set and uncertainty."""
+    """A row for each patient, with ``role``, ``prediction`` and ``uncertainty``.
+
+    Classes add ``p_<class>`` and ``prediction_set``; numbers the interval's ``low`` and ``high``.
+    For survival the prediction is the risk group, beside ``risk`` and each ``survival_<time>``.
+    """
     entry(data, key, "layers")
-    classes = np.asarray(entry(data, key, "classes"))
+    result, task = data.uns[key], entry(data, key, "task")
     arrays = {
-        "decision": pd.Index(classes).get_indexer(data.obs[key].astype(object)),
+        "decision": decisions(data, key),
         "uncertainty": data.obs[f"{key}_uncertainty"].to_numpy(),
-        **{name: data.obsm[f"{key}_{name}"] for name in ("proba", "set")},
+        **{name: data.obsm[f"{key}_{name}"] for name in _MATRICES[task]},
     }
-    frame = Predictions(data.obs_names, classes, arrays).table()
+    if task == "regression":
+        arrays["value"] = data.obs[key].to_numpy()
+    elif task == "survival":
+        arrays["risk"] = data.obs[f"{key}_risk"].to_numpy()
+    classes, times = np.asarray(result["classes"]), tuple(result.get("times", ()))
+    frame = Predictions(data.obs_names, classes, arrays, times).table()
     frame.insert(1, "role", data.obs[f"{key}_role"].to_numpy(dtype=object))
     if len(absent := data.uns.get("patients_without_layers", ())):
-        blank = pd.DataFrame({"sample": absent, "role": "no layers", "prediction_set": ""})
-        frame = pd.concat([frame.astype({"prediction": object}), blank], ignore_index=True)
+        blank = pd.DataFrame({"sample": absent, "role": "no layers"})
+        if task == "classification":
+            frame, blank = frame.astype({"prediction": object}), blank.assign(prediction_set="")
+        frame = pd.concat([frame, blank], ignore_index=True)
     return frame
 
 
 def opinions(data: Data, key: str = "teminet") -> pd.DataFrame:
     """A row for each patient and layer: TEMINET's belief in each class, and its uncertainty.
 
-    They sum to 1. A layer that the patient lacks has no belief, and an uncertainty of 1.
+    They sum to 1. A layer that the patient lacks has no belief, and an uncertainty of 1. For
+    numbers and survival, ``uncertainty`` is the share of the outcome's variance that the layer
+    leaves unexplained in held-out patients, and ``weight`` its share in the patient's fusion.
     """
     layers, classes = entry(data, key, "layers"), entry(data, key, "classes")
-    if f"{key}_layer_belief" not in data.obsm:
+    if f"{key}_layer_uncertainty" not in data.obsm:
         raise InputError(f"{key!r} has no opinions: only TEMINET, fused by trust, gives them.")
-    belief = data.obsm[f"{key}_layer_belief"].reshape(-1, len(classes))
+    if f"{key}_layer_weight" in data.obsm:
+        columns = {"weight": data.obsm[f"{key}_layer_weight"].ravel()}
+    else:
+        belief = data.obsm[f"{key}_layer_belief"].reshape(-1, len(classes))
+        columns = {f"belief_{label}": own for label, own in zip(classes, belief.T, strict=True)}
     return pd.DataFrame(
         {
             "sample": data.obs_names.repeat(len(layers)),
             "layer": np.tile(layers, data.n_obs),
-            **{f"belief_{label}": own for label, own in zip(classes, belief.T, strict=True)},
+            **columns,
             "uncertainty": data.obsm[f"{key}_layer_uncertainty"].ravel(),
         }
     )
+
+
+def added_value(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """What the omics add to the covariates. `key` may also be a model's.
+
+    For each ``metric``, ``inputs`` is ``omics``, ``clinical`` or ``both``, or ``gain from omics``
+    (both less clinical) or ``gain from clinical``. Each has its ``value`` and 95% interval; the
+    gains, which are paired, also have a ``p``. In a loss, a gain is negative.
+    """
+    return table(data, key, "added_value")
+
+
+def covariates(data: Data, key: str = "ensemble") -> pd.DataFrame:
+    """What each ``covariate`` adds to the model's score, beside the omics.
+
+    The ``effect`` is that of a ``level`` against the average patient, or of one unit of a number.
+    It is on the log-odds of the class ``towards``, on the value, or on the log hazard. Effects are
+    shrunk for prediction, and are no estimates to test.
+    """
+    return table(data, key, "covariate_effects")
 
 
 def metrics(data: Data, key: str = "evaluation") -> pd.DataFrame:
@@ -88,18 +141,24 @@ def by_class(data: Data, key: str = "evaluation") -> pd.DataFrame:
 
 
 def permutation_test(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """A row for each model: its AUC, the mean AUC with shuffled labels, and the p-value."""
+    """A row for each model: its AUC, R² or concordance, the mean after shuffling, and ``p``."""
     return table(data, key, "permutation_test")
 
 
 def held_out(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """A row for each model, repeat and scored patient: the truth and the held-out prediction."""
+    """A row for each model, repeat and scored patient: the truth and the held-out prediction.
+
+    For survival, ``truth`` is whether the event happened, at ``time``.
+    """
     arrays, result = entry(data, key, "held_out"), data.uns[key]
     patients = pd.Index(result["samples"])
     classes = np.array([str(label) for label in result["classes"]], dtype=object)
     frames = []
-    for m, r in np.ndindex(arrays["proba"].shape[:2]):
-        frame = Predictions(patients, classes, {k: v[m, r] for k, v in arrays.items()}).table()
+    for m, r in np.ndindex(arrays["decision"].shape[:2]):
+        own = {name: array[m, r] for name, array in arrays.items()}
+        frame = Predictions(patients, classes, own, tuple(result.get("times", ()))).table()
+        if "truth_time" in result:
+            frame.insert(1, "time", result["truth_time"])
         frame.insert(1, "truth", result["truth"])
         frame.insert(0, "repeat", r)
         frame.insert(0, "model", result["models"][m])

@@ -3,7 +3,7 @@
 from ..data.preprocessing import Preprocessing
 from ._base import Model
 from ._block_pls import BlockPLSDA
-from ._comparators import Comparator
+from ._comparators import Clinical, Comparator
 from ._ensemble import Ensemble
 from ._loading import load
 from ._mofa import MOFA
@@ -16,6 +16,7 @@ __all__ = [
     "PSN",
     "TEMINET",
     "BlockPLSDA",
+    "Clinical",
     "Comparator",
     "Ensemble",
     "Model",

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -10,21 +11,27 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from mudata import MuData
-from scipy.special import entr
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.metrics import r2_score
+from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import storage
 from ..data.cohort import Cohort, Layer, feature_name
-from ..data.columns import Column, column
+from ..data.columns import Column, column, has_column
+from ..data.covariates import Covariate, admit_covariates
 from ..data.expectations import admit
-from ..data.outcome import Labels
+from ..data.outcome import Labels, Numbers, Outcome, Times, checked_times
 from ..data.preprocessing import Preprocessing
 from ..data.study import Study
+from ..data.target import Target
 from ..errors import InputError, check_choice, check_number, warn
 from ..seeds import Seed, as_seed
+from ._calibration import Calibration
+from ._clinical import ClinicalLearner, ClinicalMember
 from ._crossfit import CrossFit, Job, cross_fit
-from ._fit import Committee, Fit, Judge, expectations_of
+from ._fit import Committee, Fit, expectations_of
+from ._judges import Judge, TimeJudge, fit_judge
 from ._learner import Learner
 from ._predictions import Predictions
 
@@ -33,11 +40,11 @@ Data: TypeAlias = MuData | AnnData
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Model(ClassifierMixin, BaseEstimator):
-    """The base of every model: a scikit-learn classifier of a MuData.
+    """The base of every model: a scikit-learn estimator of classes, numbers or survival.
 
     The training patients are cut into `inner_folds`, and the method is fitted once without each
-    fold, preprocessing included. The held-out scores calibrate the probabilities and the
-    prediction sets. A new patient gets the mean score of those fits.
+    fold, preprocessing included. The held-out scores calibrate the predictions and their
+    sets or intervals. A new patient gets the mean score of those fits.
 
     Parameters
     ----------
@@ -49,7 +56,9 @@ class Model(ClassifierMixin, BaseEstimator):
         ``"probable"`` predicts the most probable class. ``"balanced"`` first divides by the
         training class shares, and leaves the probabilities alone.
     coverage, per_class
-        How often a prediction set should hold the true class: overall, or within each class.
+        How often a prediction set or interval should hold the truth: overall, or in each class.
+    use_covariates
+        False ignores any covariates that are given, for comparison with a model that uses them.
     random_state
         Seeds the inner folds and the fits.
     n_jobs
@@ -60,7 +69,10 @@ class Model(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_
-        The classes, sorted; the columns of :meth:`predict_proba`.
+        The classes, sorted; the columns of :meth:`predict_proba`. For numbers and survival, the
+        names of the two ends of the scale.
+    task_
+        ``"classification"``, ``"regression"`` or ``"survival"``.
     """
 
     name: ClassVar[str]
@@ -71,6 +83,7 @@ class Model(ClassifierMixin, BaseEstimator):
     decision: str = "probable"
     coverage: float = 0.9
     per_class: bool = False
+    use_covariates: bool = True
     random_state: Seed = 0
     n_jobs: int | None = None
     verbose: bool = False
@@ -78,38 +91,87 @@ class Model(ClassifierMixin, BaseEstimator):
     def __post_init__(self) -> None:
         self.fit_: Fit  # set by fitting
 
-    def fit(self, X: Data, y: Column, groups: Column | None = None) -> Self:
-        """Learn from the patients of `X` who have a label.
+    def fit(
+        self,
+        X: Data,
+        y: Column,
+        groups: Column | None = None,
+        *,
+        time: Column | None = None,
+        event: object = None,
+        task: str = "auto",
+        times: Sequence[float] | None = None,
+        covariates: Sequence[str] = (),
+    ) -> Self:
+        """Learn from the patients of `X` whose outcome is known.
 
-        `y` and `groups` are names of columns in ``obs``, or a value for each patient. Patients of
-        one group stay together in the inner folds.
+        `y`, `groups` and `time` are names of columns in ``obs``, or a value for each patient.
+        Patients of one group stay together in the inner folds. The other arguments are those of
+        :func:`omicweft.tl.ensemble`.
         """
-        return self.fit_study(Study.of(X, y, groups).training(), self.n_jobs, self.verbose)
+        study = Study.of(X, Target(y, time, event, task, times, covariates), groups)
+        return self.fit_study(study.training(), self.n_jobs, self.verbose)
 
     def predict(self, X: Data) -> np.ndarray:
-        """The class of each patient; None for one who has none of the model's layers."""
-        return self._assess(X).labels
+        """Each patient's class, value or risk; None or NaN for one with none of the layers.
+
+        A risk is the log of the hazard ratio to the average training patient.
+        """
+        return self._assess(X).point
 
     def predict_proba(self, X: Data) -> np.ndarray:
         """Calibrated probabilities, patients × `classes_`."""
-        return self._assess(X)["proba"]
+        return self._assess(X, Labels.task)["proba"]
 
     def predict_set(self, X: Data) -> np.ndarray:
         """Conformal prediction sets, as a boolean patients × `classes_` array."""
-        return self._assess(X)["set"] == 1
+        return self._assess(X, Labels.task)["set"] == 1
+
+    def predict_interval(self, X: Data) -> np.ndarray:
+        """Conformal intervals for a number: each patient's lower and upper end."""
+        return self._assess(X, Numbers.task)["interval"]
+
+    def predict_survival(self, X: Data, times: Sequence[float] | None = None) -> pd.DataFrame:
+        """Each patient's probability of being free of the event, with a column for each time.
+
+        None takes the times of the fit. Past the training patients' follow-up it is NaN.
+        """
+        found, judge = self._assess(X, Times.task), self.fit_.judge
+        assert isinstance(judge, TimeJudge)
+        at = np.array(checked_times(times) or judge.horizons)
+        survival = np.where(at <= judge.last, judge.survival(found["risk"], at), np.nan)
+        return pd.DataFrame(survival, found.patients.rename("sample"), at)
 
     def predict_table(self, X: Data) -> pd.DataFrame:
-        """A DataFrame of each patient's class, probabilities, prediction set and uncertainty."""
+        """A DataFrame of all that the model says of each patient, and its uncertainty."""
         return self._assess(X).table()
 
-    def score(self, X: Data, y: Column, sample_weight: np.ndarray | None = None) -> float:
-        """The accuracy among the patients who have a label and a prediction."""
-        truth = Labels.of(column(X, y, "target")).against(self.classes_)
-        predicted = self._assess(X).codes
-        weights = (truth.known & (predicted >= 0)) * (1 if sample_weight is None else sample_weight)
-        if not weights.any():
+    def score(
+        self,
+        X: Data,
+        y: Column,
+        sample_weight: np.ndarray | None = None,
+        *,
+        time: Column | None = None,
+    ) -> float:
+        """The accuracy, R² or Harrell's concordance, where outcome and prediction are known.
+
+        `time` is by default the column that the model was fitted with.
+        """
+        found, judge = self._assess(X), self.fit_.judge
+        target = Target(y, task=self.task_)
+        if isinstance(judge, TimeJudge):
+            target = Target(y, judge.time_name if time is None else time, judge.event_names)
+        truth = target.outcome(X).against(self.classes_)
+        if not (scored := truth.known & (found.codes >= 0)).any():
             raise InputError("No patient has both a label and a prediction to score.")
-        return float(np.average(predicted == truth.codes, weights=weights))
+        weights = (scored * (1.0 if sample_weight is None else sample_weight))[scored]
+        truth = truth.take(scored)
+        if isinstance(truth, Times):
+            return float(truth.concordance(found.point[scored], weights[None])[0])
+        if isinstance(truth, Numbers):
+            return float(r2_score(truth.values, found.point[scored], sample_weight=weights))
+        return float(np.average(found.codes[scored] == truth.codes, weights=weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, for :func:`omicweft.load`."""
@@ -121,6 +183,29 @@ class Model(ClassifierMixin, BaseEstimator):
         return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
 
     @property
+    def task_(self) -> str:
+        return self.fit_.judge.task
+
+    @property
+    def covariates_(self) -> list[str]:
+        """The clinical columns that the model uses."""
+        return [covariate.name for covariate in self.fit_.covariates]
+
+    @property
+    def covariate_effects_(self) -> pd.DataFrame:
+        """What each covariate adds to a calibrated score; see :func:`omicweft.get.covariates`."""
+        fit = self.fit_
+        members = [own for own in fit.committees[-1].members if isinstance(own, ClinicalMember)]
+        if not members:
+            raise AttributeError("The model uses no covariate.")
+        effects = pd.concat(own.effects() for own in members).groupby(["covariate", "level"]).mean()
+        effects *= fit.judge.calibration.weights[-1] * fit.judge.unit
+        classes = len(fit.classes)
+        effects = effects.sub(effects.mean(axis=1), axis=0) * classes / (classes - 1)
+        effects.columns = pd.Index(map(str, fit.classes), dtype=object, name="towards")
+        return effects.iloc[:, int(classes == 2) :].stack().reset_index(name="effect")
+
+    @property
     def features_(self) -> dict[str, list[str]]:
         """The features that the model uses, by layer."""
         expectations = self.fit_.expectations
@@ -128,6 +213,13 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self, "fit_") and self.task_ != Labels.task:
+            tags.estimator_type, tags.classifier_tags = "regressor", None
+            tags.regressor_tags = RegressorTags()
+        return tags
 
     # What a method supplies.
 
@@ -142,26 +234,27 @@ class Model(ClassifierMixin, BaseEstimator):
         self._preprocessing.check(training.cohort.layers)
         check_number("inner_folds", self.inner_folds, 2, whole=True)
         check_choice("decision", self.decision, ("probable", "balanced"))
+        check_choice("use_covariates", self.use_covariates, (False, True))
         check_number("coverage", self.coverage, 0.01, 0.999)
+
+    def takes_covariates(self) -> bool:
+        return self.use_covariates
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """What a result should record of the fit, beside the model itself."""
         return {}
 
-    def _keep(self, fits: list[CrossFit], outcome: Labels) -> list[CrossFit]:
+    def _keep(self, fits: list[CrossFit], outcome: Outcome) -> list[CrossFit]:
         """Those of the learners' fits that go into the model."""
         return fits
 
-    def _evidence(self, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def _evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
         """What is calibrated, from the learners' scores."""
         return list(scores)
 
-    def _describe(self, scores: list[np.ndarray], proba: np.ndarray) -> Mapping[str, np.ndarray]:
-        """Each patient's `uncertainty`, `embedding`, and whatever else the method can tell."""
-        return {
-            "uncertainty": entr(proba).sum(axis=1) / np.log(proba.shape[1]),
-            "embedding": np.nan_to_num(np.concatenate(scores, axis=1)).reshape(len(proba), -1),
-        }
+    def _describe(self, evidence: list[np.ndarray], judge: Judge) -> Mapping[str, np.ndarray]:
+        """Whatever else the method can tell of each patient."""
+        return {}
 
     # What evaluation and storage call.
 
@@ -172,14 +265,24 @@ class Model(ClassifierMixin, BaseEstimator):
     def fit_study(self, training: Study, n_jobs: int | None, progress: bool) -> Self:
         [[trained]] = train_all([(training, [self])], n_jobs, progress)
         self.fit_ = trained.model.fit_
-        if note := self.fit_.judge.conformal.note:
+        if note := self.fit_.judge.note:
             warn(note)
         return self
 
     def admit(self, cohort: Cohort) -> Cohort:
         """The cohort as this model can use it."""
         check_is_fitted(self)
-        return admit(cohort, self.fit_.expectations)
+        cohort = admit(cohort, self.fit_.expectations)
+        if not (covariates := self.fit_.covariates):
+            return cohort
+        sheet = admit_covariates(cohort.covariates, covariates, cohort.patients)
+        return replace(cohort, covariates=sheet)
+
+    def patients_of(self, X: Data) -> Cohort:
+        """The cohort in `X`, with those of the model's covariates that it has."""
+        check_is_fitted(self)
+        cohort, names = Cohort.of(X), [name for name in self.covariates_ if has_column(X, name)]
+        return cohort.with_covariates({name: column(X, name, "covariate") for name in names})
 
     def assess(self, cohort: Cohort) -> Predictions:
         """All that the model says about an admitted cohort."""
@@ -206,24 +309,37 @@ class Model(ClassifierMixin, BaseEstimator):
             name: Layer.blank(name, expectation.features)
             for name, expectation in self.fit_.expectations.items()
         }
-        if not np.isfinite(self.assess(Cohort(pd.Index(["blank"]), layers))["proba"]).all():
+        found = self.assess(Cohort(pd.Index(["blank"]), layers)).arrays
+        if not all(np.isfinite(own).all() for name, own in found.items() if name != "interval"):
             raise ValueError("the model's numbers are not finite")
 
-    def _assess(self, X: Data) -> Predictions:
-        return self.assess(self.admit(Cohort.of(X)))
+    def _assess(self, X: Data, task: str | None = None) -> Predictions:
+        check_is_fitted(self)
+        if task not in (None, self.task_):
+            raise InputError(
+                f"That is for {task}, and this model is for {self.task_}: use predict_table."
+            )
+        return self.assess(self.admit(self.patients_of(X)))
 
-    def _judge(self, held_out: Sequence[np.ndarray], outcome: Labels) -> Judge:
-        evidence = self._evidence(held_out)
-        return Judge.fit(evidence, outcome, self.weighs_layers, self.coverage, self.per_class)
+    def _judge(self, held_out: Sequence[np.ndarray], training: Study) -> Judge:
+        evidence = self._evidence(held_out, training.outcome.task)
+        clinical = bool(self._clinical(training))
+        calibrate = partial(Calibration.fit, weigh_layers=self.weighs_layers, clinical=clinical)
+        return fit_judge(calibrate, evidence, training, self.coverage, self.per_class)
+
+    def _clinical(self, training: Study) -> list[Learner]:
+        given = training.cohort.covariates is not None
+        return [ClinicalLearner()] if given and self.takes_covariates() else []
 
     def _predictions(self, cohort: Cohort, scores: list[np.ndarray], judge: Judge) -> Predictions:
-        evidence = self._evidence(scores)
-        arrays = judge.apply(evidence, self.decision)
-        arrays.update(self._describe(evidence, arrays["proba"]))
+        evidence = self._evidence(scores, judge.task)
+        embedding = np.nan_to_num(np.concatenate(evidence, axis=1)).reshape(len(cohort), -1)
+        arrays = judge.apply(evidence, self.decision) | {"embedding": embedding}
+        arrays.update(self._describe(evidence, judge))
         arrays = {name: array.astype(float) for name, array in arrays.items()}
         for array in arrays.values():
             array[~cohort.measured] = np.nan
-        return Predictions(cohort.patients, self.classes_, arrays)
+        return Predictions(cohort.patients, self.classes_, arrays, judge.horizons)
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,13 +353,16 @@ class Trained:
     @classmethod
     def assemble(cls, unfitted: Model, training: Study, fits: list[CrossFit]) -> Self:
         model, outcome = clone(unfitted), training.outcome
-        fits = model._keep(fits, outcome)
+        own, sheet = len(fits) - len(model._clinical(training)), training.cohort.covariates
+        covariates = [] if sheet is None or own == len(fits) else [sheet[name] for name in sheet]
+        fits = [*model._keep(fits[:own], outcome), *fits[own:]]
         model.fit_ = Fit(
             outcome.name,
             outcome.classes.tolist(),
             expectations_of([member for fit in fits for member in fit.members], training.cohort),
+            [Covariate.fit(values) for values in covariates],
             [Committee(fit.parts, fit.members) for fit in fits],
-            model._judge([fit.held_out for fit in fits], outcome),
+            model._judge([fit.held_out for fit in fits], training),
         )
         return cls(model, training, fits)
 
@@ -252,7 +371,7 @@ class Trained:
         folds = []
         for rest, fold in self.fits[0].folds:
             others = [fit.held_out[rest] for fit in self.fits]
-            judge = self.model._judge(others, self.training.outcome.take(rest))
+            judge = self.model._judge(others, self.training.take(rest))
             scores = [fit.held_out[fold] for fit in self.fits]
             folds.append(self.model._predictions(self.training.cohort.take(fold), scores, judge))
         return Predictions.join(folds)
@@ -266,7 +385,7 @@ def train_all(
     for training, models in work:
         for model in models:
             model.check(training)
-        wanted.append([_jobs(model) for model in models])
+        wanted.append([_jobs(model, training) for model in models])
     flat = [(own[0], list(chain(*jobs))) for own, jobs in zip(work, wanted, strict=True)]
     results = cross_fit(flat, n_jobs, progress)
     for done, (training, models), jobs in zip(results, work, wanted, strict=True):
@@ -277,6 +396,7 @@ def train_all(
         ]
 
 
-def _jobs(model: Model) -> list[Job]:
+def _jobs(model: Model, training: Study) -> list[Job]:
     seed = as_seed(model.random_state)
-    return [Job(learner, model.inner_folds, seed) for learner in model.learners()]
+    learners = [*model.learners(), *model._clinical(training)]
+    return [Job(learner, model.inner_folds, seed) for learner in learners]

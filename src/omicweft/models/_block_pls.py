@@ -14,7 +14,7 @@ from ..data.cohort import check_layer_names, for_layer
 from ..data.preprocessing import Inputs, NothingToLearnError, Preprocessing
 from ..data.selection import N_FEATURES, Anova
 from ..data.study import Study
-from ..errors import check_number
+from ..errors import InputError, check_number
 from ._base import Model
 from ._learner import Learner
 from ._ridge import LinearScorer
@@ -41,13 +41,12 @@ class Block:
 def block_pls(
     layers: Sequence[np.ndarray],
     present: np.ndarray,
-    codes: np.ndarray,
+    indicators: np.ndarray,
     components: int,
     keep: Sequence[int | None],
     design: float,
 ) -> list[Block]:
     """Fit scaled `layers`; `present` (patients × layers) says whose rows count."""
-    indicators = np.eye(codes.max() + 1)[codes]
     means = [values[has].mean(axis=0) for values, has in zip(layers, present.T, strict=True)]
     # A patient who lacks a layer stands at its centre, and so adds nothing to any covariance.
     centred = [
@@ -146,20 +145,21 @@ class BlockPlsLearner:
         inputs = Inputs.of(training.cohort, preprocessors)
         anyone = np.flatnonzero(inputs.present.any(axis=1))
         outcome = training.outcome.take(anyone)
-        if (seen := outcome.counts > 0).sum() < 2:
+        if not outcome.varies:
             raise NothingToLearnError
         blocks = block_pls(
             [values[anyone] for values in inputs.values],
             inputs.present[anyone],
-            outcome.observed().codes,
-            self.components or max(2, seen.sum() - 1),
+            outcome.observed().indicators,
+            self.components or max(2, outcome.freedom),
             [for_layer(self.keep, name, None) for name in preprocessors],
             self.design,
         )
         # Calibration sums the parts, which makes that sum the weighted prediction.
         parts = {
             name: Part(
-                LinearScorer(b.weight * b.regression.weights, b.weight * b.regression.bias), seen
+                LinearScorer(b.weight * b.regression.weights, b.weight * b.regression.bias),
+                outcome.seen,
             )
             for name, b in zip(preprocessors, blocks, strict=True)
         }
@@ -215,6 +215,8 @@ class BlockPLSDA(Model):
 
     def check(self, training: Study) -> None:
         super().check(training)
+        if training.outcome.task == "survival":
+            raise InputError(f"{self.name!r} has no form for survival: choose another model.")
         layers = training.cohort.layers
         Anova.top(self.n_features).check(layers)
         check_number("design", self.design, 0, 1)

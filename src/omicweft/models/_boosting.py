@@ -1,11 +1,13 @@
 """Boosted trees: grown by XGBoost, and kept as arrays that any later version can read."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.stats import rankdata
 
+from ..data.outcome import POLES, Labels, Numbers, Outcome
 from ..storage import stored
 
 _PATIENTS_AT_ONCE = 1024
@@ -46,6 +48,18 @@ class Trees:
             depth,
         )
 
+    def opposed(self) -> Self:
+        """Trees of one score, each twice: once for each end of the scale."""
+        nodes = len(self.value)
+        leaf = self.children[0] == np.arange(nodes)
+        return replace(
+            self,
+            roots=np.hstack([self.roots, self.roots + nodes]),
+            feature=np.tile(self.feature, 2),
+            value=(self.value * np.where(leaf, POLES[:, None], 1)).astype(np.float32).ravel(),
+            children=np.hstack([self.children, self.children + nodes]),
+        )
+
     def scores(self, values: np.ndarray) -> np.ndarray:
         sums = []
         for start in range(0, len(values), _PATIENTS_AT_ONCE):
@@ -66,13 +80,11 @@ class Boosting:
     depth: int = 3
     learning_rate: float = 0.08
 
-    def booster(self, values: np.ndarray, codes: np.ndarray, seed: int) -> Any:
+    def booster(self, values: np.ndarray, outcome: Outcome, seed: int) -> Any:
         import xgboost
 
-        settings = {
-            "objective": "multi:softprob",
-            "num_class": codes.max() + 1,
-            "base_score": 0,
+        truth, objective = _objective(outcome)
+        settings = objective | {
             "max_depth": self.depth,
             "eta": self.learning_rate,
             "subsample": 0.7,
@@ -81,7 +93,22 @@ class Boosting:
             "nthread": 1,
             "seed": seed,
         }
-        return xgboost.train(settings, xgboost.DMatrix(values, codes, nthread=1), self.rounds)
+        return xgboost.train(settings, xgboost.DMatrix(values, truth, nthread=1), self.rounds)
 
-    def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> Trees:
-        return Trees.of(self.booster(values, codes, seed), codes.max() + 1, self.depth)
+    def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> Trees:
+        booster = self.booster(values, outcome, seed)
+        if isinstance(outcome, Labels):
+            return Trees.of(booster, len(outcome.classes), self.depth)
+        return Trees.of(booster, 1, self.depth).opposed()
+
+
+def _objective(outcome: Outcome) -> tuple[np.ndarray, dict[str, Any]]:
+    """XGBoost's form of the outcome. Each base score starts the sum of the trees at 0."""
+    if isinstance(outcome, Labels):
+        classes = len(outcome.classes)
+        return outcome.codes, {"objective": "multi:softprob", "num_class": classes, "base_score": 0}
+    if isinstance(outcome, Numbers):
+        return outcome.standard, {"objective": "reg:squarederror", "base_score": 0}
+    # A negative time marks censoring, which a time of 0 could not show. Only the order counts.
+    signed = rankdata(outcome.time, "dense") * np.where(outcome.event, 1, -1)
+    return signed, {"objective": "survival:cox", "base_score": 1}

@@ -26,15 +26,14 @@ class Conformal:
         classes = range(len(outcome.classes))
         floors = np.array(
             [
-                _floor(of_truth[outcome.codes == k] if per_class else of_truth, coverage)
+                floor(of_truth[outcome.codes == k] if per_class else of_truth, coverage)
                 for k in classes
             ]
         )
         note = ""
         if (always := floors < 0).any():
-            needed = math.ceil(coverage / (1 - coverage) - 1e-9)
             note = (
-                f"{100 * coverage:g}% prediction sets need {needed} training patients"
+                f"{100 * coverage:g}% prediction sets need {needed(coverage)} training patients"
                 f"{' of a class' * per_class}, so every set holds "
                 f"{examples(outcome.classes[always], 10)}."
             )
@@ -44,7 +43,11 @@ class Conformal:
         return proba >= self.floors
 
 
-def _floor(of_truth: np.ndarray, coverage: float) -> float:
-    """The conformal quantile, with its finite-sample correction; -1 if there are too few."""
-    may_miss = math.floor((len(of_truth) + 1) * (1 - coverage) + 1e-9)
-    return float(np.sort(of_truth)[may_miss - 1]) if may_miss else -1.0
+def needed(coverage: float) -> int:
+    return math.ceil(coverage / (1 - coverage) - 1e-9)
+
+
+def floor(merits: np.ndarray, coverage: float, too_few: float = -1.0) -> float:
+    """What a new patient's merit reaches that often: a quantile, corrected for the sample size."""
+    may_miss = math.floor((len(merits) + 1) * (1 - coverage) + 1e-9)
+    return float(np.sort(merits)[may_miss - 1]) if may_miss else too_few

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ..data.cohort import Cohort
+from ..data.covariates import Covariate
 from ..data.expectations import Expectation
-from ..data.outcome import Labels
 from ..storage import stored
-from ._calibration import Calibration
-from ._conformal import Conformal
+from ._judges import Judge
 from ._learner import Member, stack
 
 
@@ -28,47 +27,21 @@ class Committee:
         return each.mean(axis=0).filled(np.nan)
 
 
-@stored("judge")
-@dataclass(frozen=True, eq=False)
-class Judge:
-    """Turns scores into probabilities, decisions and prediction sets."""
-
-    shares: np.ndarray
-    calibration: Calibration
-    conformal: Conformal
-
-    @classmethod
-    def fit(
-        cls,
-        held_out: Sequence[np.ndarray],
-        outcome: Labels,
-        weigh_layers: bool,
-        coverage: float,
-        per_class: bool,
-    ) -> Self:
-        calibration = Calibration.fit(held_out, outcome, weigh_layers)
-        conformal = Conformal.fit(calibration.apply(held_out), outcome, coverage, per_class)
-        return cls(outcome.shares, calibration, conformal)
-
-    def apply(self, scores: Sequence[np.ndarray], decision: str) -> dict[str, np.ndarray]:
-        proba = self.calibration.apply(scores)
-        balanced = (proba / self.shares).argmax(axis=1)
-        return {
-            "proba": proba,
-            "decision": balanced if decision == "balanced" else proba.argmax(axis=1),
-            "balanced_decision": balanced,
-            "set": self.conformal.sets(proba),
-        }
-
-
 @stored("fit")
 @dataclass(frozen=True, eq=False)
 class Fit:
     target: str
     classes: list[Any]
     expectations: dict[str, Expectation]
+    covariates: list[Covariate]
     committees: list[Committee]
+    """With `covariates`, the last is theirs."""
     judge: Judge
+
+    @property
+    def of_layers(self) -> list[Committee]:
+        """The committees that look at the omics."""
+        return self.committees[:-1] if self.covariates else self.committees
 
 
 def expectations_of(members: Sequence[Member], training: Cohort) -> dict[str, Expectation]:

@@ -52,7 +52,7 @@ class PanelLearner:
 @stored("panel")
 @dataclass(eq=False, repr=False, kw_only=True)
 class Panel(Model):
-    """Ridge logistic regression on named features, which needs no others to predict.
+    """Ridge regression on named features, which needs no others to predict.
 
     :func:`omicweft.tl.panel` chooses the features and fits one. Counts are logged, and not
     corrected for depth. Of `preprocessing`, only the transform applies. It also takes the

@@ -1,14 +1,19 @@
-"""Logistic regression with a ridge penalty."""
+"""Penalised linear models: logistic for classes, least squares for numbers, Cox's for survival."""
 
 import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.optimize import Bounds, minimize
 from sklearn.exceptions import ConvergenceWarning
 
+from ..data.outcome import POLES, Labels, Outcome, Scale
 from ..storage import stored
 from ._logistic import logistic
+
+_OF_A_LOGIT = {"regression": 1 / 4, "survival": 1 / 4}
+"""The prior variance of a standardised value, and of a log hazard, against that of a logit."""
 
 
 @stored("linear")
@@ -28,15 +33,41 @@ class Ridge:
 
     variance: float = 8.0
 
-    def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> LinearScorer:
+    def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> LinearScorer:
         patients, features = values.shape
-        binary = codes.max() == 1
         # The solution lies in the span of the patients, which is the smaller space to search.
         basis = linalg.qr(values.T, mode="economic")[0] if features > patients else np.eye(features)
+        if not isinstance(outcome, Labels):
+            penalty = features / (self.variance * _OF_A_LOGIT[outcome.task])
+            own = penalised(values @ basis, outcome, ridge=penalty)
+            return LinearScorer(basis @ own.weights, own.bias)
+        binary = len(outcome.classes) == 2
         # With two classes scikit-learn fits one logit, the difference of ours.
         fit = logistic(self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fit.fit(values @ basis, codes)
-        spread = np.array([[-0.5, 0.5]]) if binary else np.eye(len(fit.coef_))
+            fit.fit(values @ basis, outcome.codes)
+        spread = POLES[None] if binary else np.eye(len(fit.coef_))
         return LinearScorer(basis @ fit.coef_.T @ spread, fit.intercept_ @ spread)
+
+
+def penalised(
+    values: np.ndarray, outcome: Scale, ridge: float = 0.0, lasso: float = 0.0
+) -> LinearScorer:
+    """Minimise the outcome's error, plus ``ridge · Σ w² / 2 + lasso · Σ |w|``."""
+    mean = values.mean(axis=0)
+    centred = values - mean
+    # The lasso's weights are a positive part less a negative one, in which its penalty is smooth.
+    signs = np.array([1.0, -1.0] if lasso else [1.0])
+
+    def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = signs @ point.reshape(len(signs), -1)
+        error, residual = outcome.error(centred @ weights[:, None])
+        gradient = np.outer(signs, residual[:, 0] @ centred + ridge * weights).ravel() + lasso
+        return error[0] + ridge * weights @ weights / 2 + lasso * point.sum(), gradient
+
+    start, bounds = np.zeros(len(signs) * len(mean)), Bounds(0, np.inf) if lasso else None
+    options = {"ftol": 1e-13, "gtol": 1e-6, "maxiter": 500}
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    weights = np.outer(signs @ best.x.reshape(len(signs), -1), POLES)
+    return LinearScorer(weights, -mean @ weights)

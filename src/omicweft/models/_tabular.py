@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from ..data.cohort import Cohort
-from ..data.outcome import Labels
+from ..data.outcome import Outcome
 from ..data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
 from ..data.selection import Anova
 from ..data.study import Study
@@ -23,8 +23,8 @@ class Scorer(Protocol):
 
 
 class Method(Protocol):
-    def fit(self, values: np.ndarray, codes: np.ndarray, seed: int) -> Scorer:
-        """Learn from scaled values, and classes numbered from 0, none skipped and at least two."""
+    def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> Scorer:
+        """Learn from scaled values, and an outcome that varies and has no empty class."""
 
 
 @stored("part")
@@ -36,11 +36,10 @@ class Part:
     seen: np.ndarray
 
     @classmethod
-    def fit(cls, method: Method, values: np.ndarray, outcome: Labels, seed: int) -> "Part | None":
-        seen = outcome.counts > 0
-        if seen.sum() < 2:
+    def fit(cls, method: Method, values: np.ndarray, outcome: Outcome, seed: int) -> "Part | None":
+        if not outcome.varies:
             return None
-        return cls(method.fit(values, outcome.observed().codes, seed), seen)
+        return cls(method.fit(values, outcome.observed(), seed), outcome.seen)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         own = self.scorer.scores(values)

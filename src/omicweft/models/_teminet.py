@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ..data.cohort import Cohort, check_layer_names, for_layer
-from ..data.outcome import Labels
+from ..data.outcome import Labels, Outcome
 from ..data.preprocessing import Inputs, Preprocessing, Preprocessor
 from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
 from ..data.study import Study
@@ -25,6 +25,7 @@ from ..nn.teminet import Architecture, Network
 from ..nn.training import (
     Schedule,
     check_device,
+    error_of,
     load_weights,
     reproducible,
     tensor,
@@ -35,6 +36,7 @@ from ..storage import stored
 from ._base import Model
 from ._calibration import Calibration
 from ._crossfit import CrossFit
+from ._judges import Judge
 from ._learner import JOINT
 
 THRESHOLD = 0.08
@@ -118,19 +120,22 @@ class TeminetLearner:
         preprocessors = self.preprocessing.fit(training, self.selection)
         inputs = Inputs.of(training.cohort, preprocessors)
         graphs = [self._graph(*own) for own in zip(preprocessors, inputs.observed, strict=True)]
-        classes, patients = len(training.outcome.classes), len(training)
+        outcome = training.outcome
+        classes, patients = len(outcome.classes), len(training)
         generator = torch.Generator().manual_seed(seed)
         network = Network([own.graph for own in graphs], classes, self.architecture, generator)
         network.to(self.device)
         *layers, present, truth = (
             tensor(array).to(self.device)
-            for array in (*inputs.values, inputs.present, np.eye(classes)[training.outcome.codes])
+            for array in (*inputs.values, inputs.present, outcome.indicators)
         )
         epochs = self.epochs_for(patients)
 
         def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
-            kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
             batch = [x[rows] for x in layers]
+            if not isinstance(outcome, Labels):
+                return network.scale_loss(batch, present[rows], partial(error_of, outcome, rows))
+            kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
             return network.loss(batch, present[rows], truth[rows], kl_weight, self.gamma)
 
         schedule = Schedule(
@@ -163,7 +168,8 @@ class TEMINET(Model):
     """Graph attention on each layer's co-expression network, fused by Dempster's rule.
 
     Luo et al., Int. J. Mol. Sci. 25(3):1655 (2024). The defaults are smaller and shorter than the
-    published ones, which :meth:`published` gives. It also takes the parameters of :class:`Model`.
+    published ones, which :meth:`published` gives. For numbers and survival the layers are fused by
+    their precision on held-out patients. It also takes the parameters of :class:`Model`.
 
     Parameters
     ----------
@@ -174,7 +180,7 @@ class TEMINET(Model):
         WGCNA's soft threshold β, or a dict by layer. None chooses it in each fit.
     threshold
         Features are linked where their adjacency exceeds this; or a dict by layer. A list of
-        values, or ``"grid"`` for 0.05 to 0.5, keeps the one with the best held-out log loss.
+        values, or ``"grid"`` for 0.05 to 0.5, keeps the one with the best held-out likelihood.
     network, correlation, backend
         As in :func:`omicweft.pp.coexpression`.
     graph_attention, fusion
@@ -308,29 +314,36 @@ class TEMINET(Model):
         for name in ("weight_decay", "gamma"):
             check_number(name, getattr(self, name), 0)
 
-    def _keep(self, fits: list[CrossFit], outcome: Labels) -> list[CrossFit]:
+    def _keep(self, fits: list[CrossFit], outcome: Outcome) -> list[CrossFit]:
         def held_out_loss(fit: CrossFit) -> float:
-            scores = self._evidence([fit.held_out])
-            proba = Calibration.fit(scores, outcome).apply(scores)
-            return -np.log(proba[np.arange(len(proba)), outcome.codes]).mean()
+            scores = self._evidence([fit.held_out], outcome.task)
+            return outcome.loss(Calibration.fit(scores, outcome).logits(scores))[0]
 
         return fits if len(fits) == 1 else [min(fits, key=held_out_loss)]
 
-    def _evidence(self, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
-        # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
-        if self.fusion == "concatenate":
-            return list(scores)
-        return [opinions.log_evidence(torch.from_numpy(logits)).numpy() for logits in scores]
+    def has_opinions(self, task: str) -> bool:
+        return self.fusion == "trust" and task == Labels.task
 
-    def _describe(self, scores: list[np.ndarray], proba: np.ndarray) -> Mapping[str, np.ndarray]:
-        described = super()._describe(scores, proba)
+    def _evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
+        # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
+        if not self.has_opinions(task):
+            return list(scores)
+        return [opinions.log_evidence(torch.from_numpy(scores[0])).numpy(), *scores[1:]]
+
+    def _describe(self, evidence: list[np.ndarray], judge: Judge) -> Mapping[str, np.ndarray]:
         if self.fusion == "concatenate":
-            return described
-        layers = torch.from_numpy(np.nan_to_num(scores[0]))
+            return {}
+        if not self.has_opinions(judge.task):
+            has, calibration = ~np.isnan(evidence[0][..., 0]), judge.calibration
+            weight = calibration.influence(evidence)[:, : has.shape[1]]
+            return {
+                "layer_uncertainty": np.where(has, calibration.unexplained[: has.shape[1]], 1),
+                "layer_weight": weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300),
+            }
+        layers = torch.from_numpy(np.nan_to_num(evidence[0]))
         belief, layer_uncertainty = opinions.belief_and_uncertainty(layers)
         _, uncertainty = opinions.belief_and_uncertainty(opinions.fuse(layers))
         return {
-            **described,
             "uncertainty": uncertainty.numpy(),
             "layer_belief": belief.flatten(1).numpy(),
             "layer_uncertainty": layer_uncertainty.numpy(),

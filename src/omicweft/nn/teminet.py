@@ -1,6 +1,6 @@
 """The TEMINET network: an encoder for each omics layer, and the fusion of their opinions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -99,3 +99,14 @@ class Network(nn.Module):
         losses = opinions.dirichlet_loss(together, each, kl_weight)
         counted = nn.functional.pad(present, (0, 1), value=1)
         return (total + (losses * counted).sum()) / len(truth)
+
+    def scale_loss(
+        self, layers: Sequence[Tensor], present: Tensor, error: Callable[[Tensor, Tensor], Tensor]
+    ) -> Tensor:
+        """For numbers and survival: each layer's `error`, and that of the layers together."""
+        logits, joint = self(layers, present)
+        if joint is None:
+            shares = present / present.sum(dim=1, keepdim=True).clamp(min=1)
+            joint = (logits * shares[..., None]).sum(dim=1)
+        scores = torch.cat([logits, joint[:, None]], dim=1).diff()[..., 0]
+        return error(scores, nn.functional.pad(present, (0, 1), value=1)).sum() / len(present)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..data.outcome import Scale
 from ..errors import InputError
 
 
@@ -73,6 +74,13 @@ def reproducible() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def error_of(outcome: Scale, rows: Tensor, scores: Tensor, counted: Tensor) -> Tensor:
+    """`Scale.error` of each column, with its gradient handed to autograd."""
+    arrays = scores.detach().cpu().numpy().astype(float), counted.cpu().numpy() > 0, rows.numpy()
+    value, gradient = (torch.from_numpy(own).to(scores) for own in outcome.error(*arrays))
+    return value + ((scores - scores.detach()) * gradient).sum(dim=0)
 
 
 def tensor(array: np.ndarray) -> Tensor:

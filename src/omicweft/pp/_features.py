@@ -13,9 +13,10 @@ from anndata import AnnData
 from ..data import steps
 from ..data.cohort import Cohort, Layer, check_layer_names, for_layer, modalities
 from ..data.columns import Column, column, split_roles
-from ..data.outcome import Labels
+from ..data.outcome import Times
 from ..data.preprocessing import Preprocessing
 from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
+from ..data.target import Target
 from ..data.transforms import Transform
 from ..errors import InputError
 from ._layers import Data, in_var_order, writable
@@ -195,6 +196,9 @@ def select_features(
     data: Data,
     target: Column,
     *,
+    time: Column | None = None,
+    event: object = None,
+    task: str = "auto",
     n_features: int | Mapping[str, int] = N_FEATURES,
     max_features: int | Mapping[str, int] = MAX_FEATURES,
     preprocessing: Preprocessing | None = None,
@@ -203,15 +207,17 @@ def select_features(
     key_added: str = "selected",
     copy: bool = False,
 ) -> Data | None:
-    """Mark each layer's top features by ANOVA, after filtering and transforming.
+    """Mark each layer's top features, after filtering and transforming.
+
+    Classes are tested by ANOVA, numbers by correlation, and survival by Cox's score test.
 
     The mark has seen the labels. Models ignore it and select again in each fit, so do not subset
     the data by it before modelling: every score would then be too good.
 
     Parameters
     ----------
-    target
-        The column of ``obs`` with the classes. Patients without a label take no part.
+    target, time, event, task
+        As in :func:`omicweft.tl.ensemble`. Patients without an outcome take no part.
     n_features, max_features
         As in :class:`omicweft.models.TEMINET`.
     preprocessing
@@ -220,21 +226,22 @@ def select_features(
 
     Returns
     -------
-    The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``, and ANOVA's F
-    in ``var[key_added + "_f"]``, which is NaN for the features that the filters drop.
+    The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``, and the
+    test's F (for survival, χ²) in ``var[key_added + "_f"]``, which is NaN for a filtered feature.
     """
     data = writable(data, copy)
     settings, selection = preprocessing or Preprocessing(), Anova(n_features, max_features)
     settings.check(modalities(data))
     selection.check(modalities(data))
-    outcome = Labels.of(column(data, target, "target"))
+    outcome = Target(target, time, event, task).outcome(data)
     outcome.check_learnable(1, "to be compared")
     for mod, _, training in list(_layers(data, split, layer, outcome.known)):
         _, explained, kept = settings.select(training, outcome, selection)
-        counts = outcome.take(training.present).observed().counts
+        patients, freedom = training.present.sum(), outcome.take(training.present).freedom
         with np.errstate(divide="ignore", invalid="ignore"):
             odds = explained / np.maximum(1 - explained, 0)
-            f = odds * (counts.sum() - len(counts)) / (len(counts) - 1)
+            f = odds * (patients - freedom - 1) / freedom
+        f = explained * (patients - 1) if isinstance(outcome, Times) else f
         mod.var[key_added] = np.isin(np.arange(mod.n_vars), training.columns[kept])
         mod.var[f"{key_added}_f"] = in_var_order(training, f)
     return data if copy else None

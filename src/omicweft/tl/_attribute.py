@@ -7,12 +7,13 @@ from mudata import MuData
 from scipy import sparse
 
 from ..data.cohort import feature_keys, modalities
-from ..errors import check_choice, check_number
+from ..errors import InputError, check_choice, check_number
 from ..explain import ranking
 from ..explain.attribution import Attribution, attribute_held_out
 from ..explain.fitted import Fitted
 from ..explain.gradients import STEPS
 from ..explain.relevance import network_relevance
+from ..get._results import decisions
 from ..models import PSN
 from ..pp._layers import Data, writable
 from ._fitted import by_feature, fitted_of
@@ -64,7 +65,8 @@ def attribute(
         For ``"f1"`` only.
     ``layers[key + "_attribution"]``
         With two classes, the push on the log-odds of the second. With more, on those of the
-        patient's predicted class. Sparse in a layer of over 20,000 features.
+        patient's predicted class. For numbers, on the value; for survival, on the log hazard.
+        Sparse in a layer of over 20,000 features.
     ``layers[key + "_attribution_0"]``, ``…_1`` and so on
         With more than two classes, the push towards each, in the order of the classes.
 
@@ -83,6 +85,8 @@ def record_attribution(
     data: MuData | AnnData, key: str, fitted: Fitted, method: str = METHODS[0], steps: int = STEPS
 ) -> None:
     result, classes = data.uns[key], fitted.model.classes_
+    if method == "f1" and fitted.model.task_ != "classification":
+        raise InputError(f"F1 is for classes: for {fitted.model.task_}, use another method.")
     found = attribute_held_out(fitted, ablate=method != METHODS[0], steps=steps)
     among = ranking.reference_patients(fitted, found)
     table = ranking.summarise(found, among)
@@ -99,7 +103,7 @@ def record_attribution(
     for field, column in table.items():
         for mod, values in by_feature(data, column, 0.0):
             mod.var[f"{key}_{field}"] = values
-    predicted = pd.Index(classes).get_indexer(data.obs[key].astype(object))
+    predicted = decisions(data, key)
     for name, mod in modalities(data).items():
         rows = data.obs_names.get_indexer(mod.obs_names)
         toward = {"": predicted[rows] if len(classes) > 2 else 1}

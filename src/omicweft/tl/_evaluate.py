@@ -7,6 +7,7 @@ from mudata import MuData
 from sklearn.base import BaseEstimator
 
 from ..data.columns import Column
+from ..data.target import Target
 from ..errors import check_number
 from ..evaluation import evaluate as evaluation
 from ..evaluation.design import FOLDS, Design
@@ -23,6 +24,11 @@ def evaluate(
     target: Column,
     models: Sequence[str | BaseEstimator] | Mapping[str, str | BaseEstimator] = DEFAULT_MODELS,
     *,
+    time: Column | None = None,
+    event: object = None,
+    task: str = "auto",
+    times: Sequence[float] | None = None,
+    covariates: Sequence[str] = (),
     split: Column | None = None,
     test: MuData | AnnData | None = None,
     group: Column | None = None,
@@ -44,17 +50,22 @@ def evaluate(
 
     Parameters
     ----------
-    data, target, split, group, folds, repeats, positive, random_state, n_jobs, verbose, copy
+    data, target, time, event, task, times, split, group, folds, repeats, positive
         As in :func:`ensemble`.
+    covariates
+        Clinical columns for every model to use. The first model is then also scored on the omics
+        alone, as ``<name>_omics``, and ``clinical`` on the covariates alone.
     models
-        Names, our estimators, or any scikit-learn classifiers; a dict gives them other names.
+        Names, our estimators, or any scikit-learn estimators; a dict gives them other names.
     test
         An external cohort to score, after training on all of `data`. It has the `target` column.
     permutations
-        Also test each model's AUC against this many shuffles of the labels. Under
-        cross-validation, each costs a whole evaluation.
+        Also test each model's AUC, R² or concordance against this many shuffles of the outcome.
+        Under cross-validation, each costs a whole evaluation.
     backend
         For the models given by name.
+    random_state, n_jobs, verbose, copy
+        As in :func:`ensemble`.
     key_added
         Names the results.
 
@@ -69,9 +80,11 @@ def evaluate(
     check_number("permutations", permutations, 0, whole=True)
     seed = as_seed(random_state)
     named = resolve_all(models, random_state=seed, backend=backend)
+    wanted = Target(target, time, event, task, times, covariates)
     design = Design.of(
-        data, target, split=split, test=test, group=group, folds=folds, repeats=repeats, seed=seed
+        data, wanted, split=split, test=test, group=group, folds=folds, repeats=repeats, seed=seed
     )
+    named = evaluation.with_baselines(design, named)
     result = evaluation.evaluate(design, named, positive=positive, n_jobs=n_jobs, progress=verbose)
     tables = {}
     if permutations:

@@ -8,19 +8,20 @@ from anndata import AnnData
 from mudata import MuData
 
 from .. import get
-from ..data.cohort import Cohort, feature_keys, modalities
-from ..data.outcome import Labels
+from ..data.cohort import feature_keys, modalities
+from ..data.outcome import Labels, Numbers, Outcome, Times
 from ..data.study import Study
 from ..errors import InputError
 from ..explain.fitted import Fitted
 from ..get._results import entry
 from ..models import Model
+from ..models._judges import TimeJudge
 
 
 def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> Fitted:
     """What `record_model` wrote, for the patients still in `data`. A comparator must be given."""
     model = model or get.model(data, key)
-    record, cohort = entry(data, key, "training"), Cohort.of(data)
+    record, cohort = entry(data, key, "training"), model.patients_of(data)
     positions = cohort.patients.get_indexer(pd.Index(record["samples"], dtype=object))
     kept = positions >= 0
     tested = (data.obs[f"{key}_role"] == "test").to_numpy(bool)
@@ -31,11 +32,21 @@ def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> F
         )
     training = Study(
         cohort.only(entry(data, key, "layers")).take(positions[kept]),
-        Labels(model.fit_.target, model.classes_, np.asarray(record["codes"])[kept]),
+        _outcome(model, np.asarray(record["outcome"])[kept]),
         np.asarray(record["groups"])[kept] if "groups" in record else None,
     )
     left_out_by = np.asarray(record["left_out_by"])[kept]
     return Fitted(model, model.admit(cohort), training, left_out_by, tested)
+
+
+def _outcome(model: Model, array: np.ndarray) -> Outcome:
+    name, judge = model.fit_.target, model.fit_.judge
+    if isinstance(judge, TimeJudge):
+        time, event = array.T
+        return Times(name, time, event > 0, judge.time_name, judge.event_names, judge.horizons)
+    return (
+        Labels(name, model.classes_, array) if judge.task == Labels.task else Numbers(name, array)
+    )
 
 
 def by_feature(

@@ -40,8 +40,8 @@ def panel(
     sizes
         The numbers of features to try; one number forces that size.
     tolerance
-        The smallest panel is chosen whose AUC is within this of the whole model's or, if that is
-        lower, of the best panel's.
+        The smallest panel is chosen whose AUC, R² or concordance is within this of the whole
+        model's or, if that is lower, of the best panel's. Covariates take no part.
     folds
         Of the stratified cross-validation, which keeps groups together.
     random_state, n_jobs, verbose

@@ -1,18 +1,19 @@
 """One model's honest predictions for every patient of a MuData."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..data.columns import Column
+from ..data.target import Target
 from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
-from ..evaluation.evaluate import evaluate
+from ..evaluation.evaluate import evaluate, with_baselines
 from ..models import PSN, TEMINET, Ensemble, Model
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._record import check_key, record_model
 
-_DOC = """Predict each patient's class with :class:`~omicweft.models.{model}`, and score it.
+_DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`, and score it.
 
     No labelled patient's prediction or embedding comes from a fit that trained on that patient.
     Without `split` they come from cross-validation (its first repeat), and the stored model, which
@@ -25,7 +26,19 @@ _DOC = """Predict each patient's class with :class:`~omicweft.models.{model}`, a
         A MuData, or the AnnData of a single layer. Only ``.X`` is used: marks and graphs from
         :mod:`~omicweft.pp` are ignored, and learned again in each fit.
     target
-        The column of ``obs`` with the classes, or a value for each patient.
+        The column of ``obs`` to predict, or a value for each patient. With `time`, whether the
+        event happened.
+    time
+        The column of follow-up times, which makes the task survival.
+    event
+        The value, or values, of `target` that mean the event. It is needed unless the column holds
+        0/1, true/false, Y/N or alive/dead.
+    task
+        ``"classification"``, ``"regression"`` or ``"survival"``; ``"auto"`` tells from the values.
+    times
+        At which to give survival probabilities; None for the quartiles of the times of events.
+    covariates
+        Clinical columns to use beside the omics; see :func:`omicweft.get.added_value`.
     split
         A column that holds ``train`` and ``test``.
     group
@@ -52,18 +65,24 @@ _DOC = """Predict each patient's class with :class:`~omicweft.models.{model}`, a
     The copy if `copy`, else None. With ``key = key_added``, these fields are written:
 
     ``obs[key]``, ``obs[key + "_uncertainty"]``, ``obs[key + "_role"]``
-        The class; how unsure the model is; and ``out-of-fold``, ``test`` or ``unlabelled``.
+        The class, the value or the risk group; how unsure the model is; and ``out-of-fold``,
+        ``test`` or ``unlabelled``.
     ``obsm[key + "_proba"]``, ``obsm[key + "_set"]``
         Probabilities, and 1 for the classes in the prediction set; columns follow the classes.
+    ``obsm[key + "_interval"]``
+        For numbers: the ends of the prediction interval.
+    ``obs[key + "_risk"]``, ``obsm[key + "_survival"]``
+        For survival: the log hazard ratio, and the probability of no event by each of the `times`.
     ``obsm["X_" + key]``
-        The held-out scores that the probabilities come from, for embeddings.{more}
+        The held-out scores that the predictions come from, for embeddings.{more}
     ``uns[key]``
-        ``params``, ``classes``, ``layers``, ``metrics``, and the fitted ``model``.{after}
+        ``task``, ``params``, ``classes``, ``layers``, ``metrics``, and the fitted ``model``.{after}
     """
 _OPINIONS = """ They are each layer's
         log-evidence for each class.
     ``obsm[key + "_layer_belief"]``, ``obsm[key + "_layer_uncertainty"]``
-        Each layer's opinion; see :func:`omicweft.get.opinions`."""
+        Each layer's opinion; see :func:`omicweft.get.opinions`. For numbers and survival,
+        ``_layer_weight`` takes the place of the belief."""
 _NETWORKS = """ Also
         ``networks``, which is :attr:`omicweft.models.PSN.networks_`."""
 
@@ -73,6 +92,11 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         data: Data,
         target: Column,
         *,
+        time: Column | None = None,
+        event: object = None,
+        task: str = "auto",
+        times: Sequence[float] | None = None,
+        covariates: Sequence[str] = (),
         split: Column | None = None,
         group: Column | None = None,
         folds: int = FOLDS,
@@ -86,14 +110,15 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         **params: Any,
     ) -> Data | None:
         data = writable(data, copy)
-        check_key(data, key_added, target, split, group)
+        wanted = Target(target, time, event, task, times, covariates)
+        check_key(data, key_added, target, time, split, group, *wanted.covariate_names)
         if unknown := set(params) - set(model().get_params()):
             raise InputError(f"{model.__name__} has no setting {examples(sorted(unknown))}.")
         seed = as_seed(random_state)
         design = Design.of(
-            data, target, split=split, group=group, folds=folds, repeats=repeats, seed=seed
+            data, wanted, split=split, group=group, folds=folds, repeats=repeats, seed=seed
         )
-        models = {model.name: model(random_state=seed, **params)}
+        models = with_baselines(design, {model.name: model(random_state=seed, **params)})
         evaluation = evaluate(
             design, models, positive=positive, final=True, n_jobs=n_jobs, progress=verbose
         )

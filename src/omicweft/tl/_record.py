@@ -13,13 +13,24 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from ..data.outcome import Labels, Outcome, Times
 from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
 from ..explain.separators import perfect_separators
 from ..models._base import Model, Trained
+from ..storage import FORMAT
 
-MATRICES = ("proba", "set", "layer_belief", "layer_uncertainty")
+MATRICES = (
+    "proba",
+    "set",
+    "interval",
+    "survival",
+    "layer_belief",
+    "layer_uncertainty",
+    "layer_weight",
+)
+HELD_OUT = ("decision", "uncertainty", "proba", "set", "value", "interval", "risk", "survival")
 PACKAGES = ("omicweft", "numpy", "scikit-learn", "torch", "xgboost", "xgboost-cpu", "captum")
 
 
@@ -27,7 +38,7 @@ def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
     """Refuse a key whose results would replace something other than earlier results."""
     taken = {f"{key}_{name}" for name in MATRICES} | {f"X_{key}"}
     clash = "/" in key or not key or taken & set(getattr(data, "mod", ()))
-    own_columns = [key, f"{key}_uncertainty", f"{key}_role"]
+    own_columns = [key, f"{key}_uncertainty", f"{key}_role", f"{key}_risk"]
     foreign = key not in data.uns and any(name in data.obs for name in own_columns)
     if clash or foreign or any(isinstance(c, str) and c in own_columns for c in columns):
         raise InputError(f"Results named {key!r} would clash with the data: use another key_added.")
@@ -38,6 +49,12 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
     predictions, roles = evaluation.everyone
     model = evaluation.final_model
     data.obs[key] = pd.Categorical.from_codes(predictions.codes, pd.Index(list(model.classes_)))
+    if "value" in predictions.arrays:
+        data.obs[key] = predictions["value"]
+    if "risk" in predictions.arrays:
+        data.obs[f"{key}_risk"] = predictions["risk"]
+    elif f"{key}_risk" in data.obs:
+        del data.obs[f"{key}_risk"]
     data.obs[f"{key}_uncertainty"] = predictions["uncertainty"]
     data.obs[f"{key}_role"] = pd.Categorical(roles)
     data.obsm[f"X_{key}"] = np.nan_to_num(predictions["embedding"])
@@ -55,6 +72,9 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         "training": _training(evaluation._final),
         **({"model": model.stored_form()} if model.storable else {}),
     }
+    if model.covariates_:
+        data.uns[key]["covariate_effects"] = _indexed(model.covariate_effects_)
+        data.uns[key]["added_value"] = _indexed(evaluation.added_value)
     if len(separators := perfect_separators(evaluation.design.training)):
         data.uns[key]["perfect_separators"] = _indexed(separators)
 
@@ -64,7 +84,7 @@ def _training(trained: Trained) -> dict[str, np.ndarray]:
     training = trained.training
     return {
         "samples": training.cohort.patients.to_numpy(dtype=object),
-        "codes": training.outcome.codes,
+        "outcome": training.outcome.array,
         "left_out_by": left_out_by(trained),
         **({} if training.groups is None else {"groups": training.groups}),
     }
@@ -78,6 +98,7 @@ def record_evaluation(
         "metrics": evaluation.metrics,
         "comparisons": evaluation.comparisons,
         "by_class": evaluation.by_class,
+        "added_value": evaluation.added_value,
         **tables,
     }
     data.uns[key] = {
@@ -91,25 +112,43 @@ def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     return {
         "models": np.array(models, dtype=object),
         "samples": scored.cohort.patients.to_numpy(dtype=object),
-        "truth": np.array([str(label) for label in scored.outcome.labels], dtype=object),
+        **_truth(scored.outcome),
         # Models × repeats × patients.
         "held_out": {
             name: np.array([[repeat[name] for repeat in held_out[model]] for model in models])
-            for name in ("proba", "decision", "set", "uncertainty")
+            for name in HELD_OUT
+            if name in held_out[models[0]][0].arrays
         },
     }
 
 
+def _truth(outcome: Outcome) -> dict[str, np.ndarray]:
+    if isinstance(outcome, Times):
+        return {"truth": outcome.event, "truth_time": outcome.time}
+    if isinstance(outcome, Labels):
+        return {"truth": np.array([str(label) for label in outcome.labels], dtype=object)}
+    return {"truth": outcome.values}
+
+
 def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     outcome, positive = evaluation.design.training.outcome, evaluation.positive
+    sheet = evaluation.design.training.cohort.covariates
+    survival = {}
+    if isinstance(outcome, Times):
+        survival = {"time": outcome.time_name, "times": np.array(outcome.horizons)}
     return {
+        "format": FORMAT,
         **_held_out(evaluation, models),
+        "task": outcome.task,
         "target": outcome.name,
+        **survival,
+        **({} if sheet is None else {"covariates": sheet.columns.to_numpy(dtype=object)}),
         "classes": outcome.classes,
         "design": str(evaluation.design),
         "seed": evaluation.design.seed,
         "verdict": str(evaluation.verdict),
         "verdict_on_rivals": evaluation.verdict.rivals,
+        "verdict_on_gain": evaluation.verdict.gain,
         "beats_chance": np.isin(models, evaluation.verdict.beating_chance),
         "versions": _versions(),
         **({} if positive is None else {"positive": str(outcome.classes[positive])}),

@@ -12,6 +12,7 @@ from tqdm.auto import tqdm
 
 from ..data.cohort import Cohort
 from ..data.columns import Column
+from ..data.target import Target
 from ..errors import InputError, check_number
 from ..evaluation import masking, studies
 from ..evaluation.design import FOLDS, Design
@@ -21,12 +22,18 @@ from ..models._registry import resolve, resolve_all
 from ..models._teminet import TEMINET
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
+from ..storage import FORMAT
 from ._record import _indexed, check_key
 
 
 class Options(TypedDict, total=False):
     """What every study takes; the defaults are `_run`'s."""
 
+    time: Column | None
+    event: object
+    task: str
+    times: Sequence[float] | None
+    covariates: Sequence[str]
     split: Column | None
     test: MuData | AnnData | None
     group: Column | None
@@ -68,8 +75,9 @@ def study_components(
     key_added
         Names the results.
     **options
-        ``split``, ``test``, ``group``, ``folds``, ``repeats``, ``positive``, ``random_state``,
-        ``n_jobs``, ``verbose`` and ``copy``, as in :func:`evaluate`.
+        ``time``, ``event``, ``task``, ``times``, ``covariates``, ``split``, ``test``, ``group``,
+        ``folds``, ``repeats``, ``positive``, ``random_state``, ``n_jobs``, ``verbose`` and
+        ``copy``, as in :func:`evaluate`.
 
     Returns
     -------
@@ -203,6 +211,11 @@ def _run(
     seeds: int,
     key: str,
     *,
+    time: Column | None = None,
+    event: object = None,
+    task: str = "auto",
+    times: Sequence[float] | None = None,
+    covariates: Sequence[str] = (),
     split: Column | None = None,
     test: MuData | AnnData | None = None,
     group: Column | None = None,
@@ -222,7 +235,7 @@ def _run(
         seed = (first + offset) % 2**32
         design = Design.of(
             data,
-            target,
+            Target(target, time, event, task, times, covariates),
             split=split,
             test=test,
             group=group,
@@ -233,6 +246,8 @@ def _run(
         runs.append(score(design, positive=positive, n_jobs=n_jobs).assign(seed=seed))
     by_seed = pd.concat(runs, ignore_index=True)
     data.uns[key] = {
+        "format": FORMAT,
+        "task": design.training.outcome.task,
         "target": design.training.outcome.name,
         "design": str(design),
         "seeds": seeds,

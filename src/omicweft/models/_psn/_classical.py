@@ -14,6 +14,7 @@ from sklearn.feature_selection import RFECV
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from ...data.outcome import POLES, Outcome
 from ...data.study import Fold
 from ...storage import stored
 from .._boosting import Trees
@@ -73,7 +74,7 @@ def as_arrays(fitted: Any) -> Scorer:
     """One of the `ESTIMATORS`, in a form that can be stored."""
     if not hasattr(fitted, "coef_"):
         return Forest.of(getattr(fitted, "estimators_", [fitted]))
-    spread = np.array([[-0.5, 0.5]]) if len(fitted.coef_) == 1 else np.eye(len(fitted.coef_))
+    spread = POLES[None] if len(fitted.coef_) == 1 else np.eye(len(fitted.coef_))
     return LinearScorer(fitted.coef_.T @ spread, fitted.intercept_ @ spread)
 
 
@@ -84,9 +85,10 @@ class Classical:
     eliminate: bool
 
     def fit(
-        self, values: np.ndarray, codes: np.ndarray, folds: Sequence[Fold], seed: int
+        self, values: np.ndarray, outcome: Outcome, folds: Sequence[Fold], seed: int
     ) -> tuple[Scorer, np.ndarray]:
-        """The learner, and a mask of the features that it takes."""
+        """The learner of classes, and a mask of the features that it takes."""
+        codes = outcome.array
         estimator = clone(ESTIMATORS[self.name]).set_params(random_state=seed)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from ...data import steps
-from ...data.outcome import Labels
+from ...data.outcome import Outcome
 from ...data.study import Fold
 from ...storage import stored
 from .._ridge import LinearScorer
@@ -35,17 +35,17 @@ class Classifier:
         method: Tuning | Classical,
         features: np.ndarray,
         names: Sequence[str],
-        outcome: Labels,
+        outcome: Outcome,
         folds: Sequence[Fold],
         seed: int,
     ) -> Self:
-        seen, codes = outcome.counts > 0, outcome.observed().codes
+        seen, outcome = outcome.seen, outcome.observed()
         columns = np.flatnonzero(steps.informative(features, 1, 0, _LEAST_SD))
         if len(columns):
             values = steps.Scaler.fit(features[:, columns]).apply(features[:, columns])
             # A fold that trains without some class would only measure that.
-            whole = [fold for fold in folds if len(np.unique(codes[fold[0]])) == seen.sum()]
-            scorer, kept = method.fit(values, codes, whole, seed)
+            whole = [fold for fold in folds if outcome.take(fold[0]).seen.all()]
+            scorer, kept = method.fit(values, outcome, whole, seed)
             columns = columns[kept]
         else:
             scorer = LinearScorer(np.zeros((0, seen.sum())), np.zeros(seen.sum()))

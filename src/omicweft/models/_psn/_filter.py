@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from ...data.cohort import check_layer_names, for_layer
-from ...data.outcome import Labels
+from ...data.outcome import Outcome
 from ...data.selection import rank
 from ...errors import check_number
 
@@ -20,7 +20,8 @@ MAX_FEATURES = 1000
 class RankSum:
     """Keeps the features with a Benjamini–Hochberg q below `fdr`, within bounds on their number.
 
-    The test is Kruskal and Wallis's, which for two classes is Wilcoxon's rank-sum test.
+    The test is Kruskal and Wallis's, which for two classes is Wilcoxon's rank-sum test. For
+    numbers it is Spearman's, and for survival times the Cox score test of the ranks.
     """
 
     fdr: float = FDR
@@ -34,11 +35,11 @@ class RankSum:
             for layer in layers:
                 check_number(name, for_layer(getattr(self, name), layer, 1), 1, whole=True)
 
-    def score(self, values: np.ndarray, outcome: Labels) -> np.ndarray:
+    def score(self, values: np.ndarray, outcome: Outcome) -> np.ndarray:
         """Each column's −log p."""
         # Corrected for ties, H is n − 1 times the ranks' share of variance between the classes.
         h = (len(values) - 1) * outcome.association(stats.rankdata(values, axis=0))
-        log_p = stats.chi2.logsf(h, max(np.count_nonzero(outcome.counts) - 1, 1))
+        log_p = stats.chi2.logsf(h, outcome.freedom)
         # Where p underflows, its leading term keeps the features in order.
         return np.where(np.isfinite(log_p), -log_p, h / 2)
 

@@ -1,13 +1,13 @@
 """One fit of a PSN: placing new patients, or putting them into the graph."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ...data.cohort import Cohort
-from ...data.outcome import Labels
+from ...data.outcome import Labels, Outcome
 from ...data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
 from ...data.study import Fold, Study
 from ...storage import stored
@@ -81,8 +81,7 @@ class TransductiveMember(PsnMember):
     method: Tuning | Classical
     values: list[np.ndarray]
     present: np.ndarray
-    codes: np.ndarray
-    classes: int
+    outcome: Outcome
     folds: list[Fold]
     seed: int
 
@@ -95,10 +94,9 @@ class TransductiveMember(PsnMember):
             np.vstack([self.present, inputs.present[new]]),
         )
         _, nodes, _ = self.graphs.build(list(self.preprocessors), everyone, self.seed)
-        training, scored = np.split(own_features(nodes), [len(self.codes)])
-        outcome = Labels("", np.arange(self.classes), self.codes)
+        training, scored = np.split(own_features(nodes), [len(self.present)])
         classifier = Classifier.fit(
-            self.method, training, feature_names(nodes), outcome, self.folds, self.seed
+            self.method, training, feature_names(nodes), self.outcome, self.folds, self.seed
         )
         features = np.full((len(patients), scored.shape[1]), np.nan)
         features[new] = scored
@@ -119,11 +117,13 @@ class PsnLearner:
         preprocessors = self.preprocessing.fit(training, self.selection)
         training = training.take(np.flatnonzero(training.cohort.only(preprocessors).measured))
         inputs, outcome = Inputs.of(training.cohort, preprocessors), training.outcome
-        if np.count_nonzero(outcome.counts) < 2:
+        if not outcome.varies:
             raise NothingToLearnError
         folds = _tuning_folds(training, seed)
         references, nodes, records = self.graphs.build(list(preprocessors), inputs, seed)
         if self.transductive:
+            if isinstance(outcome, Labels):  # only arrays of numbers are stored as arrays
+                outcome = replace(outcome, classes=np.arange(len(outcome.classes)))
             return TransductiveMember(
                 preprocessors,
                 records,
@@ -131,8 +131,7 @@ class PsnLearner:
                 self.method,
                 inputs.values,
                 inputs.present,
-                outcome.codes,
-                len(outcome.classes),
+                outcome,
                 folds,
                 seed,
             )
@@ -147,5 +146,5 @@ class PsnLearner:
 
 
 def _tuning_folds(training: Study, seed: int) -> list[Fold]:
-    splittable = training.units > 1 and training.outcome.counts.max() > 1
+    splittable = training.units > 1 and np.bincount(training.outcome.strata).max() > 1
     return training.folds(TUNING_FOLDS, seed) if splittable else []

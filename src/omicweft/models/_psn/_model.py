@@ -41,7 +41,8 @@ class PSN(Model):
         fuses the graphs by SNF, and measures that one.
     classifier
         ``"network"``, or a classical learner: ``"svm"`` (linear), ``"random_forest"``,
-        ``"logistic"`` or ``"tree"``. All weigh the classes equally.
+        ``"logistic"`` or ``"tree"``. All weigh the classes equally. Only the network also
+        learns numbers and survival.
     eliminate
         Drop features for as long as that helps in inner folds, as ``"abridged"`` does, but from
         any feature set.
@@ -119,7 +120,7 @@ class PSN(Model):
         ``approximate`` names the centralities that were sampled. The graphs are those of the
         training patients; `transductive` builds larger ones for each prediction.
         """
-        [committee] = self.fit_.committees
+        committee = self.fit_.committees[0]
         members = [own for own in committee.members if isinstance(own, PsnMember)]
         return pd.DataFrame(
             {"fit": fit, **asdict(record)}
@@ -179,6 +180,11 @@ class PSN(Model):
         check_choice("features", self.features, FEATURE_SETS)
         check_choice("fusion", self.fusion, ("feature", "network"))
         check_choice("classifier", self.classifier, ("network", *ESTIMATORS))
+        if self.classifier != "network" and training.outcome.task != "classification":
+            raise InputError(
+                f"The PSN's {self.classifier!r} learner is for classes: for "
+                f"{training.outcome.task}, use classifier='network'."
+            )
         check_choice("kernel", self.kernel, ("auto", "correlation", "affinity"))
         for name in ("eliminate", "transductive"):
             check_choice(name, getattr(self, name), (False, True))

@@ -1,7 +1,7 @@
 """The class-weighted network: tuned in folds, stopped early, and abridged."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...data.outcome import Labels, Outcome
 from ...data.selection import rank
 from ...data.study import Fold
-from ...nn.training import Schedule, reproducible, tensor, train
+from ...nn.training import Schedule, error_of, reproducible, tensor, train
 from ...storage import stored
 from ._lanes import Candidate, Lanes, Perceptron
 
@@ -36,7 +37,7 @@ class Tuning:
     abridge: bool
 
     def fit(
-        self, values: np.ndarray, codes: np.ndarray, folds: Sequence[Fold], seed: int
+        self, values: np.ndarray, outcome: Outcome, folds: Sequence[Fold], seed: int
     ) -> tuple[Perceptron, np.ndarray]:
         """The best network, and a mask of the features that it takes."""
         generator = torch.Generator().manual_seed(seed)
@@ -44,13 +45,13 @@ class Tuning:
         for depth, batch_size in product(sorted(set(map(len, self.hidden))), self.batch_sizes):
             alike = [widths for widths in self.hidden if len(widths) == depth]
             candidates = [Candidate(*own, every) for own in product(alike, self.learning_rates)]
-            results.append(self._race(candidates, batch_size, values, codes, folds, generator))
+            results.append(self._race(candidates, batch_size, values, outcome, folds, generator))
         _, winner, network = min(results, key=lambda result: result[0])
         if self.abridge and folds:
             position = np.argsort(rank(relevance(network, values)))
             nested = [replace(winner, inputs=position <= last) for last in range(len(every))]
             _, winner, network = self._race(
-                nested, network.batch_size, values, codes, folds, generator
+                nested, network.batch_size, values, outcome, folds, generator
             )
         first, *rest = network.weights
         return replace(network, weights=[first[winner.inputs], *rest]), winner.inputs
@@ -60,39 +61,33 @@ class Tuning:
         candidates: Sequence[Candidate],
         batch_size: int,
         values: np.ndarray,
-        codes: np.ndarray,
+        outcome: Outcome,
         folds: Sequence[Fold],
         generator: torch.Generator,
     ) -> tuple[float, Candidate, Perceptron]:
         """Train each candidate on each fold and, in the last copy, on everyone."""
-        patients, copies = len(codes), len(folds) + 1
+        patients, copies = len(values), len(folds) + 1
         trains = np.ones((copies, patients), bool)
         for row, (_, held_out) in enumerate(folds):
             trains[row, held_out] = False
-        truth = np.eye(codes.max() + 1, dtype=bool)[codes].T
-        # Copies × classes × patients. With no usable fold, the training loss has to decide.
-        counted = trains[:, None] & truth
-        judged = ~trains[:, None] & truth if folds else counted
-        to_learn = tensor(counted / np.maximum(counted.sum(2, keepdims=True), 1) / len(truth))
-        to_judge = tensor(judged / np.maximum(judged.sum((0, 2), keepdims=True), 1) / len(truth))
-        lanes = Lanes(candidates, copies, len(truth), self.dropout, generator)
+        # With no usable fold, the training loss has to decide.
+        to_learn = _criterion(outcome, trains, len(candidates), pooled=False)
+        to_judge = _criterion(outcome, ~trains if folds else trains, len(candidates), pooled=True)
+        lanes = Lanes(candidates, copies, len(outcome.classes), self.dropout, generator)
         x, steps_an_epoch = tensor(values), max(1, round(patients / batch_size))
         epochs = self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
         epoch, best = 0, (math.inf, candidates[0], lanes.extract(0, copies - 1, batch_size, 0))
 
-        def cross_entropy(log_proba: Tensor, weights: Tensor) -> Tensor:
-            return -log_proba.view(len(candidates), -1) @ weights.flatten()
-
         def loss(rows: Tensor, _: int) -> Tensor:
             log_proba, squares = lanes(x[rows])
-            fit = cross_entropy(log_proba, to_learn[..., rows]).sum() * (patients / len(rows))
+            fit = to_learn(log_proba, rows).sum() * (patients / len(rows))
             return fit + self.weight_decay * squares
 
         @torch.no_grad()
         def stop() -> bool:
             nonlocal best, epoch
             epoch += 1
-            losses = cross_entropy(lanes(x)[0], to_judge)
+            losses = to_judge(lanes(x)[0], torch.arange(patients))
             index = int(losses.argmin())
             if losses[index] < best[0]:
                 network = lanes.extract(index, copies - 1, batch_size, epoch)
@@ -102,6 +97,30 @@ class Tuning:
         with reproducible():
             train(lanes, loss, patients, Schedule(epochs, batch_size, 1.0, 0.0), generator, stop)
         return best
+
+
+def _criterion(
+    outcome: Outcome, counted: np.ndarray, candidates: int, pooled: bool
+) -> Callable[[Tensor, Tensor], Tensor]:
+    """Each candidate's loss, from the lanes' output for some rows.
+
+    `counted` is copies × patients. The loss is a mean in each copy or, if `pooled`, over them all.
+    """
+    axes = (0, -1) if pooled else (-1,)
+    if isinstance(outcome, Labels):
+        cells = counted[:, None] & (outcome.indicators.T > 0)
+        weights = tensor(cells / np.maximum(cells.sum(axes, keepdims=True), 1) / cells.shape[1])
+        return lambda log_proba, rows: (
+            -log_proba.view(candidates, -1) @ weights[..., rows].flatten()
+        )
+    sizes = np.maximum((counted & outcome.informative).sum(axes), 1)
+    shares, lanes = tensor(np.ones(len(counted)) / sizes), tensor(np.tile(counted.T, candidates))
+
+    def loss(log_proba: Tensor, rows: Tensor) -> Tensor:
+        errors = error_of(outcome, rows, log_proba.diff(dim=1)[:, 0].T, lanes[rows])
+        return errors.view(candidates, -1) @ shares
+
+    return loss
 
 
 def relevance(network: Perceptron, values: np.ndarray) -> np.ndarray:

@@ -1,56 +1,30 @@
-"""Metrics of predictions, under many weightings of the patients at once.
-
-They equal scikit-learn's with ``sample_weight``. Taking all resamples in one pass is what makes
-intervals on every metric of every model cost a moment instead of minutes.
-"""
-
-from collections.abc import Sequence
+"""Metrics of predicted classes."""
 
 import numpy as np
 
-from ..models._predictions import Predictions
+from ...models._predictions import Predictions
 
 CALIBRATION_BINS = 10
 _EPSILON = np.finfo(float).eps
 
 
-def point_metrics(
-    repeats: Sequence[Predictions], truth: np.ndarray, positive: int | None
-) -> dict[str, float]:
-    """`mean_metrics` with all patients weighed alike."""
-    draws = mean_metrics(repeats, truth, np.ones((1, len(truth))), positive)
-    return {name: float(value[0]) for name, value in draws.items()}
-
-
-def mean_metrics(
-    repeats: Sequence[Predictions], truth: np.ndarray, weights: np.ndarray, positive: int | None
-) -> dict[str, np.ndarray]:
-    """`measure` for each repeat, averaged."""
-    each = [measure(predictions, truth, weights, positive) for predictions in repeats]
-    return {name: np.mean([own[name] for own in each], axis=0) for name in each[0]}
-
-
-def measure(
+def of_classes(
     predictions: Predictions, truth: np.ndarray, weights: np.ndarray, positive: int | None
 ) -> dict[str, np.ndarray]:
-    """Each metric for each row of `weights` (weightings × patients).
+    """`truth` may name classes past the model's own, which get no probability.
 
-    `truth` may name classes past the model's own, which get no probability. With two classes,
-    `positive` is the one that ``f1`` and ``average_precision`` refer to.
+    With two classes, `positive` is the one that ``f1`` and ``average_precision`` refer to.
     """
-    answered = predictions.codes >= 0
-    truth, weights = truth[answered], weights[:, answered]
-    weights = weights / weights.sum(axis=1, keepdims=True)
     classes = max(len(predictions.classes), truth.max(initial=0) + 1)
     padding = ((0, 0), (0, classes - len(predictions.classes)))
-    proba, sets = (np.pad(predictions[name][answered], padding) for name in ("proba", "set"))
+    proba, sets = (np.pad(predictions[name], padding) for name in ("proba", "set"))
     actual = np.eye(classes)[truth]
 
-    metrics = _of_decisions(actual, predictions.codes[answered], weights, positive)
-    balanced = predictions["balanced_decision"][answered].astype(int)
+    metrics = _of_decisions(actual, predictions.codes, weights, positive)
+    balanced = predictions["balanced_decision"].astype(int)
     if_balanced = _of_decisions(actual, balanced, weights, positive)
     ranking = {
-        k: _of_ranking(proba[:, k], actual[:, k], weights)
+        k: of_ranking(proba[:, k], actual[:, k], weights)
         for k in range(classes)
         if 0 < actual[:, k].sum() < len(truth)
     } or {-1: np.full((2, len(weights)), np.nan)}
@@ -96,7 +70,7 @@ def _of_decisions(
     }
 
 
-def _of_ranking(score: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def of_ranking(score: np.ndarray, actual: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """One class against the rest: the area under the ROC curve, and the average precision."""
     order = np.argsort(-score, kind="stable")
     ties = np.flatnonzero(np.diff(score[order], prepend=np.inf))

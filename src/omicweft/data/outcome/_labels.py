@@ -1,26 +1,30 @@
-"""What is predicted. Selection, folds and models reach it through these few methods."""
+"""Classes to predict."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
-from ..errors import InputError, examples, warn
+from ...errors import InputError, examples, warn
+from ...storage import stored
 
 MAX_CLASSES = 100
 
 
+@stored("labels")
 @dataclass(frozen=True, eq=False)
 class Labels:
     """A class for each patient, as a position in the sorted `classes`; -1 where unknown."""
 
+    task: ClassVar[str] = "classification"
     name: str
     classes: np.ndarray
     codes: np.ndarray
 
     @classmethod
-    def of(cls, values: pd.Series) -> Self:
+    def of(cls, values: pd.Series, role: str = "target") -> Self:
         name = "target" if values.name is None else str(values.name)
         given = values.astype(object)
         if len({isinstance(value, str) for value in given.dropna()}) > 1:
@@ -31,7 +35,7 @@ class Labels:
             classes = np.array([str(label) for label in found], dtype=object)
         labels = cls(name, classes, codes.astype(np.int64))
         if not isinstance(values.dtype, pd.CategoricalDtype):
-            labels._check_spelling()
+            labels._check_spelling(role)
         return labels
 
     @property
@@ -54,6 +58,45 @@ class Labels:
         """Class shares; a class that this subset lacks counts as half a patient."""
         counts = np.maximum(self.counts, 0.5)
         return counts / counts.sum()
+
+    @property
+    def seen(self) -> np.ndarray:
+        return self.counts > 0
+
+    @property
+    def varies(self) -> bool:
+        return self.seen.sum() > 1
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of `association`."""
+        return max(int(self.seen.sum()) - 1, 1)
+
+    @property
+    def prior(self) -> np.ndarray:
+        """The scores of a patient of whom nothing is known."""
+        return np.log(self.shares)
+
+    @property
+    def strata(self) -> np.ndarray:
+        """What folds should share out evenly."""
+        return self.codes
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.codes
+
+    @property
+    def indicators(self) -> np.ndarray:
+        """Patients × classes: what a good score rises and falls with."""
+        return np.eye(len(self.classes))[self.codes]
+
+    def loss(self, logits: np.ndarray) -> tuple[float, np.ndarray]:
+        """What calibration minimises, and its gradient."""
+        # Smoothed by one patient in all: no finite cohort proves certainty.
+        targets = (self.indicators * len(logits) + self.shares) / (len(logits) + 1)
+        log_proba = log_softmax(logits, axis=1)
+        return -(targets * log_proba).sum(), np.exp(log_proba) - targets
 
     def take(self, positions: np.ndarray) -> Self:
         return replace(self, codes=self.codes[positions])
@@ -80,7 +123,7 @@ class Labels:
     def association(self, values: np.ndarray) -> np.ndarray:
         """Each column's share of variance between the classes, which ranks as ANOVA's F does."""
         centred = values - values.mean(axis=0)
-        sums = np.eye(len(self.classes))[self.codes].T @ centred
+        sums = self.indicators.T @ centred
         between = (sums**2 / np.maximum(self.counts, 1)[:, None]).sum(axis=0)
         total = np.einsum("ij,ij->j", centred, centred)
         return np.divide(between, total, out=np.zeros_like(total), where=total > 0)
@@ -103,7 +146,7 @@ class Labels:
             raise InputError(
                 f"The target {self.name!r} has {classes} different values in {patients} patients "
                 f"({examples(self.classes)}), like an ID or a measurement: choose a column with "
-                f"a few classes (at most {MAX_CLASSES})."
+                f"a few classes (at most {MAX_CLASSES}) or, for numbers, --task regression."
             )
         if self.counts.min() < least:
             raise InputError(
@@ -112,11 +155,13 @@ class Labels:
                 + (", or use fewer folds." if self.counts.min() > 2 else ".")
             )
 
-    def _check_spelling(self) -> None:
+    def _check_spelling(self, role: str) -> None:
         alike = pd.Index([str(label).casefold() for label in self.classes]).duplicated(keep=False)
         if alike.any():
+            merge, keep = ("--label-case merge, or ", "--label-case keep, or ")
+            merge, keep = (merge, keep) if role == "target" else ("", "")
             raise InputError(
-                f"The target {self.name!r} has classes that differ only in case, "
-                f"{self.tally(alike)}: merge them (--label-case merge, or fix the spelling) or "
-                "keep them apart (--label-case keep, or make the column categorical)."
+                f"The {role} {self.name!r} has classes that differ only in case, "
+                f"{self.tally(alike)}: merge them ({merge}fix the spelling) or "
+                f"keep them apart ({keep}make the column categorical)."
             )

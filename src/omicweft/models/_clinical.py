@@ -1,0 +1,69 @@
+"""The learner of the clinical covariates, which any model pools with its own."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ..data.cohort import Cohort
+from ..data.covariates import Covariate
+from ..data.preprocessing import Preprocessor
+from ..data.steps import Scaler
+from ..data.study import Study
+from ..storage import stored
+from ._learner import JOINT
+from ._ridge import LinearScorer, Ridge
+from ._tabular import Part
+
+
+@stored("clinical.member")
+@dataclass(frozen=True, eq=False)
+class ClinicalMember:
+    covariates: list[Covariate]
+    scaler: Scaler
+    part: Part
+    preprocessors: dict[str, Preprocessor] = field(default_factory=dict)
+
+    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        values = _encoded(self.covariates, cohort)
+        scores = self.part.scores(self.scaler.apply(values))
+        return {JOINT: np.where(np.isnan(values).all(axis=1, keepdims=True), np.nan, scores)}
+
+    def effects(self) -> pd.DataFrame:
+        """Terms × classes: a level against the average patient, or one unit of a number."""
+        terms = [(own.name, level) for own in self.covariates for level in own.terms]
+        steps = self.part.scores(np.diag(1 / self.scaler.unit))
+        steps = steps - self.part.scores(np.zeros((1, len(terms))))
+        table = pd.DataFrame(steps, pd.MultiIndex.from_tuples(terms, names=["covariate", "level"]))
+        shares = np.where([level != "" for _, level in terms], self.scaler.mean, 0)
+        return table - table.mul(shares, axis=0).groupby("covariate").transform("sum")
+
+
+@dataclass(frozen=True)
+class ClinicalLearner:
+    """Ridge regression. A missing value stands at the training mean."""
+
+    per_layer = False
+
+    def fit(self, training: Study, seed: int) -> ClinicalMember:
+        assert training.cohort.covariates is not None
+        covariates = [Covariate.fit(values) for _, values in training.cohort.covariates.items()]
+        values = _encoded(covariates, training.cohort)
+        scaler = Scaler.fit(values)
+        # Standardising an indicator would let a rare level escape the penalty.
+        level = np.array([term != "" for own in covariates for term in own.terms], bool)
+        scaler = replace(
+            scaler,
+            low=np.where(level, 0, scaler.low),
+            high=np.where(level, 1, scaler.high),
+            unit=np.where(level, 0.5, scaler.unit),
+        )
+        has, classes = ~np.isnan(values).all(axis=1), len(training.outcome.classes)
+        part = Part.fit(Ridge(), scaler.apply(values)[has], training.outcome.take(has), seed)
+        blank = LinearScorer(np.zeros((len(level), classes)), np.zeros(classes))
+        return ClinicalMember(covariates, scaler, part or Part(blank, np.ones(classes, bool)))
+
+
+def _encoded(covariates: list[Covariate], cohort: Cohort) -> np.ndarray:
+    sheet = pd.DataFrame(cohort.covariates, cohort.patients, [own.name for own in covariates])
+    return np.hstack([own.encode(sheet[own.name]) for own in covariates])
