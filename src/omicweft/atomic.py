@@ -6,17 +6,31 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+SCRATCH_PREFIX = ".omicweft-"
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder in `parent`, from which files can be moved in at once."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder:
+        yield Path(folder)
+
+
+def flush(path: Path) -> None:
+    """Put a file on the disk, which may only now turn out to be full."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which replaces it only if the block succeeds."""
     target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".omicweft-", dir=target.parent) as folder:
-        scratch = Path(folder) / target.name
+    with scratch_folder(target.parent) as folder:
+        scratch = folder / target.name
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
+        flush(scratch)
         scratch.replace(target)
 
 

@@ -33,6 +33,10 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
             except InputError as error:
                 raise click.ClickException(str(error)) from None
+            except MemoryError:
+                raise click.ClickException(
+                    "The memory ran out: use fewer --jobs or features; earlier results are intact."
+                ) from None
             except BrokenPipeError:
                 raise
             except OSError as error:
@@ -87,6 +91,10 @@ training = _options(
     ),
     click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True),
     jobs,
+    click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster instead."),
+    click.option(
+        "--device", metavar="NAME", help="Where networks train: cpu, cuda, ...  [default: auto]"
+    ),
     click.option(
         "--backend",
         type=click.Choice(["auto", "r", "python"]),
@@ -116,6 +124,15 @@ def demo(**options: Any) -> None:
     from . import _jobs
 
     _jobs.demo(**options)
+
+
+@main.command()
+@reading
+def inspect(**options: Any) -> None:
+    """Show what was understood of the data, and which columns could be predicted."""
+    from ._inspect import findings
+
+    click.echo(findings(options))
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,24 +10,18 @@ from typing import Any
 import joblib
 from mudata import MuData
 
-from .. import io
+from .. import io, parallel
 from ..data.columns import column, settle_case
 from ..errors import InputError, examples
 from ..models import Model, Preprocessing
 from ..models._registry import resolve_all
+from ._reading import pairs, reading_options
 
 MOST_DEFAULT_JOBS = 8
 
 
 def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | None = None) -> MuData:
-    data = io.read(
-        options["data"],
-        layers=_pairs("--layer", options["layer"]) or None,
-        samples=options["samples"],
-        features=features,
-        patients_in=options["patients_in"],
-        decimal=options["decimal"],
-    )
+    data = io.read(**reading_options(options), features=features)
     if how := options.get("label_case"):
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
     return data
@@ -34,12 +29,16 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
 
 def models(names: Sequence[str], options: Mapping[str, Any]) -> dict[str, Model]:
     """The named models, each with those of the user's settings that it takes."""
-    settings = {name: _value(text) for name, text in _pairs("--set", options["settings"]).items()}
-    shared = {"random_state": options["seed"], "backend": options["backend"]}
+    settings = {name: _value(text) for name, text in pairs("--set", options["settings"]).items()}
+    shared = {
+        "random_state": options["seed"],
+        "backend": options["backend"],
+        "device": options["device"],
+    }
     made = resolve_all(names, **shared | settings)
     if unknown := set(settings).difference(*(model.get_params() for model in made.values())):
         raise InputError(f"No chosen model has the setting {examples(sorted(unknown))}.")
-    if transforms := _pairs("--transform", options["transform"]):
+    if transforms := pairs("--transform", options["transform"]):
         for model in made.values():
             model.preprocessing = replace(
                 model.preprocessing or Preprocessing(), transform=transforms
@@ -51,20 +50,19 @@ def n_jobs(jobs: int | None) -> int:
     return jobs or min(joblib.cpu_count(), MOST_DEFAULT_JOBS)
 
 
+def workers(options: Mapping[str, Any]) -> AbstractContextManager[None]:
+    """Within this block, fits go to the cluster of ``--scheduler``, if there is one."""
+    return parallel.cluster(address) if (address := options.get("scheduler")) else nullcontext()
+
+
 def check_output(output: Path, options: Mapping[str, Any]) -> None:
     """Refuse to write over an input."""
-    inputs = [options["data"], options["samples"], *_pairs("--layer", options["layer"]).values()]
+    inputs = [options["data"], options["samples"], *pairs("--layer", options["layer"]).values()]
     if isinstance(options["model"], Path):
         inputs.append(options["model"])
     given = [Path(path).resolve() for path in inputs if path]
     if output.resolve() in given or (output.exists() and output.resolve().parent in given):
         raise InputError(f"{str(output)!r} is among the inputs: write the result somewhere else.")
-
-
-def _pairs(option: str, texts: Sequence[str]) -> dict[str, str]:
-    if bad := [text for text in texts if "=" not in text]:
-        raise InputError(f"{option} takes NAME=VALUE, not {examples(bad)}.")
-    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
 
 
 def _value(text: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 from mudata import MuData
 
-from .. import datasets, get, io, report
+from .. import datasets, get, io, parallel, report
 from ..atomic import check_writable
 from ..data.columns import column, split_roles
 from ..data.study import Study
@@ -57,23 +57,45 @@ def run(**options: Any) -> None:
 def _evaluate_and_write(
     data: MuData, design: Design, models: dict[str, Model], options: Mapping[str, Any]
 ) -> None:
-    (key, first), out = next(iter(models.items())), options["out"]
-    positive, permutations = options.get("positive"), options.get("permutations", 0)
     if (pairs := options.get("stability")) is None:
         pairs = PAIRS if design.folds else PAIRS_AFTER_ONE_FIT
-    check_key(data, key, design.training.outcome.name)
+    check_key(data, next(iter(models)), design.training.outcome.name)
     for model in models.values():
         model.check(design.training)
     # The backend changes no result, so it does not make another job.
     settings = {
         "target": design.training.outcome.name,
-        "positive": positive,
-        "permutations": permutations,
+        "positive": options.get("positive"),
+        "permutations": options.get("permutations", 0),
+        "seed": design.seed,
         "stability": pairs,
         "models": [[name, settings_of(own) | {"backend": None}] for name, own in models.items()],
     }
-    job = _results.fingerprint(design, settings)
-    _results.claim(out, job, options["overwrite"])
+    fingerprint = _results.fingerprint(design, settings)
+    job = {"fingerprint": fingerprint, "omicweft": version("omicweft"), **settings}
+    # A fit does record its backend, so it is reused only for the same one.
+    backends = [model.get_params().get("backend") for model in models.values()]
+    with (
+        _inputs.workers(options),
+        _results.claim(options["out"], fingerprint, options["overwrite"]) as fits,
+        parallel.resuming(fits, f"{fingerprint} {backends}", _say_resumed),
+    ):
+        _carry_out(job, data, design, models, options)
+
+
+def _say_resumed(found: int, wanted: int) -> None:
+    click.echo(f"Resuming: {found} of {wanted} fits were finished by an earlier run.")
+
+
+def _carry_out(
+    job: Mapping[str, Any],
+    data: MuData,
+    design: Design,
+    models: dict[str, Model],
+    options: Mapping[str, Any],
+) -> None:
+    (key, first), out = next(iter(models.items())), options["out"]
+    positive, permutations, pairs = job["positive"], job["permutations"], job["stability"]
     click.echo(cohort_summary(design, first.preprocessing))
 
     n_jobs = _inputs.n_jobs(options["jobs"])
@@ -101,9 +123,7 @@ def _evaluate_and_write(
         "results.h5mu": partial(io.write_h5mu, data),
         **({"model.omicweft": evaluation.final_model.save} if first.storable else {}),
     }
-    _results.publish(
-        out, {"fingerprint": job, "omicweft": version("omicweft"), **settings}, writers
-    )
+    _results.publish(out, job, writers)
     click.echo(result_summary(evaluation, evaluation.final_model))
     click.echo(marker_summary(markers, data.uns[key].get("perfect_separators")))
     for table in tables.values():
@@ -120,7 +140,9 @@ def fit(model: str, output: Path, **options: Any) -> None:
     trains = options["split"] is None or split_roles(column(data, options["split"], "split"))[0]
     training = Study.of(data, options["target"], options["group"]).training(trains)
     check_writable(output)
-    estimator.fit_study(training, _inputs.n_jobs(options["jobs"]), progress=True).save(output)
+    with _inputs.workers(options):
+        estimator.fit_study(training, _inputs.n_jobs(options["jobs"]), progress=True)
+    estimator.save(output)
     click.echo(f"Fitted {model} on {training.outcome.tally()}, and wrote {output}")
 
 

@@ -2,7 +2,6 @@
 
 import textwrap
 
-import numpy as np
 import pandas as pd
 
 from ..data.preprocessing import Preprocessing
@@ -10,6 +9,7 @@ from ..errors import examples
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
 from ..models import Model
+from ._text import headcount, indented
 
 _MARKERS = 10
 _SHOWN = {
@@ -23,12 +23,11 @@ _SHOWN = {
 def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
     """What was understood of the data."""
     cohort, outcome = design.cohort, design.training.outcome
-    complete = np.all([layer.present for layer in cohort.layers.values()], axis=0)
     layers = (preprocessing or Preprocessing()).overview(cohort, design.training.cohort)
     return "\n".join(
         [
-            f"{len(cohort)} patients, {complete.sum()} of them with every layer",
-            _indented(layers),
+            headcount(cohort),
+            indented(layers),
             f"Target {outcome.name}: {outcome.tally()}",
             f"Scoring {design}",
         ]
@@ -60,7 +59,7 @@ def result_summary(evaluation: Evaluation, model: Model) -> str:
         [
             "",
             "Held-out scores (95% intervals)",
-            _indented(table),
+            indented(table),
             "",
             textwrap.fill(" ".join(notes), 96),
         ]
@@ -85,7 +84,7 @@ def marker_summary(markers: pd.DataFrame, separators: pd.DataFrame | None) -> st
             f"The training classes are perfectly separated by {examples(separators['feature'])}: "
             "check that the outcome has not leaked into the data."
         )
-    lines = ["\nTop markers", _indented(shown.round({"importance": 4, "stability": 2}))]
+    lines = ["\nTop markers", indented(shown.round({"importance": 4, "stability": 2}))]
     return "\n".join([*lines, "", textwrap.fill(" ".join(notes), 96)]).rstrip()
 
 
@@ -93,7 +92,3 @@ def reasons_in_words(reasons: pd.DataFrame) -> pd.Series:
     """For each patient: ``high rna:TP53 (+0.41); low protein:AKT (+0.2)``."""
     words = ["{3} {1}:{2} ({4:+.2g})".format(*row) for row in reasons.itertuples(index=False)]
     return pd.Series(words, reasons["sample"], object).groupby(level=0).agg("; ".join)
-
-
-def _indented(table: pd.DataFrame) -> str:
-    return textwrap.indent(table.to_string(index=False), "  ")

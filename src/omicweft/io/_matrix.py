@@ -30,6 +30,8 @@ class Matrix:
     columns: list[str]
     text: pd.DataFrame
     blocks: list[np.ndarray]
+    patients_in: str = "rows"
+    """Set when the table is oriented."""
 
     @property
     def rows(self) -> list[str]:

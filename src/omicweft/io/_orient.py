@@ -44,10 +44,9 @@ def orient(
             f"Nothing says which way round {examples(guessed)} is, so rows were taken as patients; "
             "start the header with 'sample' or 'feature' to say what the rows are."
         )
-    return {
-        name: _layer(matrix, in_rows[name] is not False, patients)
-        for name, matrix in matrices.items()
-    }
+    for name, matrix in matrices.items():
+        matrix.patients_in = "columns" if in_rows[name] is False else "rows"
+    return {name: _layer(matrix, patients) for name, matrix in matrices.items()}
 
 
 def _by_evidence(matrix: Matrix, patients: set[str], features: set[str]) -> bool | None:
@@ -76,7 +75,8 @@ def _likeness(names: set[str], known: set[str]) -> float:
     return len(names & known) / max(len(names | known), 1)
 
 
-def _layer(matrix: Matrix, in_rows: bool, patients: Collection[str]) -> AnnData:
+def _layer(matrix: Matrix, patients: Collection[str]) -> AnnData:
+    in_rows = matrix.patients_in == "rows"
     rows, notes = matrix.rows, matrix.text.iloc[:, 1:]
     # R writes the IDs twice when they are both the row names and a column.
     notes = notes.iloc[:, [i for i, (_, cells) in enumerate(notes.items()) if list(cells) != rows]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,6 +80,24 @@ def read(
     >>> mdata = ow.read("cohort/")  # doctest: +SKIP
     >>> mdata = ow.read(layers={"rna": "counts.tsv"}, samples="clinical.xlsx")  # doctest: +SKIP
     """
+    return read_with_origins(path, layers, samples, patients_in, decimal, features)[0]
+
+
+class Origin(NamedTuple):
+    """Where a layer came from, and whether its patients were in rows or columns there."""
+
+    where: str
+    patients_in: str
+
+
+def read_with_origins(
+    path: StrPath | None,
+    layers: Mapping[str, StrPath] | None,
+    samples: StrPath | None,
+    patients_in: str,
+    decimal: str | None,
+    features: Mapping[str, Sequence[str]] | None = None,
+) -> tuple[MuData, dict[str, Origin]]:
     check_choice("patients_in", patients_in, ("auto", "rows", "columns"))
     check_choice("decimal", decimal, (None, ".", ","))
     if path is None and not layers:
@@ -123,7 +142,10 @@ def read(
         mdata = join(oriented, obs[obs.index.isin(all_patients(oriented))])
     if stored is not None:
         _copy_annotations(stored, mdata)
-    return mdata
+    return mdata, {
+        name: Origin(wheres[name], part.patients_in if isinstance(part, Matrix) else "rows")
+        for name, part in parts.items()
+    }
 
 
 def _open(name: str, source: Source) -> Table | pd.DataFrame | AnnData | Cohort:
