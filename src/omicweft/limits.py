@@ -5,6 +5,7 @@ The fixed limits lie far above real cohorts: what passes them is a mistake or a 
 
 import math
 import os
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -19,7 +20,7 @@ MAX_FILE_BYTES = 200 * 10**9
 MAX_LINE_CHARACTERS = 32 * MAX_FEATURES
 MAX_MODEL_BYTES = 4 * 10**9
 MAX_PACKING = 500
-"""How many times its own size a file of text may unpack to, once past `_SMALL_BYTES`."""
+"""How many times its own size a file may unpack to, once past `_SMALL_BYTES`."""
 MEMORY_VARIABLE = "OMICWEFT_MEMORY_GB"
 
 _SMALL_BYTES = 2**27
@@ -38,6 +39,7 @@ def memory() -> float:
         raise InputError(f"{MEMORY_VARIABLE} is {given!r}: set it to a number.") from None
 
 
+@cache
 def _cgroup_limits() -> list[int]:
     files = []
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
@@ -80,7 +82,7 @@ def check_packing(where: str, packed: int, unpacked: int) -> None:
     if unpacked > max(_SMALL_BYTES, MAX_PACKING * packed):
         raise InputError(
             f"{where} unpacks to over {MAX_PACKING} times its size, as measurements do not: check "
-            "that it is the right file, and if so give it unpacked, or as a sparse .h5ad."
+            "that it is the right file, and if so give it unpacked."
         )
 
 
@@ -92,6 +94,11 @@ def check_values(where: str, count: float, each: float = _FLOAT_BYTES) -> None:
             f"{_gigabytes(have)}: keep fewer than {int(have / each):,} values (patients × "
             "features), or use a larger machine."
         )
+
+
+def check_patient_graphs(step: str, patients: int, copies: float) -> None:
+    """Refuse a `step` that holds at least `copies` dense graphs of the patients at once."""
+    check_pairs(step, patients, "patients", copies, "take a subset, or use a larger machine")
 
 
 def check_pairs(step: str, count: int, kind: str, copies: float, way_out: str) -> None:

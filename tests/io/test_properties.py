@@ -34,7 +34,7 @@ def test_no_spelling_changes_the_values(read, monkeypatch, seed):
     assert list(mdata.obs_names) == order
     assert (list(mdata["rna"].obs_names), list(mdata["rna"].var_names)) == (ids, names)
     np.testing.assert_array_equal(mdata["rna"].X, values)
-    assert mdata["rna"].X.flags.c_contiguous
+    assert mdata["rna"].X.flags.writeable
 
 
 def test_a_fault_in_a_late_block_is_placed(read, monkeypatch):

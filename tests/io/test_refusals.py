@@ -5,7 +5,6 @@ import gzip
 import pytest
 
 import omicweft as ow
-from omicweft.io import _matrix
 
 RNA = "sample,a,b\nP-1,1,2\nP-2,3,4\n"
 SHEET = "sample,y,z\nP-1,u,1\nP-2,v,2\n"
@@ -69,6 +68,6 @@ def test_nothing_to_read(tmp_path, read):
 
 
 def test_a_layer_past_the_limit(read, monkeypatch):
-    monkeypatch.setattr(_matrix, "MAX_VALUES", 3)
-    with pytest.raises(ow.InputError, match="over 3 values"):
+    monkeypatch.setenv("OMICWEFT_MEMORY_GB", "24e-9")
+    with pytest.raises(ow.InputError, match="fewer than 3 values"):
         read({"rna.csv": RNA})

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .. import limits
 from ..errors import InputError, check_choice
 from . import scale_free, wgcna_python, wgcna_r
 from .rbridge import Backend, Resolved, resolve_backend
@@ -19,6 +20,9 @@ Correlation = Literal["pearson", "bicor"]
 POWERS = (*range(1, 11), *range(12, 21, 2))
 USUAL_POWER = {"signed": 12.0, "unsigned": 6.0, "signed hybrid": 6.0}
 _ENGINES = {"r": wgcna_r, "python": wgcna_python}
+_SAMPLED_FEATURES = 2000
+_COPIES = 3
+"""At its peak, a weight that is kept takes the memory of three numbers."""
 
 
 @dataclass(frozen=True)
@@ -78,12 +82,26 @@ def coexpression(
     ran = resolve_backend(backend, "WGCNA")
     varying, positions = _varying(values)
 
+    def check_memory(power: float) -> None:
+        if overlap and ran == "r":
+            way_out = "mark fewer with mask_var, or use backend='python'"
+            limits.check_pairs("WGCNA's overlap", len(positions), "features", _COPIES, way_out)
+        elif not overlap and len(positions) > _SAMPLED_FEATURES:
+            share = _share_of_edges(varying, power, threshold, network, correlation)
+            way_out = "mark fewer with mask_var, or raise the threshold"
+            limits.check_pairs(
+                "This co-expression network", len(positions), "features", _COPIES * share, way_out
+            )
+
+    # Choosing the power is slow, and the highest one leaves the fewest edges.
+    check_memory(power or max(POWERS))
     table, rule = None, "given"
     if power is None:
         table = fit_table(varying, network=network, correlation=correlation, backend=ran)
         power, rule = USUAL_POWER[network], "the usual power: too little data for a fit"
         if table is not None:
             power, rule = scale_free.choose_power(table, len(positions), power)
+        check_memory(power)
 
     engine = _ENGINES[ran]
     make = engine.overlap_strips if overlap else engine.adjacency_strips
@@ -148,6 +166,15 @@ def _varying(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The columns that have a correlation at all, and their positions."""
     varies = (values != values[:1]).any(axis=0)
     return values if varies.all() else values[:, varies], np.flatnonzero(varies)
+
+
+def _share_of_edges(
+    values: np.ndarray, power: float, threshold: float, network: str, correlation: str
+) -> float:
+    """Of the pairs of features, estimated from some."""
+    some = np.random.default_rng(0).choice(values.shape[1], _SAMPLED_FEATURES, replace=False)
+    left, right = np.split(wgcna_python.unit_rows(values[:, some], correlation), 2)
+    return float((wgcna_python.similarity(left, right, network) > threshold ** (1 / power)).mean())
 
 
 def _symmetric_graph(

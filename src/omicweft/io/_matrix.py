@@ -11,25 +11,25 @@ import pandas as pd
 import pyarrow as pa
 
 from ..errors import InputError
+from ..limits import check_values
 from ._cells import Cells
 from ._columns import no_heading, not_a_number, plan_columns
 from ._layout import Body, find_body
 from ._numbers import MISSING_MEASUREMENT, Notation
 from ._tables import Row, Table, as_text, cell_table
 
-MAX_VALUES = 10**9
 _BLOCK_CHARACTERS = 2**20  # Larger blocks fall out of the cache, and cost fresh pages.
 _MAX_THREADS = 4
 
 
 @dataclass
 class Matrix:
-    """Blocks of rows of numbers. `text` has the rows' names, then any other columns of text."""
+    """Rows of numbers. `text` has the rows' names, then any other columns of text."""
 
     where: str
     columns: list[str]
     text: pd.DataFrame
-    blocks: list[np.ndarray]
+    values: np.ndarray
     patients_in: str = "rows"
     """Set when the table is oriented."""
 
@@ -49,25 +49,36 @@ def table_matrix(table: Table, decimal: str | None) -> Matrix:
     # Arrow releases the interpreter, so blocks convert side by side while the next are read.
     n_threads = min(pa.cpu_count(), _MAX_THREADS)
     converter = _Converter(body, text_at, values_at)
-    done: list[tuple[list[list[str]], np.ndarray]] = []
+    text: list[list[str]] = []
+    # One buffer that grows in place: fresh memory costs as much time as the parsing does.
+    values = bytearray()
     pending: deque[Future] = deque()
-    n_values = 0
+
+    def collect() -> None:
+        names, numbers = pending.popleft().result()
+        text.extend(names)
+        values.extend(numbers.data)
+
+    n_rows = n_characters = 0
     with ThreadPoolExecutor(n_threads) as pool:
         for rows in _blocks(body.rows):
-            if not n_values:
+            if not n_rows:
                 converter.learn_notation(rows, decimal)
-            n_values += len(rows) * len(values_at)
-            _check_size(table.where, n_values)
+            n_rows += len(rows)
+            n_characters += sum(len(row.text) for row in rows)
+            # The rows so far tell how many there are, give or take half.
+            expected = max(1, table.size / n_characters / 2) * n_rows
+            check_values(table.where, expected * len(values_at))
             pending.append(pool.submit(converter.convert, rows))
             if len(pending) > n_threads:
-                done.append(pending.popleft().result())
-        done += [future.result() for future in pending]
-    text = [cells for block, _ in done for cells in block]
+                collect()
+        while pending:
+            collect()
     return Matrix(
         table.where,
         [body.header[i] for i in values_at],
         pd.DataFrame(text, columns=[body.header[i] for i in text_at], dtype=object),
-        [values for _, values in done],
+        np.frombuffer(values).reshape(n_rows, len(values_at)),
     )
 
 
@@ -76,7 +87,6 @@ def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix
     header = [as_text(name) for name in frame.columns]
     head = [[as_text(cell) for cell in row] for row in frame.head(10).to_numpy(object)]
     text_at, values_at = plan_columns(where, header, head)
-    _check_size(where, frame.size)
     values = frame.iloc[:, values_at]
     if not all(map(pd.api.types.is_numeric_dtype, set(values.dtypes))):
         return table_matrix(cell_table(where, chain([header], frame.to_numpy(object))), decimal)
@@ -85,13 +95,8 @@ def frame_matrix(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix
         where,
         [header[i] for i in values_at],
         text.set_axis([header[i] for i in text_at], axis=1),
-        [values.to_numpy(float, na_value=np.nan)],
+        values.to_numpy(float, copy=True, na_value=np.nan),
     )
-
-
-def _check_size(where: str, n_values: int) -> None:
-    if n_values > MAX_VALUES:
-        raise InputError(f"{where} has over {MAX_VALUES:,} values: keep fewer features.")
 
 
 def _blocks(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -141,7 +146,7 @@ class _Converter:
                 f"{header[self.values_at[column]]!r},",
                 numbers[bad].as_py().strip(),
             )
-        return [list(row) for row in zip(*text, strict=True)], values.reshape(len(rows), -1)
+        return [list(row) for row in zip(*text, strict=True)], values
 
 
 def _names(cells: Cells, at: int) -> list[str]:

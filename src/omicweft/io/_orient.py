@@ -77,7 +77,7 @@ def _likeness(names: set[str], known: set[str]) -> float:
 
 def _layer(matrix: Matrix, patients: Collection[str]) -> AnnData:
     in_rows = matrix.patients_in == "rows"
-    rows, notes = matrix.rows, matrix.text.iloc[:, 1:]
+    rows, notes, values = matrix.rows, matrix.text.iloc[:, 1:], matrix.values
     # R writes the IDs twice when they are both the row names and a column.
     notes = notes.iloc[:, [i for i, (_, cells) in enumerate(notes.items()) if list(cells) != rows]]
     for at, heading in enumerate(notes.columns):
@@ -92,30 +92,18 @@ def _layer(matrix: Matrix, patients: Collection[str]) -> AnnData:
 
     if rows[-1].lower() in _SUMMARIES and rows[-1] not in patients:
         warn(f"{matrix.where}: the last row, {rows[-1]!r}, was left out as a summary.")
-        rows, notes, matrix.blocks[-1] = rows[:-1], notes[:-1], matrix.blocks[-1][:-1]
+        rows, notes, values = rows[:-1], notes[:-1], values[:-1]
     ids, names = (rows, matrix.columns) if in_rows else (matrix.columns, rows)
-    values = _stack(matrix.blocks, (len(ids), len(names)), in_rows)
-    for patient, row in zip(ids, values, strict=True):
-        if (infinite := np.isinf(row)).any():
-            raise InputError(
-                f"{matrix.where} has an infinite value for patient {patient!r}, feature "
-                f"{names[infinite.argmax()]!r}: correct it or leave the cell empty."
-            )
+    values = values if in_rows else values.T
+    if np.isinf([f.reduce(values, axis=None, initial=0) for f in (np.fmin, np.fmax)]).any():
+        patient, feature = np.argwhere(np.isinf(values))[0]
+        raise InputError(
+            f"{matrix.where} has an infinite value for patient {ids[patient]!r}, feature "
+            f"{names[feature]!r}: correct it or leave the cell empty."
+        )
     var = pd.DataFrame(index=names)
     if not in_rows:
         for at, heading in enumerate(notes.columns):
             var[heading or f"note {at + 1}"] = notes.iloc[:, at].to_numpy()
     with quietly():
         return AnnData(values, obs=pd.DataFrame(index=ids), var=var)
-
-
-def _stack(blocks: list[np.ndarray], shape: tuple[int, int], in_rows: bool) -> np.ndarray:
-    """Move the blocks into one array, whose memory order does not depend on the file's."""
-    values = np.empty(shape)
-    target = values if in_rows else values.T
-    end = len(target)
-    while blocks:
-        block = blocks.pop()
-        target[end - len(block) : end] = block
-        end -= len(block)
-    return values

@@ -10,6 +10,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..errors import InputError, check_choice, examples, warn
+from ..limits import check_shape
 from ._join import all_patients, check_shared, check_unique, join
 from ._matrix import Matrix, frame_matrix, table_matrix
 from ._orient import orient
@@ -224,6 +225,7 @@ def checked_layers(
     patients = sheet.frame.index if sheet else all_patients(ready)
     ready |= orient(matrices, set(patients), features, patients_in)
     for name in parts:
+        check_shape(wheres[name], *ready[name].shape)
         check_unique(wheres[name], ready[name].obs_names)
         if sheet:
             check_shared(wheres[name], ready[name], sheet.where, sheet.frame.index)

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .. import limits
 from ..errors import InputError, examples
 from ._layout import PATIENT_HEADING, find_body, is_counter, is_name_heading
 from ._numbers import MISSING_NUMBER, MISSING_TEXT, NUMBER, Notation
-from ._tables import Table, as_text
+from ._tables import TEXT_CELL_BYTES, Table, as_text
 
 # Leading zeros, or more digits than a float holds, make a code of what looks like a number.
 _CODE = re.compile(r"0\d+|\d{16,}")
@@ -45,7 +47,10 @@ class Sheet:
 def table_sheet(table: Table, names: Collection[str]) -> Sheet:
     """Read a sheet of text. `names` are those of the layers' rows and columns."""
     body = find_body(table, names)
-    rows = list(body.rows)
+    rows = list(islice(body.rows, limits.MAX_PATIENTS + 1))
+    if len(rows) > limits.MAX_PATIENTS:
+        raise InputError(f"{table.where} lists over {len(rows) - 1:,} patients: keep fewer.")
+    limits.check_values(table.where, len(rows) * len(body.header), TEXT_CELL_BYTES)
     # Rows typed by hand may stop early; a last row that alone does so was cut off.
     ragged = any(len(table.cells(row)) < len(body.header) for row in rows[:-1])
     cells = [

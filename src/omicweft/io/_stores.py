@@ -1,15 +1,17 @@
 """Formats that keep their own types: h5mu, h5ad, Zarr and Parquet."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import h5py
 import pandas as pd
+import pyarrow.parquet as pq
 from anndata import AnnData
 from anndata.io import read_elem
 
+from .. import limits
 from ..errors import InputError
 from ._guards import quietly, reading
 
@@ -33,11 +35,22 @@ def load_store(path: Path) -> AnnData | Cohort:
             import zarr  # Slow to import.
 
             return _load(zarr.open_group(path, mode="r"), path.name)
+        limits.check_file_size(path.name, path.stat().st_size)
         with h5py.File(path) as file:
             return _load(file, path.name)
 
 
+def _arrays(group: Any) -> Iterator[Any]:
+    for name in group:
+        member = group[name]
+        yield from [member] if hasattr(member, "shape") else _arrays(member)
+
+
 def _load(root: Any, where: str) -> AnnData | Cohort:
+    # A store says how large its arrays are, which a small file can make any size.
+    sizes = [(array.size or 0, array.dtype.itemsize) for array in _arrays(root)]
+    if count := sum(size for size, _ in sizes):
+        limits.check_values(where, count, sum(size * each for size, each in sizes) / count)
     if "mod" not in root:
         return _layer(root, where)
     names = list(root["mod"].attrs.get("mod-order", []))
@@ -62,6 +75,11 @@ def _slots(group: Any, names: tuple[str, ...]) -> dict[str, Any]:
 def load_parquet(path: Path) -> pd.DataFrame:
     """A Parquet table, with a stored index as its first column."""
     with reading(path, "a Parquet table"):
+        limits.check_file_size(path.name, path.stat().st_size)
+        parts = pq.ParquetDataset(path)
+        rows = sum(part.count_rows() for part in parts.fragments)
+        limits.check_lines(path.name, rows, "rows")
+        limits.check_values(path.name, rows * len(parts.schema))
         frame = pd.read_parquet(path)
     index = frame.index
     if index.name is None and index.equals(pd.RangeIndex(len(frame))):

@@ -3,10 +3,12 @@
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +18,16 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from .. import limits
 from ..errors import InputError
 from ._guards import reading
 
 # Stands for a separator inside a quoted cell, so that splitting a row needs no parser.
 SHIELD = "\x1f"
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+TEXT_CELL_BYTES = 60
+_FEW_CELLS = 2**22
+_CHECK_EVERY = 2**16
 _QUOTED_NAME = re.compile(r'"([^"]*)"')
 
 
@@ -39,6 +45,8 @@ class Table:
     where: str
     separator: str
     rows: Iterator[Row]
+    size: int = 0
+    """The bytes of its file, if it has one to itself."""
 
     def cells(self, row: Row) -> list[str]:
         cells = row.text.split(self.separator)
@@ -77,15 +85,20 @@ def text_table(path: Path) -> Table:
     if any("\0" in line.text for line in head):
         raise InputError(f"{path.name} is not UTF-8 text: save it as CSV UTF-8.")
     separator = _separator([line.text for line in head])
-    return Table(path.name, separator, _unquoted(chain(head, lines), separator, path.name))
+    for line in head:
+        limits.check_lines(path.name, line.text.count(separator), "columns")
+    rows = _unquoted(chain(head, lines), separator, path.name)
+    return Table(path.name, separator, rows, path.stat().st_size)
 
 
 def workbook_tables(path: Path) -> dict[str, Table]:
     """The visible sheets of a workbook that hold anything, by name."""
     merges = path.suffix.lower() != ".ods"
-    with reading(path, "an Excel workbook"), CalamineWorkbook.from_path(str(path)) as book:
+    with reading(path, "an Excel workbook"), _workbook(path) as book:
         sheets = {
-            sheet.name: _grid(book.get_sheet_by_name(sheet.name, load_merged_cells=merges), merges)
+            sheet.name: _grid(
+                path, book.get_sheet_by_name(sheet.name, load_merged_cells=merges), merges
+            )
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -102,8 +115,25 @@ def cell_table(where: str, rows: Iterable[Sequence[object]]) -> Table:
     return Table(where, SHIELD, (Row(number, text) for number, text in enumerate(texts, 1)))
 
 
-def _grid(sheet: CalamineSheet, merges: bool) -> list[list]:
+def _workbook(path: Path) -> CalamineWorkbook:
+    packed = path.stat().st_size
+    limits.check_file_size(path.name, packed)
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            limits.check_packing(path.name, packed, sum(m.file_size for m in archive.infolist()))
+    return CalamineWorkbook.from_path(str(path))
+
+
+def _grid(path: Path, sheet: CalamineSheet, merges: bool) -> list[list]:
     """A sheet's cells. One merged down a column, as a diagnosis may be, holds for each row."""
+    last_row, last_column = sheet.end or (0, 0)
+    cells = (last_row + 1) * (last_column + 1)
+    if cells > max(_FEW_CELLS, limits.MAX_PACKING * path.stat().st_size):
+        raise InputError(
+            f"{path.name} (sheet {sheet.name!r}) is nearly empty but reaches row {last_row + 1:,} "
+            f"and column {last_column + 1:,}: delete the stray cells far from the table."
+        )
+    limits.check_values(path.name, cells, TEXT_CELL_BYTES)
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in (merges and sheet.merged_cell_ranges) or ():
         if left == right and top < len(rows) and left < len(rows[top]):
@@ -113,11 +143,23 @@ def _grid(sheet: CalamineSheet, merges: bool) -> list[list]:
 
 
 def _lines(path: Path) -> Iterator[Row]:
+    longest = limits.MAX_LINE_CHARACTERS
     with (
         reading(path, "CSV in UTF-8"),
         io.TextIOWrapper(pa.input_stream(path, buffer_size=2**20), encoding="utf-8-sig") as file,
     ):
-        for number, line in enumerate(file, 1):
+        packed, unpacked, check_at = path.stat().st_size, 0, 0
+        limits.check_file_size(path.name, packed)
+        for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
+            if (unpacked := unpacked + len(line)) > check_at:
+                check_at = unpacked + _CHECK_EVERY
+                limits.check_packing(path.name, packed, unpacked)
+                limits.check_lines(path.name, number, "rows")
+                if len(line) == longest:
+                    raise InputError(
+                        f"{path.name}, row {number}, has over {longest:,} characters: check that "
+                        "it is a table, with a line for each row."
+                    )
             yield Row(number, line)
 
 

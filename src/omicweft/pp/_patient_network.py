@@ -2,10 +2,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ..data.cohort import modalities
 from ..data.steps import impute
 from ..errors import InputError
 from ..graphs import patient_network as arrays
 from ..graphs.rbridge import Backend
+from ..limits import check_patient_graphs
 from ._layers import Data, writable
 from ._networks import layers_with_settings, record
 
@@ -72,6 +74,10 @@ def patient_network(
         "standardize": standardize,
     }
     defaults = arrays.patient_network.__kwdefaults__ or {}
+    # Every layer's result, and two more graphs of the largest while it is made.
+    sizes = [mod.n_obs for mod in modalities(data).values()]
+    largest = max([1, *sizes])
+    check_patient_graphs("pp.patient_network", largest, 2 + sum((n / largest) ** 2 for n in sizes))
     # Nothing is written until every layer has succeeded.
     results = []
     for mod, part, own in layers_with_settings(data, layer, mask_var, settings, defaults):

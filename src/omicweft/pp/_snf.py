@@ -11,10 +11,12 @@ from ..graphs import snf as arrays
 from ..graphs._weights import as_weights
 from ..graphs.neighbours import umap_graph
 from ..graphs.rbridge import Backend
+from ..limits import check_patient_graphs
 from ._layers import Data, writable
 from ._networks import record
 
 _COMPONENTS = 10
+_COPIES_A_LAYER = 4
 
 
 def snf(
@@ -73,6 +75,7 @@ def snf(
         layers = {name: mod for name, mod in layers.items() if name in wanted}
     if not layers:
         raise InputError("There is no layer to fuse: give at least one.")
+    check_patient_graphs("pp.snf", data.n_obs, _COPIES_A_LAYER * len(layers) + 1)
     # Sorted by ID, so that the order of the rows cannot decide a tie between neighbours.
     patients = data.obs_names.sort_values()
     networks, has = zip(*(_network(*item, key, patients) for item in layers.items()), strict=True)

@@ -9,6 +9,7 @@ from mudata import MuData
 
 from ..errors import InputError
 from ..graphs.centrality import EXACT_UP_TO, centralities, checked_columns
+from ..limits import check_patient_graphs
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._graphs import graph_holders
@@ -63,6 +64,9 @@ def centrality(
     if isinstance(holders[0], MuData) and key_added in holders[0].mod:
         raise InputError(f"obsm[{key_added!r}] is reserved for that layer: use another key_added.")
     columns, seed = checked_columns(columns), as_seed(random_state)
+    # Besides the graph, any one centrality needs a copy of it, and all together need six.
+    copies = 7 if len(columns) == len(checked_columns(None)) else 2
+    check_patient_graphs("tl.centrality", max(holder.n_obs for holder in holders), copies)
     tables = [
         centralities(holder.obsp[key], columns, exact_up_to=exact_up_to, random_state=seed)
         for holder in holders

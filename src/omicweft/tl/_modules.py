@@ -11,9 +11,12 @@ from ..errors import InputError, check_choice
 from ..graphs._weights import as_weights
 from ..graphs.block_model import MAX_BLOCKS, block_model
 from ..graphs.spectral import MAX_MODULES, spectral_modules
+from ..limits import check_patient_graphs
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._graphs import graph_holders
+
+_COPIES = 4
 
 
 def modules(
@@ -78,6 +81,7 @@ def modules(
         check_choice("method", name, finders)
     data = writable(data, copy)
     key, holders = graph_holders(data, graph)
+    check_patient_graphs("tl.modules", max(holder.n_obs for holder in holders), _COPIES)
 
     found, seed = [], as_seed(random_state)
     for holder in holders:
