@@ -16,11 +16,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from . import limits
 from .atomic import replacing
 from .errors import InputError
 
 FORMAT = 1
 _DTYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
+_MOST_AXES = 8
 _TYPES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
 T = TypeVar("T")
@@ -79,10 +81,22 @@ def decode(form: Mapping[str, Any]) -> Any:
             f"{FORMAT}: upgrade omicweft."
         )
 
+    taken: dict[str, int] = defaultdict(int)
+
+    def take(dtype: str, start: int, shape: list[int]) -> np.ndarray:
+        # Arrays follow one another, so together they are no larger than what was stored.
+        if dtype not in _DTYPES or form[dtype].dtype != dtype or start != taken[dtype]:
+            raise ValueError("an array is out of place")
+        longest = max(len(form[dtype]), limits.MAX_FEATURES)
+        if len(shape) > _MOST_AXES or not all(type(n) is int and 0 <= n <= longest for n in shape):
+            raise ValueError("an array has an impossible shape")
+        taken[dtype] += math.prod(shape)
+        return np.array(form[dtype][start : taken[dtype]]).reshape(shape)
+
     def build(node: Any) -> Any:
         match node:
             case {"array": [dtype, start, shape]}:
-                return np.array(form[dtype][start : start + math.prod(shape)], dtype).reshape(shape)
+                return take(dtype, start, shape)
             case {"object": [name, fields]}:
                 return _TYPES[name](**{field: build(item) for field, item in fields.items()})
             case {"dict": items}:
@@ -91,6 +105,8 @@ def decode(form: Mapping[str, Any]) -> Any:
                 return tuple(build(item) for item in items)
             case list():
                 return [build(item) for item in node]
+            case dict():
+                raise ValueError("a part is of no known kind")
         return node
 
     return build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
@@ -105,4 +121,7 @@ def write(form: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
     """Read the stored form in a file."""
     with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        unpacked = sum(member.file_size for member in archive.zip.infolist())
+        limits.check_file_size(Path(path).name, unpacked, limits.MAX_MODEL_BYTES)
+        limits.check_packing(Path(path).name, Path(path).stat().st_size, unpacked)
         return dict(archive)
