@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from ._cluster import Cluster
 
 T = TypeVar("T")
-_cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
-_journal: ContextVar[Journal | None] = ContextVar("journal", default=None)
+_CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_JOURNAL: ContextVar[Journal | None] = ContextVar("journal", default=None)
 
 
 def run_all(tasks: Sequence[Any], n_jobs: int | None, stage: str, progress: bool) -> Iterator[Any]:
     """The results of joblib's `delayed` calls, in order."""
-    remote, journal = _cluster.get(), _journal.get()
+    remote, journal = _CLUSTER.get(), _JOURNAL.get()
 
     def run(some: Sequence[Any]) -> Iterator[Any]:
         return remote.run(some) if remote else _run_here(some, n_jobs)
@@ -54,7 +54,7 @@ def cluster(scheduler: "str | Client") -> Iterator[None]:
         from ._cluster import connect
     except ImportError as error:
         raise InputError("A cluster needs Dask: pip install 'omicweft[dask]'.") from error
-    with connect(scheduler) as connected, _holding(_cluster, connected):
+    with connect(scheduler) as connected, _holding(_CLUSTER, connected):
         yield
 
 
@@ -67,7 +67,7 @@ def resuming(
     `job` must tell apart any two blocks whose tasks differ. `on_resume` hears how many of how
     many fits were found.
     """
-    with _holding(_journal, Journal.open(Path(folder), job, on_resume)):
+    with _holding(_JOURNAL, Journal.open(Path(folder), job, on_resume)):
         yield
 
 
@@ -93,5 +93,5 @@ def _run_here(tasks: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
 
 def _apart(function: Callable[..., T], args: tuple, kwargs: dict[str, Any]) -> T:
     """Fits within a fit stay out of the journal, in this process as they would in a worker."""
-    with _holding(_journal, None):
+    with _holding(_JOURNAL, None):
         return function(*args, **kwargs)

@@ -8,6 +8,7 @@ import os
 import pickle
 import sys
 import threading
+import time
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from distributed import Client, Future, KilledWorker, get_worker
+from distributed.comm import CommClosedError
 
 from ..errors import InputError, warn
 
@@ -63,18 +65,20 @@ class Cluster:
         waiting = deque(_pack(task, shared) for task in tasks)
         losses = 0
         while waiting:
-            futures = self._submit(waiting, tuple(shared))
+            futures: deque[Future] = deque()
             try:
+                futures = self._submit(waiting, tuple(shared))
                 while futures:
                     result = futures[0].result()
                     del futures[0], waiting[0]
                     losses = 0
                     yield result
-            except CancelledError as error:
+            except (CancelledError, CommClosedError) as error:
                 # Dask repeats a dead worker's fit, but cannot replace arrays that no worker has.
                 self.sent.clear()
                 if (losses := losses + 1) == _MOST_LOSSES or self.client.status != "running":
                     raise ConnectionError("The Dask cluster was lost: start it again") from error
+                time.sleep(losses)  # until the scheduler knows of every worker that is gone
             except KilledWorker as error:
                 raise ChildProcessError(
                     "One fit killed several Dask workers: give each more memory"

@@ -1,0 +1,79 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from cohorts import frames, write_folder
+
+from omicweft.cli import main
+
+
+def inspect(*arguments):
+    result = CliRunner().invoke(main, ["inspect", *map(str, arguments)], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return [" ".join(line.split()) for line in result.stdout.splitlines()]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    layers, y = frames()
+    layers["rna"] = (2 ** (layers["rna"] + 8)).round()[:40].T
+    layers["protein"].iloc[:3, 0] = np.nan
+    sheet = {
+        "age": np.linspace(30, 77, 48),
+        "os_months": np.arange(48) * 1.5,
+        "status": ["Alive", "Dead"] * 24,
+        "relapse": ["Y", "N", None] * 16,
+        "grade": [1, 2, 3] * 16,
+        "typed": ["AD", "ad"] * 24,
+        "split": ["train", "test"] * 24,
+        "tube": [f"T{i}" for i in range(48)],
+        "site": "Leeds",
+    }
+    folder = tmp_path_factory.mktemp("inspect") / "cohort"
+    return write_folder(folder, layers, y, pd.DataFrame(sheet, y.index))
+
+
+def test_layers_and_their_overlap(data):
+    lines = inspect(data)
+    assert lines[0] == "48 patients, 40 of them with every layer"
+    assert "protein 48 12 12 3 normalised rows protein.csv" in lines
+    assert "rna 40 12 12 0 counts columns rna.csv" in lines
+    assert "protein 48 40" in lines
+
+
+def test_possible_targets(data):
+    lines = inspect(data)
+    assert lines[lines.index("Possible targets") + 1 :] == [
+        "y 48 known classes 'AD' (24), 'Control' (24)",
+        "age 48 known number 30 to 77, median 53.5",
+        "os_months 48 known number 0 to 70.5, median 35.25",
+        "status 48 known event or classes 'Alive' (24), 'Dead' (24)",
+        "relapse 32 known event or classes 'N' (16), 'Y' (16)",
+        "grade 48 known classes '1' (16), '2' (16), '3' (16)",
+        "typed 48 known classes 'AD' (24), 'ad' (24)",
+        "",
+        "For survival, pair an event with a time",
+        "--target status, relapse",
+        "--time os_months",
+        "",
+        "Other columns",
+        "split 48 known 'test' (24), 'train' (24), for --split",
+        "tube 48 known 48 different values",
+        "site 48 known one value",
+    ]
+
+
+def test_one_layer_without_a_sheet(data):
+    assert "--samples" in inspect("--layer", f"p={data / 'protein.csv'}")[-1]
+
+
+def test_it_loads_neither_torch_nor_r(data):
+    code = (
+        "import sys; from omicweft.cli import main; main(standalone_mode=False);"
+        "print({'torch', 'rpy2'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", code, "inspect", data], text=True)
+    assert output.splitlines()[-1] == "set()"
