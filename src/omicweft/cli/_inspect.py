@@ -60,11 +60,11 @@ def _columns(data: MuData) -> list[str]:
     columns = {name: column(data, name, "target").dropna() for name in data.obs if name}
     if not columns:
         return ["There is no sample sheet, so no target: add samples.csv, or pass --samples."]
-    targets, others = [], []
+    rows = []
     for name, values in columns.items():
         kind, holds = _judged(values)
-        row = {"column": name, "known": len(values), "as": kind, "holds": holds}
-        (targets if kind else others).append(row)
+        rows.append({"column": name, "known": len(values), "as": kind, "holds": holds})
+    targets, others = [r for r in rows if r["as"]], [r for r in rows if not r["as"]]
     sections = [
         f"Possible targets\n{_listed(targets)}" if targets else "No column can be a target."
     ]

@@ -1,5 +1,7 @@
 """Formats that keep their own types: h5mu, h5ad, Zarr and Parquet."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,10 +36,20 @@ def load_store(path: Path) -> AnnData | Cohort:
         if path.suffix.lower() == ".zarr":
             import zarr  # Slow to import.
 
-            return _load(zarr.open_group(path, mode="r"), path.name)
+            _check_size(root := zarr.open_group(path, mode="r"), path.name)
+            return _load(root, path.name)
         limits.check_file_size(path.name, path.stat().st_size)
         with h5py.File(path) as file:
+            _check_size(file, path.name)
+            _check_harmless(path)
             return _load(file, path.name)
+
+
+def _check_harmless(path: Path) -> None:
+    trial = Path(__file__).with_name("_hdf5_trial.py")
+    status = subprocess.run([sys.executable, "-P", trial, path], capture_output=True).returncode
+    if status not in (0, 1):  # 1 is an exception, which reading will meet again if it matters.
+        raise OSError("reading the file was fatal to the HDF5 library")
 
 
 def _arrays(group: Any) -> Iterator[Any]:
@@ -46,11 +58,14 @@ def _arrays(group: Any) -> Iterator[Any]:
         yield from [member] if hasattr(member, "shape") else _arrays(member)
 
 
-def _load(root: Any, where: str) -> AnnData | Cohort:
-    # A store says how large its arrays are, which a small file can make any size.
+def _check_size(root: Any, where: str) -> None:
+    """A small file can claim arrays of any size."""
     sizes = [(array.size or 0, array.dtype.itemsize) for array in _arrays(root)]
     if count := sum(size for size, _ in sizes):
         limits.check_values(where, count, sum(size * each for size, each in sizes) / count)
+
+
+def _load(root: Any, where: str) -> AnnData | Cohort:
     if "mod" not in root:
         return _layer(root, where)
     names = list(root["mod"].attrs.get("mod-order", []))

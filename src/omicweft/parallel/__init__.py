@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from joblib import Parallel
+from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from ..errors import InputError
@@ -81,7 +81,7 @@ def _holding(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 
 def _run_here(tasks: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
-    calls = [(_apart, task, {}) for task in tasks]
+    calls = [delayed(_apart)(*task) for task in tasks]
     try:
         # Processes, not threads: R, torch's thread count and BLAS's are all process-wide.
         yield from Parallel(n_jobs, return_as="generator", batch_size=1)(calls)

@@ -35,11 +35,12 @@ _ONE_FIT = threading.Lock()
 @contextmanager
 def connect(scheduler: str | Client) -> Iterator["Cluster"]:
     with ExitStack() as stack:
-        if isinstance(scheduler, str):
-            scheduler = stack.enter_context(_client(scheduler))
-        if any(threads > 1 for threads in scheduler.nthreads().values()):
+        client = (
+            scheduler if isinstance(scheduler, Client) else stack.enter_context(_client(scheduler))
+        )
+        if any(threads > 1 for threads in client.nthreads().values()):
             warn("A worker runs one fit at a time: give the cluster one process for each core.")
-        yield Cluster(scheduler)
+        yield Cluster(client)
 
 
 def _client(address: str) -> Client:

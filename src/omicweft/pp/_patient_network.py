@@ -75,7 +75,7 @@ def patient_network(
     }
     defaults = arrays.patient_network.__kwdefaults__ or {}
     # Every layer's result, and two more graphs of the largest while it is made.
-    sizes = [mod.n_obs for mod in modalities(data).values()]
+    sizes: list[int] = [mod.n_obs for mod in modalities(data).values()]
     largest = max([1, *sizes])
     check_patient_graphs("pp.patient_network", largest, 2 + sum((n / largest) ** 2 for n in sizes))
     # Nothing is written until every layer has succeeded.
