@@ -57,7 +57,10 @@ def _assemble(
     wheres = {name: f"Layer {name!r}" for name in layers}
     matrices = {
         name: Matrix(
-            wheres[name], list(own), pd.DataFrame({"feature": own.index}), np.array(own, float)
+            wheres[name],
+            list(own),
+            pd.DataFrame({"feature": own.index}),
+            own.to_numpy(float, copy=True),
         )
         for name, own in layers.items()
     }
