@@ -61,9 +61,12 @@ ow_result <- function(x, key) {
 #' `ow_report()` writes a fit's results as one HTML page that opens offline. It includes the
 #' biomarkers and the panel, if found, and an [ow_evaluate()] that came before the fit.
 #' `ow_write_h5mu()` writes the cohort with all its results, for Python or for [ow_result()].
+#' `ow_write_graphml()` writes a feature network for Cytoscape, Gephi or igraph.
 #'
 #' @inheritParams ow_attribute
 #' @param x A cohort or a result.
+#' @param edges A data frame with `source` and `target`, such as `ow_get(fit, "attention", ...)`.
+#' @param nodes A data frame with `feature`, such as one layer's rows of the `"biomarkers"`.
 #' @param path The file. An earlier one is replaced only once the new one is whole.
 #' @param ... `evaluation_key`, if the evaluation had a `key_added`.
 #' @return `path`, invisibly.
@@ -81,5 +84,18 @@ ow_report <- function(fit, path, ...) {
 #' @export
 ow_write_h5mu <- function(x, path) {
   ask("write_h5mu", data = source_of(x), path = check_path(path))
+  invisible(path)
+}
+
+#' @rdname ow_report
+#' @export
+ow_write_graphml <- function(edges, path, nodes = NULL) {
+  send <- function(table) {
+    if (!is.data.frame(table)) abort("`edges` and `nodes` must be data frames, as from ow_get().")
+    table_node(table, rownames(table))
+  }
+  ask("write_graphml",
+    edges = send(edges), path = check_path(path), nodes = if (!is.null(nodes)) send(nodes)
+  )
   invisible(path)
 }

@@ -15,8 +15,8 @@
 #' @param x A fit or a model.
 #' @param panel Take the small model of [ow_panel()] instead.
 #' @param path A model file.
-#' @return An `omicweft_model`, with [print()] and [predict()] methods. Its `features` are those
-#'   that it uses, by layer. `ow_save()` returns `path`, invisibly.
+#' @return An `omicweft_model`, with [print()], [summary()] and [predict()] methods.
+#'   `ow_save()` returns `path`, invisibly.
 #' @examplesIf ow_available()
 #' cohort <- ow_simulate(n_patients = 40, n_features = 10)
 #' model <- ow_train(cohort, "outcome", "teminet", inner_folds = 2, epochs = 5)
@@ -66,7 +66,8 @@ new_model <- function(packed) {
 #' @param newdata New patients, in any form that [ow_cohort()] takes. Without it, a fit gives its
 #'   own patients' held-out predictions.
 #' @param type `"table"`, `"class"` or `"prob"`.
-#' @param ... For `ow_reasons()`, the settings of `get.reasons`; see [ow_help()]. Otherwise unused.
+#' @param ... For `ow_reasons()`, the settings of `get.reasons`; see [ow_help()]. `predict()`
+#'   takes none.
 #' @return For `"table"`, a data frame with each patient's `prediction`, probabilities,
 #'   `prediction_set` and `uncertainty`. For `"class"` the predictions by patient, and for
 #'   `"prob"` a matrix of patients by classes. Predictions have the target's type, except that
@@ -78,6 +79,7 @@ new_model <- function(packed) {
 #' predict(model, list(mrna = ow_matrix(cohort, "X", "mrna")[, 1:3]))
 #' @export
 predict.omicweft_model <- function(object, newdata, type = c("table", "class", "prob"), ...) {
+  check_unused(...)
   type <- match.arg(type)
   if (missing(newdata)) abort("A model holds no patients: give `newdata`.")
   table <- ask("predict", model = object$bytes, data = source_of(newdata))
@@ -87,6 +89,7 @@ predict.omicweft_model <- function(object, newdata, type = c("table", "class", "
 #' @rdname predict.omicweft_model
 #' @export
 predict.omicweft_fit <- function(object, newdata, type = c("table", "class", "prob"), ...) {
+  check_unused(...)
   if (!missing(newdata)) return(predict(ow_model(object), newdata, type))
   shape_predictions(object$result$predictions, object$result$labels, match.arg(type))
 }
@@ -96,6 +99,11 @@ predict.omicweft_fit <- function(object, newdata, type = c("table", "class", "pr
 ow_reasons <- function(object, newdata, ...) {
   model <- ow_model(object)
   ask("reasons", model = model$bytes, data = source_of(newdata), settings = settings(...))
+}
+
+# Ignoring `new_data = ` would pass off the training patients' predictions as the new ones'.
+check_unused <- function(...) {
+  if (...length()) abort("predict() takes only `newdata` and `type`: check the arguments' names.")
 }
 
 shape_predictions <- function(table, labels, type) {

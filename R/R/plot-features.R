@@ -3,6 +3,7 @@ plot_biomarkers <- function(x, n_features = 20) {
   top$name <- top_down(make.unique(paste0(top$feature, " (", top$layer, ")")))
   bars <- canvas(top, aes(.data$importance, .data$name), x = "importance", y = NULL) +
     ggplot2::geom_col(aes(fill = factor(.data$higher_in))) +
+    colours_for(factor(top$higher_in), "fill") +
     ggplot2::labs(fill = "higher in")
   if (anyNA(top$stability)) return(bars)
   bars +
@@ -30,6 +31,7 @@ plot_scale_free <- function(x, index = "r_squared", ...) {
   canvas(fits, aes(.data$power, .data[[index]], colour = .data$layer),
     x = "power (the dot is the chosen one)", y = index
   ) +
+    colours_for(fits$layer) +
     ggplot2::geom_line() +
     ggplot2::geom_point(data = fits[fits$chosen, ], size = 3)
 }

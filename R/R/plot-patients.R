@@ -31,5 +31,6 @@ plot_network <- function(x, colour = NULL, layer = NULL) {
   canvas(nodes, aes(.data$x, .data$y), colour = colour) +
     ggplot2::geom_segment(aes(xend = .data$xend, yend = .data$yend), ends, colour = "grey80") +
     dots +
+    colours_for(nodes$colour) +
     ggplot2::theme_void()
 }

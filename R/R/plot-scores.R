@@ -14,7 +14,8 @@ plot_study <- function(scores, metric) {
     curves <- canvas(scores, aes(.data$masked, .data$mean, colour = .data$variant),
       x = "share of the layer's values masked", y = paste("mean held-out", metric), colour = NULL
     )
-    return(curves + ggplot2::geom_line() + ggplot2::geom_point() + ggplot2::facet_wrap("layer"))
+    marks <- list(ggplot2::geom_line(), ggplot2::geom_point(), colours_for(scores$variant))
+    return(curves + marks + ggplot2::facet_wrap("layer"))
   }
   spread <- aes(xmin = .data$mean - .data$sd, xmax = .data$mean + .data$sd)
   canvas(scores, aes(.data$mean, top_down(.data$variant)), x = label, y = NULL) +
@@ -22,26 +23,30 @@ plot_study <- function(scores, metric) {
     ggplot2::geom_point()
 }
 
-unit_square <- function() {
+unit_square <- function(models) {
   list(
+    colours_for(models),
     ggplot2::geom_abline(linetype = "dashed", colour = "grey60"),
     ggplot2::coord_equal(xlim = 0:1, ylim = 0:1),
-    ggplot2::facet_wrap("class")
+    ggplot2::facet_wrap("class"),
+    ggplot2::theme(panel.spacing = ggplot2::unit(1, "lines"))
   )
 }
 
 plot_roc <- function(x) {
   mapping <- aes(.data$false_positive_rate, .data$sensitivity, colour = .data$model)
-  canvas(ow_get(x, "roc_curve"), mapping, x = "1 - specificity", y = "sensitivity") +
-    unit_square() +
+  curves <- ow_get(x, "roc_curve")
+  canvas(curves, mapping, x = "1 - specificity", y = "sensitivity") +
+    unit_square(curves$model) +
     ggplot2::geom_path()
 }
 
 plot_calibration <- function(x) {
-  canvas(ow_get(x, "calibration"), aes(.data$predicted, .data$observed, colour = .data$model),
+  bins <- ow_get(x, "calibration")
+  canvas(bins, aes(.data$predicted, .data$observed, colour = .data$model),
     x = "predicted probability", y = "observed share (95% interval)"
   ) +
-    unit_square() +
+    unit_square(bins$model) +
     ggplot2::geom_pointrange(aes(ymin = .data$low, ymax = .data$high))
 }
 

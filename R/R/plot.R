@@ -28,14 +28,30 @@ plot.omicweft_cohort <- function(x, type = NULL, ...) {
   if (is.null(type)) {
     type <- switch(class(x)[1], omicweft_cohort = "presence", omicweft_fit = "roc", "scores")
   }
-  plots[[one_of(type, names(plots), "type")]](x, ...)
+  draw <- plots[[one_of(type, names(plots), "type")]]
+  known <- names(formals(draw))[-1]
+  unknown <- setdiff(...names(), c(known, ""))
+  if (length(unknown) && !"..." %in% known) {
+    abort("The '", type, "' plot has no setting ", quoted(unknown), ": see ?plot.omicweft_cohort.")
+  }
+  draw(x, ...)
 }
 
 canvas <- function(table, mapping, ...) {
   ggplot2::ggplot(table, mapping) +
     ggplot2::labs(...) +
     ggplot2::theme_bw() +
-    ggplot2::theme(panel.grid.minor = ggplot2::element_blank())
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(),
+      strip.background = ggplot2::element_blank()
+    )
+}
+
+# Okabe and Ito's colours, for colour-blind readers, as long as there are enough of them.
+colours_for <- function(values, aesthetic = "colour") {
+  palette <- unname(grDevices::palette.colors()[c(6, 7, 4, 8, 2, 3, 5)])
+  if (is.numeric(values) || nlevels(factor(values)) > length(palette)) return(NULL)
+  ggplot2::scale_colour_manual(aesthetics = aesthetic, values = palette, na.value = "grey70")
 }
 
 # An axis that lists the values from the top down, in their order.

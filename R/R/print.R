@@ -5,12 +5,22 @@
 #' @param x,object A cohort, a result or a model.
 #' @param ... Unused.
 #' @return `summary()` returns a data frame: a cohort's layers; each model's held-out metrics, with
-#'   95% intervals; or a study's means and standard deviations over seeds.
+#'   95% intervals; a study's means and standard deviations over seeds; or the features that a
+#'   model uses.
 #' @examplesIf ow_available()
 #' summary(ow_simulate(n_patients = 20, n_features = 5))
 #' @export
 summary.omicweft_cohort <- function(object, ...) {
   if (is.null(object$result)) object$layers else object$result$scores
+}
+
+#' @rdname summary.omicweft_cohort
+#' @export
+summary.omicweft_model <- function(object, ...) {
+  data.frame(
+    layer = rep(names(object$features), lengths(object$features)),
+    feature = unlist(object$features, use.names = FALSE)
+  )
 }
 
 #' @rdname summary.omicweft_cohort

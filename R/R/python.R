@@ -20,6 +20,11 @@ bridge <- function() {
 }
 
 connect <- function() {
+  # reticulate would download a Python of its own, which cannot have omicweft.
+  offers <- c(RETICULATE_USE_MANAGED_VENV = "no", RETICULATE_MINICONDA_ENABLED = "FALSE")
+  offers <- offers[!names(offers) %in% names(Sys.getenv())]
+  if (length(offers)) do.call(Sys.setenv, as.list(offers))
+  on.exit(Sys.unsetenv(as.character(names(offers))))
   # Asked for this module first, reticulate prefers the environment called "r-omicweft".
   module <- reticulate::import("omicweft.from_r")
   theirs <- reticulate::import("importlib.metadata")$version("omicweft")
@@ -28,6 +33,7 @@ connect <- function() {
   if (release(theirs) != release(ours)) {
     abort("it has omicweft ", theirs, ", and this R package is ", ours)
   }
+  reg.finalizer(connection, function(connection) module$close(), onexit = TRUE)
   module
 }
 
@@ -40,11 +46,19 @@ ask <- function(verb, ...) {
   arguments <- encode_dict(list(...))
   reply <- bridge()$call(verb, arguments, show_progress)
   for (text in reply$warnings) {
-    warning(warningCondition(text, class = "omicweft_warning"))
+    warning(warningCondition(with_r_names(text), class = "omicweft_warning"))
   }
-  if (!is.null(reply$refusal)) abort(reply$refusal)
+  if (!is.null(reply$refusal)) abort(with_r_names(reply$refusal))
   if (!is.null(reply$failure)) abort(reply$failure, class = "omicweft_python_error")
   decode(reply$value)
+}
+
+# "run omicweft.pp.snf" becomes "run ow_snf()". Quoted names are the user's, and stay.
+with_r_names <- function(text) {
+  quoted_name <- "(?<!\\w)'[^']*'(*SKIP)(*FAIL)|"
+  step <- "(?<![\\w./])(?:omicweft\\.)?(?:pp|tl)\\.(?:(study)_\\w+|(\\w+))"
+  text <- gsub(paste0(quoted_name, step), "ow_\\1\\2()", text, perl = TRUE)
+  sub("the omicweft.tl step", "the step that adds it", text, fixed = TRUE)
 }
 
 # Not message(): a handler that exits would jump over Python's frames.

@@ -12,14 +12,15 @@
 #' @param extras Optional parts: `"enrich"` for [ow_enrich()], `"mofa"` for that comparator.
 #' @param python Python 3.11 or later, built with a shared library, to make the environment from.
 #' @param pip_options More arguments for `pip install`.
-#' @param topic A Python name, such as `"tl.evaluate"`, `"models.TEMINET"` or `"get.biomarkers"`.
+#' @param topic A step, such as `"ow_teminet"`; a table of [ow_get()], such as `"get.biomarkers"`;
+#'   or another name that a help page gives, such as `"tl.study_layers"`.
 #' @return `ow_install()` returns the environment's Python, invisibly. `ow_available()` is `TRUE`
 #'   if the Python package can be used. `ow_doctor()` prints what is installed, and `ow_help()` a
 #'   function's settings and defaults; both return that text, invisibly.
 #' @examples
 #' if (ow_available()) {
 #'   ow_doctor()
-#'   ow_help("tl.stability")
+#'   ow_help("ow_stability")
 #' }
 #' @export
 ow_install <- function(source, extras = character(), python = Sys.which("python3"),

@@ -39,7 +39,10 @@ matrix_node <- function(x) {
 }
 
 table_node <- function(x, rows) {
-  columns <- Filter(function(column) is.atomic(column) && is.null(dim(column)), as.list(x))
+  columns <- lapply(as.list(x), function(column) {
+    if (methods::is(column, "Rle")) S4Vectors::decode(column) else column
+  })
+  columns <- Filter(function(column) is.atomic(column) && is.null(dim(column)), columns)
   names(columns) <- make.unique(as.character(names(columns)))
   columns <- columns[nzchar(names(columns))]
   node(type = "table", rows = texts(rows), columns = encode_dict(lapply(columns, column_node)))

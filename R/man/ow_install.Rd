@@ -29,7 +29,8 @@ ow_help(topic)
 
 \item{pip_options}{More arguments for \verb{pip install}.}
 
-\item{topic}{A Python name, such as \code{"tl.evaluate"}, \code{"models.TEMINET"} or \code{"get.biomarkers"}.}
+\item{topic}{A step, such as \code{"ow_teminet"}; a table of \code{\link[=ow_get]{ow_get()}}, such as \code{"get.biomarkers"};
+or another name that a help page gives, such as \code{"tl.study_layers"}.}
 }
 \value{
 \code{ow_install()} returns the environment's Python, invisibly. \code{ow_available()} is \code{TRUE}
@@ -49,6 +50,6 @@ pass the index of the CPU build, from \url{https://pytorch.org}, as
 \examples{
 if (ow_available()) {
   ow_doctor()
-  ow_help("tl.stability")
+  ow_help("ow_stability")
 }
 }

@@ -3,11 +3,14 @@
 \name{ow_report}
 \alias{ow_report}
 \alias{ow_write_h5mu}
+\alias{ow_write_graphml}
 \title{Write results to a file}
 \usage{
 ow_report(fit, path, ...)
 
 ow_write_h5mu(x, path)
+
+ow_write_graphml(edges, path, nodes = NULL)
 }
 \arguments{
 \item{fit}{From \code{\link[=ow_ensemble]{ow_ensemble()}}, \code{\link[=ow_teminet]{ow_teminet()}} or \code{\link[=ow_psn]{ow_psn()}}.}
@@ -17,6 +20,10 @@ ow_write_h5mu(x, path)
 \item{...}{\code{evaluation_key}, if the evaluation had a \code{key_added}.}
 
 \item{x}{A cohort or a result.}
+
+\item{edges}{A data frame with \code{source} and \code{target}, such as \code{ow_get(fit, "attention", ...)}.}
+
+\item{nodes}{A data frame with \code{feature}, such as one layer's rows of the \code{"biomarkers"}.}
 }
 \value{
 \code{path}, invisibly.
@@ -25,6 +32,7 @@ ow_write_h5mu(x, path)
 \code{ow_report()} writes a fit's results as one HTML page that opens offline. It includes the
 biomarkers and the panel, if found, and an \code{\link[=ow_evaluate]{ow_evaluate()}} that came before the fit.
 \code{ow_write_h5mu()} writes the cohort with all its results, for Python or for \code{\link[=ow_result]{ow_result()}}.
+\code{ow_write_graphml()} writes a feature network for Cytoscape, Gephi or igraph.
 }
 \examples{
 \dontshow{if (ow_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

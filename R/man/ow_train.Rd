@@ -41,8 +41,8 @@ training, and predicted.}
 \item{path}{A model file.}
 }
 \value{
-An \code{omicweft_model}, with \code{\link[=print]{print()}} and \code{\link[=predict]{predict()}} methods. Its \code{features} are those
-that it uses, by layer. \code{ow_save()} returns \code{path}, invisibly.
+An \code{omicweft_model}, with \code{\link[=print]{print()}}, \code{\link[=summary]{summary()}} and \code{\link[=predict]{predict()}} methods.
+\code{ow_save()} returns \code{path}, invisibly.
 }
 \description{
 \code{ow_train()} fits a model on all labelled patients, without scoring it. \code{ow_model()} takes the

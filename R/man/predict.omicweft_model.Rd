@@ -20,7 +20,8 @@ own patients' held-out predictions.}
 
 \item{type}{\code{"table"}, \code{"class"} or \code{"prob"}.}
 
-\item{...}{For \code{ow_reasons()}, the settings of \code{get.reasons}; see \code{\link[=ow_help]{ow_help()}}. Otherwise unused.}
+\item{...}{For \code{ow_reasons()}, the settings of \code{get.reasons}; see \code{\link[=ow_help]{ow_help()}}. \code{predict()}
+takes none.}
 }
 \value{
 For \code{"table"}, a data frame with each patient's \code{prediction}, probabilities,

@@ -2,12 +2,15 @@
 % Please edit documentation in R/print.R
 \name{summary.omicweft_cohort}
 \alias{summary.omicweft_cohort}
+\alias{summary.omicweft_model}
 \alias{print.omicweft_cohort}
 \alias{print.omicweft_result}
 \alias{print.omicweft_model}
 \title{Print and summarise results}
 \usage{
 \method{summary}{omicweft_cohort}(object, ...)
+
+\method{summary}{omicweft_model}(object, ...)
 
 \method{print}{omicweft_cohort}(x, ...)
 
@@ -22,7 +25,8 @@
 }
 \value{
 \code{summary()} returns a data frame: a cohort's layers; each model's held-out metrics, with
-95\% intervals; or a study's means and standard deviations over seeds.
+95\% intervals; a study's means and standard deviations over seeds; or the features that a
+model uses.
 }
 \description{
 Neither needs Python.

@@ -78,6 +78,12 @@ test_that("SummarizedExperiments bring their colData, and the assay can be chose
   expect_refusal(ow_cohort(list(rna = rna), assays = c(dna = "first")), "layers are 'rna'")
 })
 
+test_that("a run-length encoded column of colData is kept", {
+  mae <- make_mae()
+  mae$site <- S4Vectors::Rle(factor(c("south", "north"), c("south", "north")), c(20, 28))
+  expect_identical(ow_samples(mae)$site, S4Vectors::decode(mae$site))
+})
+
 test_that("the IDs tell when patients are in rows, and may be a column of the sheet", {
   rna <- make_layers()$rna
   cohort <- ow_cohort(list(rna = as.data.frame(t(rna))), data.frame(sample = patients, y = status))

@@ -4,11 +4,13 @@ test_that("loading the package starts nothing, and no usable Python gives one me
     list(
       started = reticulate::py_available(),
       error = tryCatch(ow_simulate(), condition = identity),
-      available = ow_available()
+      available = ow_available(),
+      variable = Sys.getenv("RETICULATE_USE_MANAGED_VENV")
     )
   })
   expect_false(outcome$started)
   expect_false(outcome$available)
+  expect_identical(outcome$variable, Sys.getenv("RETICULATE_USE_MANAGED_VENV"))
   expect_s3_class(outcome$error, "omicweft_setup_error")
   expect_match(conditionMessage(outcome$error), "^[^\n]*ow_install\\([^\n]*$")
 })
@@ -78,11 +80,25 @@ test_that("a damaged model file is refused", {
   expect_refusal(ow_load(path), "not a whole omicweft model")
 })
 
-test_that("worker processes give the same model, and nothing starts rpy2", {
-  train <- function(...) {
-    ow_train(make_cohort(), "y", "psn", classifier = "logistic", inner_folds = 2, ...)
+test_that("worker processes give the same model, and end with R", {
+  train <- function(cohort, ...) {
+    omicweft::ow_train(cohort, "y", "psn", classifier = "logistic", inner_folds = 2, ...)
   }
-  expect_equal(predict(train(n_jobs = 2), make_layers(2)), predict(train(), make_layers(2)))
+  environment(train) <- globalenv()
+  there <- in_new_r(train = train, cohort = make_cohort(), function(train, cohort) {
+    model <- train(cohort, n_jobs = 2)
+    workers <- reticulate::import("multiprocessing")$active_children()
+    list(model = model, workers = vapply(workers, function(worker) worker$pid, 0L))
+  })
+  expect_equal(predict(there$model, make_layers(2)), predict(train(make_cohort()), make_layers(2)))
+  expect_length(there$workers, 2)
+  # Signal 0 only asks whether a process is there.
+  skip_on_os("windows")
+  expect_false(any(tools::pskill(there$workers, 0L)))
+})
+
+test_that("nothing starts rpy2", {
+  expect_identical(dim(ow_matrix(ow_coexpression(make_cohort()), "coexpression", "rna")), c(8L, 8L))
   expect_output(ow_doctor(), "WGCNA in Python")
   expect_refusal(ow_coexpression(make_cohort(), backend = "r"), "use backend 'python'")
   expect_false(reticulate::py_eval("'rpy2' in __import__('sys').modules"))

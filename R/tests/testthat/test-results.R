@@ -19,6 +19,8 @@ test_that("a fit prints, summarises and plots its held-out results", {
   expect_identical(nrow(drawn(fit, "presence")), 96L)
   expect_equal(drawn(fit, "calibration")$y, ow_get(fit, "calibration")$observed)
   expect_refusal(plot(fit, "pie"), "must be one of")
+  expect_refusal(plot(fit, "roc", colour = "y"), "no setting 'colour'")
+  expect_identical(summary(ow_model(fit))$feature, unname(c(sapply(make_layers(), rownames))))
 })
 
 test_that("the planted features come first, with the right direction", {
@@ -44,6 +46,10 @@ test_that("a panel predicts from its own features", {
 test_that("attention and gene sets give their tables", {
   edges <- ow_get(ow_attention(shared_fit()), "attention", layer = "rna")
   expect_match(c(edges$source, edges$target), "^rna")
+  nodes <- subset(ow_get(shared_fit(), "biomarkers"), layer == "rna")
+  graph <- readLines(ow_write_graphml(edges, withr::local_tempfile(), nodes), warn = FALSE)
+  expect_identical(sum(unlist(gregexpr("<edge ", graph)) > 0), nrow(edges))
+  expect_match(graph, "importance", all = FALSE)
   skip_if_not(reticulate::py_module_available("decoupler"))
   sets <- list(planted = paste0("rna", 1:3), others = paste0("rna", 4:8), one = "rna1")
   enriched <- ow_get(ow_enrich(shared_fit(), sets, top = 3, min_size = 3), "enrichment")

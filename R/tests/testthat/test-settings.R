@@ -49,5 +49,16 @@ test_that("progress shows in R, unless it is turned off", {
 
 test_that("the help shows Python's defaults", {
   expect_output(ow_help("tl.evaluate"), "folds=5.*Score several models")
-  expect_refusal(ow_help("os.system"), "must be one of")
+  expect_output(ow_help("ow_teminet"), "folds=5.*own settings.*epochs=")
+  expect_output(ow_help("ow_panel"), "^tl.panel")
+  expect_refusal(ow_help("ow_forest"), "no help on 'ow_forest'")
+})
+
+test_that("a refusal names R's functions, and leaves the user's names alone", {
+  expect_refusal(ow_modules(make_cohort()), "ow_patient_network\\(\\), then ow_snf\\(\\)\\.$")
+  expect_refusal(ow_teminet(make_cohort(), "my tl.psn"), "column 'my tl.psn'")
+})
+
+test_that("a misspelt newdata is refused, not taken for the training patients", {
+  expect_refusal(predict(shared_fit(), new_data = make_layers(2)), "only `newdata`")
 })

@@ -1,12 +1,16 @@
 """The R package's one way in. Nothing here is for Python users."""
 
+import atexit
 import io
+import multiprocessing
 import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
 from typing import Any
+
+from joblib.externals.loky import get_reusable_executor
 
 from ..errors import DataWarning, InputError
 from ..graphs.rbridge import HOSTED
@@ -29,6 +33,13 @@ def call(verb: str, arguments: dict[str, Any], show: Callable[[str], object]) ->
     # An R user can do nothing about a Python library's plans.
     wanted = [w for w in caught if not issubclass(w.category, DeprecationWarning | FutureWarning)]
     return reply | {"warnings": list(dict.fromkeys(str(warning.message) for warning in wanted))}
+
+
+def close() -> None:
+    """Do what Python does at its exit, which R skips. Workers would outlive R by five minutes."""
+    if multiprocessing.active_children():
+        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        atexit._run_exitfuncs()  # frees their semaphores and folders
 
 
 class _Console(io.TextIOBase):

@@ -65,7 +65,7 @@ def encode(value: Any) -> Any:
 
 
 def _encode_column(column: pd.Series) -> dict[str, Any]:
-    if column.dtype == object:
+    if column.dtype == object and column.notna().any():
         column = column.convert_dtypes(convert_string=False)
     if kind := {"b": "logical", "i": "integer", "u": "integer", "f": "double"}.get(
         column.dtype.kind

@@ -1,6 +1,7 @@
 """What R can ask for. Each verb opens its arguments, and calls the public API."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -38,25 +39,46 @@ def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @_verb
 def manual(name: str) -> str:
-    """The signature and docstring of a step, a table, a model or `Preprocessing`."""
+    """The settings of a step, a table or a model, by Python's name for it or by R's."""
     topics: dict[str, Any] = {}
     for module in (pp, tl, get, models, datasets):
         prefix = module.__name__.removeprefix("omicweft.")
         topics |= {f"{prefix}.{own}": getattr(module, own) for own in module.__all__}
-    check_choice("topic", name, topics)
+    if name not in topics:
+        # The steps come first: "ow_panel" is tl.panel, not get.panel.
+        short = name.removeprefix("ow_").lower()
+        found = [own for own in topics if own.lower().endswith(f".{short}")]
+        if not found:
+            raise InputError(
+                f"There is no help on {name!r}: name a step, such as 'ow_evaluate' or "
+                "'tl.study_layers', or a table, such as 'get.biomarkers'."
+            )
+        name = found[0]
+    pages = [_page(name, topics[name])]
+    if (model := name.removeprefix("tl.")) in STORABLE:
+        pages.append(_page(f"The model's own settings: {model}", type(resolve(model))))
+    return "\n\n".join(pages)
+
+
+def _page(title: str, topic: Callable[..., Any]) -> str:
     settings = [
         own if default is inspect.Parameter.empty else f"{own}={default!r}"
-        for own, default in defaults_of(topics[name]).items()
+        for own, default in defaults_of(topic).items()
     ]
-    signature = textwrap.fill(f"{name}({', '.join(settings)})", 96, subsequent_indent="    ")
-    return f"{signature}\n\n{inspect.getdoc(topics[name])}"
+    signature = textwrap.fill(f"{title}({', '.join(settings)})", 96, subsequent_indent="    ")
+    # What follows the parameters is about Python's objects; R's help pages say what R returns.
+    text = re.split(r"\n\n(?:Returns|Attributes|Examples)\n-", inspect.getdoc(topic) or "")[0]
+    text = re.sub(r":\w+:`~?(?:omicweft\.)?([^`]+)`", r"\1", text).replace("``", "`")
+    return f"{signature}\n\n{text}"
 
 
 @_verb
 def doctor() -> str:
     from ..cli._doctor import findings
 
-    return findings()
+    # The lines on the R backend would call R "missing", in R.
+    backend = ("R ", "rpy2 ", "WGCNA ", "SNFtool ")
+    return "\n".join(line for line in findings().splitlines() if not line.startswith(backend))
 
 
 @_verb
@@ -92,6 +114,8 @@ def result(data: Source, key: str) -> dict[str, Any]:
 def table(data: Source, name: str, key: str | None, settings: Settings) -> pd.DataFrame:
     """One of the tables of `get`, by default of the result under `key`."""
     function = public("what", name, get)
+    if name == "reasons":
+        raise InputError("The reasons are for new patients: use ow_reasons().")
     if key and "key" in defaults_of(function) and name not in _NETWORK_TABLES:
         settings = {"key": key} | settings
     found = apply(function, view_cohort(data), settings=settings)
@@ -178,6 +202,11 @@ def save_model(model: bytearray, path: str) -> None:
 @_verb
 def write_h5mu(data: Source, path: str) -> None:
     io.write_h5mu(view_cohort(data), path)
+
+
+@_verb
+def write_graphml(edges: pd.DataFrame, path: str, nodes: pd.DataFrame | None) -> None:
+    io.write_graphml(edges, path, nodes=nodes)
 
 
 @_verb
