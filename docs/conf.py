@@ -28,3 +28,5 @@ napoleon_use_rtype = False
 html_theme = "sphinx_book_theme"
 html_title = project
 html_show_sourcelink = False
+html_static_path = ["../vignettes/outputs.css"]
+html_css_files = ["outputs.css"]
