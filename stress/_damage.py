@@ -160,13 +160,18 @@ def damage_array(form, rng):
 def damage_description(form, rng):
     root = json.loads(form["json"].tobytes())
     places = defaultdict(list)
-    for field, *place in slots(root, "root"):
-        places[field].append(place)
+    for field, parent, key in slots(root, "root"):
+        places[field].append((parent, key))
+    choices = [*HOSTILE, *HOSTILE, *FOREIGN, "deep", *["other", "reversed", "short"] * 3]
+    if rng.random() < 0.3:  # Sizes, depths and counts, on which time and memory depend.
+        counts = {f: [(p, k) for p, k in own if type(p[k]) is int] for f, own in places.items()}
+        places = {f: own for f, own in counts.items() if own and not f.endswith("shape")}
+        choices = [10**4, 10**7, 10**9]
     # By field, so that a rare one is hit as often as the feature names are.
     field = pick(rng, list(places))
     parent, key = pick(rng, places[field])
     other, at = pick(rng, places[pick(rng, list(places))])
-    new = pick(rng, [*HOSTILE, *HOSTILE, *FOREIGN, "deep", *["other", "reversed", "short"] * 3])
+    new = pick(rng, choices)
     if new in ("reversed", "short") and isinstance(parent[key], list):
         parent[key] = parent[key][::-1] if new == "reversed" else parent[key][:-1]
     else:
@@ -181,8 +186,8 @@ def slots(node, field):
     match node:
         case {"object": [name, fields]}:
             children = [(f"{name}.{key}", fields, key) for key in fields]
-        case {"array": [_, _, shape] as parts}:
-            children = [(field, parts, 2), *((field, shape, at) for at in range(len(shape)))]
+        case {"array": [_, _, _] as parts}:
+            children = [(f"{field} shape", parts, 2)]
         case dict():
             children = [(field, node, key) for key in node]
         case list():

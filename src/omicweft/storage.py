@@ -98,7 +98,9 @@ def decode(form: Mapping[str, Any]) -> Any:
             case {"array": [dtype, start, shape]}:
                 return take(dtype, start, shape)
             case {"object": [name, fields]}:
-                return _TYPES[name](**{field: build(item) for field, item in fields.items()})
+                return _checked(
+                    _TYPES[name], {field: build(item) for field, item in fields.items()}
+                )
             case {"dict": items}:
                 return {key: build(item) for key, item in items.items()}
             case {"tuple": items}:
@@ -110,6 +112,17 @@ def decode(form: Mapping[str, Any]) -> Any:
         return node
 
     return build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
+
+
+def _checked(cls: type, values: dict[str, Any]) -> Any:
+    """An instance whose numbers and names are that."""
+    for field in dataclasses.fields(cls):
+        value = values.get(field.name, field.default)
+        if field.type in (int, float) and not isinstance(value, int | float):
+            raise TypeError(f"{field.name} is not a number")
+        if field.type == list[str] and not all(isinstance(name, str) for name in value):
+            raise TypeError(f"{field.name} are not names")
+    return cls(**values)
 
 
 def write(form: Mapping[str, Any], path: str | os.PathLike[str]) -> None:

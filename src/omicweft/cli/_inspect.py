@@ -10,24 +10,14 @@ from mudata import MuData
 from ..data.cohort import Cohort
 from ..data.columns import column
 from ..data.outcome import Labels
+from ..data.outcome._times import CODINGS
 from ..data.preprocessing import Preprocessing
+from ..data.target import inferred_task
 from ..errors import InputError
 from ..io._read import Origin, read_with_origins
 from ._reading import reading_options
 from ._text import headcount, indented
 
-_FEW_CLASSES = 10
-"""Numbers with more different values than this are a measurement."""
-_EVENT_WORDS = [
-    {"0", "1"},
-    {"false", "true"},
-    {"n", "y"},
-    {"no", "yes"},
-    {"alive", "dead"},
-    {"living", "deceased"},
-    {"0:living", "1:deceased"},
-    {"censored", "event"},
-]
 _TIME_WORDS = (
     r"(?i)time|surv|follow|duration|day|week|month|year|(^|[\W_])(os|pfs|dfs|rfs)($|[\W_])"
 )
@@ -95,9 +85,10 @@ def _judged(values: pd.Series) -> tuple[str, str]:
 
 
 def _is_measurement(values: pd.Series) -> bool:
-    return values.dtype.kind in "iuf" and (
-        values.nunique() > _FEW_CLASSES or 2 * values.nunique() > max(len(values), 6)
-    )
+    try:
+        return inferred_task(values) == "regression"
+    except InputError:  # Numbers that leave it open can be predicted with --task.
+        return values.dtype.kind in "iuf"
 
 
 def _words(values: pd.Series) -> set[str]:
@@ -105,7 +96,7 @@ def _words(values: pd.Series) -> set[str]:
 
 
 def _is_event(values: pd.Series) -> bool:
-    return _words(values) in _EVENT_WORDS
+    return _words(values) in map(set, CODINGS)
 
 
 def _is_split(values: pd.Series) -> bool:

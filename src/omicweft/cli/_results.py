@@ -5,10 +5,11 @@ import json
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from ..atomic import SCRATCH_PREFIX, check_writable, flush, scratch_folder
@@ -34,17 +35,25 @@ def fingerprint(design: Design, settings: Mapping[str, Any]) -> str:
     digest = hashlib.sha256()
 
     def add(value: object) -> None:
-        digest.update(json.dumps(value, sort_keys=True, default=np.ndarray.tolist).encode())
+        digest.update(json.dumps(value, sort_keys=True, default=_plain).encode())
 
     cohort = design.cohort.take(design.cohort.patients.argsort())
-    add([settings, list(cohort.patients)])
+    add([settings, list(cohort.patients), cohort.covariates])
     for name, layer in cohort.layers.items():
         add([name, list(layer.features), layer.present])
         for _, values in layer.blocks():
             digest.update(values.tobytes())
     for study in (design.scored, *(split.training for split in design.splits)):
-        add([list(study.cohort.patients), study.outcome.labels, study.groups])
+        add([list(study.cohort.patients), study.outcome, study.groups])
     return digest.hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return [type(value).__name__, *(getattr(value, field.name) for field in fields(value))]
+    if isinstance(value, pd.DataFrame):
+        return [value.to_csv(), list(map(str, value.dtypes))]
+    return value.tolist()
 
 
 @contextmanager
