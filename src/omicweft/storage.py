@@ -12,7 +12,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
@@ -115,13 +115,16 @@ def decode(form: Mapping[str, Any]) -> Any:
 
 
 def _checked(cls: type, values: dict[str, Any]) -> Any:
-    """An instance whose numbers and names are that."""
+    """An instance whose numbers and lists are what its class declares."""
     for field in dataclasses.fields(cls):
         value = values.get(field.name, field.default)
         if field.type in (int, float) and not isinstance(value, int | float):
             raise TypeError(f"{field.name} is not a number")
-        if field.type == list[str] and not all(isinstance(name, str) for name in value):
-            raise TypeError(f"{field.name} are not names")
+        if get_origin(field.type) is list:
+            [item] = get_args(field.type)
+            kind = item if item is str or item in _NAMES else object
+            if not all(isinstance(own, kind) for own in value):
+                raise TypeError(f"{field.name} holds something foreign")
     return cls(**values)
 
 

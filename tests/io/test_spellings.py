@@ -180,3 +180,9 @@ def test_names_that_look_like_something_else(read, text, names):
 
 def test_ids_as_both_row_names_and_a_column(read):
     assert read({"rna.csv": ",sample,a\nP1,P1,2\n"}, patients_in="rows")["rna"].X.tolist() == [[2]]
+
+
+def test_a_title_above_one_column_with_an_empty_corner(read):
+    mdata = read({"rna.csv": "Table 1\n,g\nP1,1\nP2,2", "samples.csv": "Table 2\n,y\nP1,a\nP2,b"})
+    assert mdata.obs.to_dict() == {"y": {"P1": "a", "P2": "b"}}
+    assert mdata["rna"].to_df().to_dict() == {"g": {"P1": 1, "P2": 2}}

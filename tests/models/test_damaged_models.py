@@ -38,6 +38,7 @@ def reshaped(shape):
 FAULTS = {
     "text for a number": lambda f: edited(f, "expectation", "faintest", lambda _: "x"),
     "a number for a name": lambda f: edited(f, "expectation", "features", lambda n: [*n[1:], 2]),
+    "a number for a list": lambda f: edited(f, "fit", "covariates", lambda _: np.nan),
     "a huge shape": lambda f: edited(f, "scaler", "mean", reshaped([10**6, 10**6])),
     "a huge empty shape": lambda f: edited(f, "scaler", "mean", reshaped([0, 10**12])),
     "an open shape": lambda f: edited(f, "scaler", "mean", reshaped([-1])),

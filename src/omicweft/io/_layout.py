@@ -93,7 +93,10 @@ def _header_position(rows: list[list[str]], ids: Collection[str]) -> int:
     at = wide[0]
     for candidate in wide[1:]:
         current, row = rows[at], rows[candidate]
-        if not _is_remark(current) and (_is_remark(row) or filled[candidate] <= filled[at]):
+        # Above one column of values, a header with an empty corner is as short as a title.
+        under_title = filled[at] == 1 and bool(current[0]) and not row[0]
+        better = filled[candidate] > filled[at] or under_title
+        if not _is_remark(current) and (_is_remark(row) or not better):
             break
         # Some tools put a # before the header itself, as in "#OTU ID".
         marked = re.fullmatch(r"#(\S.*[^:]|\w)?", current[0]) or is_name_heading(current[0])
