@@ -58,3 +58,42 @@ def noise():
     ow.tl.teminet(data, "y", **RUN, **QUICK)
     ow.tl.attribute(data, "teminet")
     return data
+
+
+def _simulated(task):
+    """With an age that tells a little, and a covariate of odd name and levels that does not."""
+    sizes = {"protein": 6, "rna": 6}
+    data = ow.datasets.simulate(160, sizes, task=task, n_markers=3, effect=2.5, missing_layers=0.1)
+    rng = np.random.default_rng(0)
+    data.obs[SCRIPT] = rng.choice([DOLLARS, "<b>II</b>"], 160)
+    if task == "survival":
+        data.obs["time"] = (data.obs["time"] * 900).round(-1)
+    elif task == "regression":
+        data.obs["outcome"] = (500 + 200 * data.obs["outcome"]).mask(np.arange(160) < 2)
+    tells = data.obs["time" if task == "survival" else "outcome"].astype(object).rank(pct=True)
+    data.obs["age"] = (70 - 10 * tells + rng.normal(0, 6, 160)).astype(float)
+    return data
+
+
+def _explained(task, repeats=1, **options):
+    data = _simulated(task)
+    ow.tl.teminet(data, "outcome", repeats=repeats, **options, **RUN, **LEARNS)
+    ow.tl.evaluate(data, "outcome", ["ridge", "majority"], repeats=repeats, **options, **RUN)
+    ow.tl.attribute(data, "teminet")
+    ow.tl.panel(data, "teminet", sizes=[1, 3], **RUN)
+    ow.tl.study_layers(data, "outcome", "ridge", seeds=1, **options, **RUN)
+    ow.pp.patient_network(data, backend="python")
+    ow.pp.snf(data, backend="python")
+    return data
+
+
+@cache
+def survival():
+    """Tied times and covariates."""
+    return _explained("survival", time="time", times=[200, 600], covariates=["age", SCRIPT])
+
+
+@cache
+def regression():
+    """Two repeats, two unlabelled patients, and no covariate."""
+    return _explained("regression", repeats=2)

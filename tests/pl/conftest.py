@@ -20,3 +20,13 @@ def full():
 @pytest.fixture
 def three():
     return analysed.three().copy()
+
+
+@pytest.fixture
+def survival():
+    return analysed.survival().copy()
+
+
+@pytest.fixture
+def regression():
+    return analysed.regression().copy()

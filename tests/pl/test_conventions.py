@@ -14,6 +14,9 @@ import omicweft as ow
 from omicweft.pl._canvas import label
 
 ARGUMENTS = {
+    "added_value": ["teminet"],
+    "kaplan_meier": [],
+    "predicted": [],
     "biomarkers": ["teminet"],
     "calibration": ["teminet"],
     "comparison": [],
@@ -23,7 +26,7 @@ ARGUMENTS = {
     "layer_presence": [],
     "layer_shares": ["teminet"],
     "panel_curve": ["teminet"],
-    "patient_network": ["y"],
+    "patient_network": ["teminet"],
     "precision_recall": ["teminet"],
     "roc": ["teminet"],
     "scale_free_fit": [],
@@ -32,12 +35,23 @@ ARGUMENTS = {
 }
 PLOTS = [name for name in ow.pl.__all__ if name != "class_colors"]
 
+COHORTS = {"added_value": "survival", "kaplan_meier": "survival", "predicted": "regression"}
+ON_A_SCALE = ["biomarkers", "comparison", "explanation", "patient_network", "uncertainty"]
 
-@pytest.mark.parametrize("name", PLOTS)
-def test_a_plot_follows_the_rule_for_ax_and_show(full, name, monkeypatch):
+
+@pytest.mark.parametrize(
+    ("name", "results"),
+    [
+        *((name, COHORTS.get(name, "full")) for name in PLOTS),
+        *((name, "regression") for name in ON_A_SCALE),
+        ("calibration", "survival"),
+    ],
+)
+def test_a_plot_follows_the_rule_for_ax_and_show(name, results, request, monkeypatch):
+    data = request.getfixturevalue(results)
     shown, before = [], matplotlib.rcParams.copy()
     monkeypatch.setattr(pyplot, "show", lambda: shown.append(pyplot.gca()))
-    plot, arguments = getattr(ow.pl, name), [full, *ARGUMENTS[name]]
+    plot, arguments = getattr(ow.pl, name), [data, *ARGUMENTS[name]]
     figure, given = pyplot.subplots(figsize=(7, 7))
 
     assert plot(*arguments, ax=given) is given

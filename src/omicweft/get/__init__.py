@@ -13,7 +13,7 @@ from ._biomarkers import (
     reasons,
 )
 from ._cohort import layer_presence
-from ._curves import calibration, confusion, kaplan_meier, precision_recall_curve, roc_curve
+from ._curves import calibration, confusion, precision_recall_curve, roc_curve
 from ._networks import coexpression, patient_network, scale_free_fit
 from ._results import (
     added_value,
@@ -28,6 +28,7 @@ from ._results import (
     predictions,
 )
 from ._studies import study
+from ._survival import kaplan_meier
 
 __all__ = [
     "added_value",

@@ -1,6 +1,5 @@
 """Held-out predictions as curves and counts. `key` may be an evaluation's or a model's."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,7 +8,8 @@ from scipy import stats
 from sklearn import metrics
 
 from ..errors import InputError, check_number
-from ._results import Data, entry, held_out
+from ._results import Data, answered, entry
+from ._survival import survival_calibration
 
 
 def class_names(data: Data, key: str) -> list[str]:
@@ -53,8 +53,15 @@ def calibration(data: Data, key: str = "evaluation", n_bins: int = 5) -> pd.Data
 
     It has the number of ``patients``, their mean ``predicted`` probability, and the ``observed``
     share of the class with its 95% Jeffreys interval, ``low`` to ``high``.
+
+    For survival, ``time`` takes the place of the class, and the bins hold equal numbers of the
+    first repeat's patients. The probability is that of no event by then; what is ``observed`` is
+    Kaplan and Meier's estimate, with no interval at 0 or 1. A bin whose follow-up ends earlier
+    is left out.
     """
     check_number("n_bins", n_bins, 1, whole=True)
+    if entry(data, key, "task") == "survival":
+        return survival_calibration(data, key, n_bins)
     frames = []
     for names, actual, proba in _against_the_rest(data, key):
         bins = np.minimum((proba.ravel() * n_bins).astype(int), n_bins - 1)
@@ -72,7 +79,7 @@ def calibration(data: Data, key: str = "evaluation", n_bins: int = 5) -> pd.Data
 
 def confusion(data: Data, key: str = "evaluation") -> pd.DataFrame:
     """A row for each ``model``, ``truth`` and ``prediction``: the ``patients``, per repeat."""
-    scored, classes = _answered(data, key), class_names(data, key)
+    scored, classes = answered(data, key, "classification"), class_names(data, key)
     cells = pd.MultiIndex.from_product(
         [scored["model"].unique(), pd.Index([*classes, *scored["truth"]]).unique(), classes],
         names=["model", "truth", "prediction"],
@@ -81,55 +88,11 @@ def confusion(data: Data, key: str = "evaluation") -> pd.DataFrame:
     return (counts / scored["repeat"].nunique()).reset_index(name="patients")
 
 
-def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """The survival of each model's held-out risk groups, in the first repeat.
-
-    A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
-    ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
-    model's log-rank ``p``. The cut-off between the groups is the training patients' median risk.
-    """
-    frames, scored = [], _answered(data, key, "survival")
-    for model, own in scored[scored["repeat"] == 0].groupby("model", sort=False):
-        groups = {label: own[own["prediction"] == label] for label in class_names(data, key)}
-        groups = {label: rows for label, rows in groups.items() if len(rows)}
-        samples = [
-            stats.CensoredData.right_censored(g["time"], ~g["truth"]) for g in groups.values()
-        ]
-        # Where a curve is at 0 or 1 it has no interval, and without an event there is no test.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            p = stats.logrank(*samples).pvalue if len(samples) == 2 else np.nan
-            for (label, rows), sample in zip(groups.items(), samples, strict=True):
-                curve, time = stats.ecdf(sample).sf, np.union1d(0, rows["time"])
-                band, survival = curve.confidence_interval(method="log-log"), curve.evaluate(time)
-                low, high = band.low.evaluate(time), band.high.evaluate(time)
-                censored = rows.loc[~rows["truth"], "time"].value_counts()
-                frames.append(
-                    {
-                        "model": model,
-                        "group": label,
-                        "time": time,
-                        "survival": survival,
-                        "low": np.where(np.isnan(low), survival, low),
-                        "high": np.where(np.isnan(high), survival, high),
-                        "at_risk": len(rows) - np.sort(rows["time"]).searchsorted(time),
-                        "censored": censored.reindex(time, fill_value=0).to_numpy(),
-                        "p": p,
-                    }
-                )
-    return _joined(frames)
-
-
-def _answered(data: Data, key: str, task: str = "classification") -> pd.DataFrame:
-    if (found := entry(data, key, "task")) != task:
-        raise InputError(f"That is for {task}, and {key!r} holds results for {found}.")
-    return held_out(data, key).dropna(subset="prediction")
-
-
 def _against_the_rest(
     data: Data, key: str
 ) -> Iterator[tuple[dict[str, str], np.ndarray, np.ndarray]]:
     """Each model and class: who is of the class, and its probability, as repeats × patients."""
-    scored = _answered(data, key)
+    scored = answered(data, key, "classification")
     for model, own in scored.groupby("model", sort=False):
         repeats = own["repeat"].nunique()
         own = own[own.groupby("sample")["repeat"].transform("size") == repeats]

@@ -164,3 +164,10 @@ def held_out(data: Data, key: str = "evaluation") -> pd.DataFrame:
         frame.insert(0, "model", result["models"][m])
         frames.append(frame)
     return pd.concat(frames, ignore_index=True)
+
+
+def answered(data: Data, key: str, task: str) -> pd.DataFrame:
+    """The rows of :func:`held_out` with a prediction, for what only suits one `task`."""
+    if (found := entry(data, key, "task")) != task:
+        raise InputError(f"That is for {task}, and {key!r} holds results for {found}.")
+    return held_out(data, key).dropna(subset="prediction")

@@ -9,9 +9,11 @@ from ._cohort import layer_presence, uncertainty
 from ._colors import class_colors
 from ._curves import calibration, precision_recall, roc
 from ._networks import feature_network, patient_network, scale_free_fit
-from ._scores import comparison, confusion, study
+from ._outcomes import kaplan_meier, predicted
+from ._scores import added_value, comparison, confusion, study
 
 __all__ = [
+    "added_value",
     "biomarkers",
     "calibration",
     "class_colors",
@@ -19,11 +21,13 @@ __all__ = [
     "confusion",
     "explanation",
     "feature_network",
+    "kaplan_meier",
     "layer_presence",
     "layer_shares",
     "panel_curve",
     "patient_network",
     "precision_recall",
+    "predicted",
     "roc",
     "scale_free_fit",
     "study",

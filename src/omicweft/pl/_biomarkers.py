@@ -23,7 +23,8 @@ from ._canvas import (
     swatches,
 )
 from ._colors import class_colors
-from ._metrics import axis_name, rows_of
+from ._metrics import number, rows_of, three_digits
+from ._tasks import scale_ends, score_name
 
 
 @documented
@@ -36,7 +37,7 @@ def biomarkers(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The most important features, coloured by the class that high values point to.
+    """The most important features, coloured by what their high values point to.
 
     Each feature's stability stands beside it, once :func:`omicweft.tl.stability` has run.
 
@@ -64,7 +65,9 @@ def biomarkers(
     notes = [f"{value:.0%}" for value in table["stability"].dropna()]
     _name_features(ax, table, notes)
     ax.set_xlabel("Importance")
-    legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}), "Higher in")
+    ends = scale_ends(data, key)
+    entries = {ends.get(c, c): colors[c] for c in colors if c in set(classes)}
+    legend(ax, swatches(entries), "High values predict" if ends else "Higher in")
     return finish(ax, show)
 
 
@@ -81,6 +84,9 @@ def explanation(
 ) -> Axes | None:
     """The features that push one patient hardest towards a class, or away from it.
 
+    For numbers the push is on the value, and for survival on the log hazard. Covariates are not
+    among the bars.
+
     Parameters
     ----------
     data, key, n_features
@@ -88,17 +94,17 @@ def explanation(
     sample
         The patient's ID.
     towards
-        The class; by default the predicted one.
+        The class; by default the predicted one. Only for classes.
     """
     check_number("n_features", n_features, 1, whole=True)
     table = get.explanation(data, key, sample)
     patient = get.predictions(data, key).set_index("sample").loc[sample]
     if pd.isna(patient["prediction"]):
         raise InputError(f"Patient {sample!r} has no prediction to explain: choose another.")
-    name, classes = (
-        str(patient["prediction"] if towards is None else towards),
-        class_names(data, key),
-    )
+    classes, ends = class_names(data, key), scale_ends(data, key)
+    if ends and towards is not None:
+        raise InputError(f"{key!r} predicts on one scale, not classes: leave out towards.")
+    name = classes[1] if ends else str(patient["prediction"] if towards is None else towards)
     check_choice("towards", name, classes)
     table = table[table["class"].map(str) == name]
     top, rest = table.head(n_features), table["attribution"].iloc[n_features:]
@@ -106,15 +112,19 @@ def explanation(
     colors, others = class_colors(data, key), [other for other in classes if other != name]
     pro, contra = colors[name], colors[others[0]] if len(others) == 1 else GREY
     opposite = f"towards {others[0]}" if len(others) == 1 else "away from it"
+    sides = {ends.get(name, f"towards {name}"): pro, ends.get(others[0], opposite): contra}
+    called, form = label(patient["prediction"], 14), ".2f"
+    if data.uns[key]["task"] == "regression":
+        form = three_digits(data.obs[key].std())
+        called = number(patient["prediction"], form)
     ax, show = start(ax, show, height_of(len(top), 0.21) + 0.3)
     pushes = top["attribution"]
     ax.barh(range(len(top)), pushes, 0.72, color=np.where(pushes > 0, pro, contra))
     ax.axvline(0, color=INK, linewidth=0.8)
     _name_features(ax, top, [])
-    remainder = f"\n({len(rest):,} others add {rest.sum():+.2f})".replace("-", "−")
-    ax.set_xlabel("Push on the log-odds" + remainder * bool(len(rest)))
-    title = f"{label(sample, 16)}, predicted {label(patient['prediction'], 14)}"
-    legend(ax, swatches({f"towards {name}": pro, opposite: contra}), title)
+    remainder = f"\n({len(rest):,} others add {number(rest.sum(), '+' + form)})"
+    ax.set_xlabel(f"Push on {score_name(data, key)}" + remainder * bool(len(rest)))
+    legend(ax, swatches(sides), f"{label(sample, 16)}, predicted {called}")
     return finish(ax, show)
 
 
@@ -143,7 +153,7 @@ def panel_curve(
     data: Data,
     key: str = "ensemble",
     *,
-    metric: str = "auc",
+    metric: str | None = None,
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
@@ -154,9 +164,10 @@ def panel_curve(
     data, key
         As in :func:`biomarkers`, after :func:`omicweft.tl.panel`.
     metric
-        One of those in :func:`omicweft.get.panel_curve`.
+        One of those in :func:`omicweft.get.panel_curve`; by default the AUC, R² or concordance.
     """
-    table = rows_of(get.panel_curve(data, key), metric).sort_values("size")
+    table, _, name = rows_of(get.panel_curve(data, key), data, key, metric)
+    table = table.sort_values("size")
     sizes, chosen = table["size"], table[table["chosen"]]
     ax, show = start(ax, show, 3.1)
     ax.plot(sizes, table["value"], color=INK, marker="o", markersize=4)
@@ -165,7 +176,7 @@ def panel_curve(
         ax.scatter(size, value, 150, "none", edgecolors=INK, label=f"chosen: {size:,}", zorder=3)
         for size, value in zip(chosen["size"], chosen["value"], strict=True)
     ]
-    ax.set(xscale="log", xlabel="Features in the panel", ylabel=axis_name(metric))
+    ax.set(xscale="log", xlabel="Features in the panel", ylabel=name)
     ticks = sizes.iloc[:: -(-len(sizes) // 9)]
     ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
     ax.xaxis.set_minor_locator(NullLocator())

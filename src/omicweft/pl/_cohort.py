@@ -1,11 +1,13 @@
 """The layers, patient by patient: who has them, and how sure each one is."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import get
 from ..get._results import Data
 from ._canvas import (
+    GREY,
     INK,
     PALE,
     documented,
@@ -56,6 +58,8 @@ def uncertainty(
     """Each layer's uncertainty among the patients who have it, and that of the fused opinion.
 
     Boxes give the quartiles of all patients. Dots, at most 250 a row, are coloured by prediction.
+    For numbers and survival a layer is as sure of one patient as of another, so a bar gives the
+    share of the variance that it leaves unexplained, beside its mean weight in the fusion.
 
     Parameters
     ----------
@@ -67,6 +71,11 @@ def uncertainty(
     opinions = get.opinions(data, key)
     patients = get.predictions(data, key).dropna(subset="prediction").set_index("sample")
     opinions = opinions[opinions["uncertainty"] < 1].set_index("sample")
+    if "weight" in opinions:
+        ax, show = start(ax, show, height_of(opinions["layer"].nunique() + 1, 0.32))
+        whole = "With covariates" if "covariate_effects" in data.uns[key] else "All layers"
+        _unexplained(ax, opinions, whole, patients["uncertainty"].mean())
+        return finish(ax, show)
     rows = [(label(name), own["uncertainty"]) for name, own in opinions.groupby("layer")]
     rows.append(("All layers", patients["uncertainty"]))
     colors, classes = class_colors(data, key), patients["prediction"].map(str)
@@ -94,3 +103,13 @@ def uncertainty(
     ax.set(xlim=(0, 1), xlabel="Uncertainty (1 is no evidence)")
     legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}, "o"), "Predicted")
     return finish(ax, show)
+
+
+def _unexplained(ax: Axes, opinions: pd.DataFrame, whole: str, fused: float) -> None:
+    layers = opinions.groupby("layer").agg({"uncertainty": "mean", "weight": "sum"})
+    layers = layers.sort_values("uncertainty")
+    colors = [GREY] * len(layers) + [INK]
+    ax.barh(range(len(colors)), [*layers["uncertainty"], fused], 0.66, color=colors)
+    weights = [f"{weight:.0%}" for weight in layers["weight"] / layers["weight"].sum()]
+    name_rows(ax, [*map(label, layers.index), whole], weights, "Weight")
+    ax.set(xlim=(0, 1), xlabel="Share of the variance left unexplained")

@@ -29,7 +29,8 @@ def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
 
     Colours come from ``uns[name + "_colors"]``, where `name` is `key`, another model of the same
     target, or the target, in that order. Those of the three that are categorical columns without
-    colours get them, so that scanpy's plots agree.
+    colours get them, so that scanpy's plots agree. For numbers and survival the classes are the
+    two ends of the scale, and the target's colours play no part.
 
     Parameters
     ----------
@@ -38,11 +39,14 @@ def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
     key
         The key of a model or an evaluation, or a column of ``obs``.
     """
-    if _target(data, key) is None:
-        target, classes = key, [str(c) for c in Labels.of(column(data, key, "colour")).classes]
+    if (outcome := _outcome(data, key)) is None:
+        outcome = key, Labels.task
+        classes = [str(c) for c in Labels.of(column(data, key, "colour")).classes]
     else:
-        target, classes = _target(data, key), class_names(data, key)
-    relatives = [key, *(name for name in data.uns if _target(data, name) == target), target]
+        classes = class_names(data, key)
+    relatives = [key, *(name for name in data.uns if _outcome(data, name) == outcome)]
+    # The values of an event are not the risk groups.
+    relatives += [outcome[0]] * (outcome[1] == Labels.task)
     columns = {
         name: [str(label) for label in data.obs[name].cat.categories]
         for name in relatives
@@ -59,9 +63,12 @@ def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
     return colors
 
 
-def _target(data: Data, key: str) -> Any:
+def _outcome(data: Data, key: str) -> tuple[str, str] | None:
+    """The target and the task of the results under `key`."""
     result = data.uns.get(key)
-    return result.get("target") if isinstance(result, Mapping) and "classes" in result else None
+    if isinstance(result, Mapping) and "classes" in result and "task" in result:
+        return result["target"], result["task"]
+    return None
 
 
 def _palette(count: int) -> list[str]:

@@ -1,6 +1,7 @@
 """ROC, precision–recall and calibration curves of held-out predictions."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import get
-from ..errors import check_choice
-from ..get._results import Data, entry
+from ..get._results import Data
 from ._canvas import DASHED, documented, finish, label, legend, start, swatches
 from ._colors import class_colors, series_styles
+from ._tasks import check_task, one_model
 
 Curve = tuple[str, pd.DataFrame, dict[str, Any]]
 _MOST_JOINED = 5
@@ -41,6 +42,7 @@ def roc(
     model
         Draw only this one of an evaluation's models.
     """
+    check_task(data, key, "roc", "classification")
     table = _chosen(get.roc_curve(data, key), data, key, model)
     ax, show = start(ax, show)
     lines = []
@@ -70,6 +72,7 @@ def precision_recall(
     data, key, model
         As in :func:`roc`.
     """
+    check_task(data, key, "precision_recall", "classification")
     table = _chosen(get.precision_recall_curve(data, key), data, key, model)
     ax, show = start(ax, show)
     lines = []
@@ -96,7 +99,9 @@ def calibration(
 ) -> Axes | None:
     """How often a class is true, against the probability that one model gave it.
 
-    A point's area grows with its patients. With two classes, bars give 95% intervals.
+    A point's area grows with its patients. With two classes, bars give 95% intervals. For
+    survival, each of the model's times has a line: the Kaplan–Meier share without the event
+    against the predicted one.
 
     Parameters
     ----------
@@ -105,10 +110,14 @@ def calibration(
     model
         One of an evaluation's models; by default the first.
     n_bins
-        The number of equally wide bins of probability.
+        The number of equally wide bins of probability; for survival, of equally large groups.
     """
+    task = check_task(data, key, "calibration", "classification", "survival")
     table = _chosen(get.calibration(data, key, n_bins), data, key, one_model(data, key, model))
     ax, show = start(ax, show)
+    if task == "survival":
+        _survival_calibration(ax, table, data.uns[key]["time"])
+        return finish(ax, show)
     alone, colors = table["class"].nunique() == 1, {}
     for name, bins, style in _curves(table, data, key):
         x, y, color = bins["predicted"], bins["observed"], style["color"]
@@ -124,17 +133,24 @@ def calibration(
     return finish(ax, show)
 
 
-def one_model(data: Data, key: str, model: str | None) -> str:
-    """`model` if it is under `key`, or by default the first one there."""
-    models = list(entry(data, key, "models"))
-    model = models[0] if model is None else model
-    check_choice("model", model, models)
-    return model
+def _survival_calibration(ax: Axes, table: pd.DataFrame, time_name: str) -> None:
+    times, lines = table["time"].unique(), []
+    styles = series_styles([f"{time:g}" for time in times])
+    for time, (name, style), marker in zip(times, styles.items(), cycle("osD^v")):
+        bins = table[table["time"] == time]
+        x, y = bins["predicted"], bins["observed"]
+        lines += ax.plot(x, y, marker=marker, markersize=5, label=name, clip_on=False, **style)
+        ax.vlines(x, bins["low"], bins["high"], color=style["color"], linewidth=1, alpha=0.45)
+    ax.plot([0, 1], [0, 1], **DASHED)
+    _unit_square(ax, "Predicted probability of no event", "Observed share without the event")
+    legend(ax, lines, f"By {label(time_name)}")
 
 
 def _chosen(table: pd.DataFrame, data: Data, key: str, model: str | None) -> pd.DataFrame:
     if model is not None:
         table = table[table["model"] == one_model(data, key, model)]
+    if "class" not in table:
+        return table
     positive = table["class"] == data.uns[key].get("positive")
     return table[positive] if positive.any() else table
 

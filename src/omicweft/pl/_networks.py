@@ -1,7 +1,10 @@
 """Networks of features and of patients, and the fit that chose their power."""
 
 import numpy as np
+import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 
 from .. import get
 from ..data.columns import column
@@ -9,7 +12,7 @@ from ..data.outcome import Labels
 from ..errors import InputError, check_choice, check_number
 from ..get._results import Data
 from ._canvas import GREY, PALE, documented, finish, label, legend, start, swatches
-from ._colors import class_colors, series_styles
+from ._colors import CLASSES, class_colors, series_styles
 from ._graph import draw_edges, name_nodes
 
 _FITS = {
@@ -120,25 +123,30 @@ def patient_network(
     data
         A MuData after :func:`omicweft.pp.snf`, or after ``pp.patient_network`` for one layer.
     color
-        A column of ``obs`` with classes: the target, a model's key, or modules.
+        A column of ``obs`` with classes or numbers: the target, a model's key (its classes,
+        values or risk groups), ``key + "_risk"``, or modules.
     layer, key, n_neighbors
         As in :func:`omicweft.get.patient_network`.
     """
     edges = get.patient_network(data, layer, key=key, n_neighbors=n_neighbors)
     if edges.empty:
         raise InputError("The patient network has no edge: build it with a lower power.")
-    if color is not None:
-        labels = Labels.of(column(data, color, "colour"))
-        colors = class_colors(data, color)
+    values = None if color is None else column(data, color, "colour")
+    graded = values is not None and _is_measurement(values)
+    colors = {} if color is None or graded else class_colors(data, color)
     ax, show = start(ax, show, 4.2)
     nodes = draw_edges(ax, edges)
     fills = np.full(len(nodes), GREY, dtype=object)
-    if color is not None:
-        codes = labels.codes[data.obs_names.get_indexer(nodes.index)]
-        entries = {str(name): colors[str(name)] for name in labels.classes}
-        fills = np.array([*entries.values(), _UNKNOWN])[codes]
-        entries |= {"no value": _UNKNOWN} if (codes < 0).any() else {}
-        legend(ax, swatches(entries, "o"), label(color))
+    if values is not None:
+        rows = data.obs_names.get_indexer(nodes.index)
+        if graded:
+            fills = _graded(ax, values.to_numpy(float, na_value=np.nan)[rows], label(color))
+        else:
+            labels = Labels.of(values)
+            entries = {str(name): colors[str(name)] for name in labels.classes}
+            fills = np.array([*entries.values(), _UNKNOWN])[labels.codes[rows]]
+            entries |= {"no value": _UNKNOWN} if (labels.codes[rows] < 0).any() else {}
+            legend(ax, swatches(entries, "o"), label(color))
     size = np.clip(4000 / len(nodes), 4, 44)
     ax.scatter(
         nodes["x"],
@@ -150,3 +158,21 @@ def patient_network(
         zorder=3,
     )
     return finish(ax, show)
+
+
+def _is_measurement(values: pd.Series) -> bool:
+    """Numbers, unless they are a few whole ones, which name classes."""
+    if not pd.api.types.is_any_real_numeric_dtype(values):
+        return False
+    return bool(values.nunique() > len(CLASSES) or (values.dropna() % 1 != 0).any())
+
+
+def _graded(ax: Axes, values: np.ndarray, name: str) -> np.ndarray:
+    """A colour for each value, explained by a bar above the axes."""
+    scale = ScalarMappable(cmap=colormaps["viridis"].with_extremes(bad=_UNKNOWN))
+    fills = scale.to_rgba(np.ma.masked_invalid(values))
+    bar = ax.figure.colorbar(scale, ax.inset_axes((0, 1.02, 0.5, 0.03)), location="top")
+    bar.set_label(name + " (grey: no value)" * bool(np.isnan(values).any()), loc="left")
+    bar.ax.xaxis.label.set_fontsize("small")
+    bar.ax.tick_params(labelsize="small")
+    return fills

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .. import get
-from ..errors import check_choice
+from ..errors import InputError, check_choice
+from ..evaluation.metrics import YARDSTICKS
 from ..get._results import Data
 from ._canvas import (
     DASHED,
@@ -22,12 +23,18 @@ from ._canvas import (
     name_rows,
     start,
 )
-from ._colors import class_colors, series_styles
-from ._curves import one_model
-from ._metrics import axis_name, rows_of
+from ._colors import CLASSES, class_colors, series_styles
+from ._metrics import form_of, number, rows_of
+from ._tasks import check_task, one_model
 
 _MOST_COUNTED = 14
 """With more classes than this, the counts no longer fit in their cells."""
+_INPUTS = {
+    "gain from omics": "Gain from\nthe omics",
+    "both": "Both",
+    "omics": "Omics alone",
+    "clinical": "Clinical alone",
+}
 
 
 @documented
@@ -35,7 +42,7 @@ def comparison(
     data: Data,
     key: str = "evaluation",
     *,
-    metric: str = "auc",
+    metric: str | None = None,
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
@@ -48,21 +55,69 @@ def comparison(
     key
         The key of an evaluation or of a model.
     metric
-        One of those in :func:`omicweft.get.metrics`.
+        One of those in :func:`omicweft.get.metrics`; by default the AUC, R² or concordance.
     """
-    table = rows_of(get.metrics(data, key), metric)
+    table, metric, name = rows_of(get.metrics(data, key), data, key, metric)
     ax, show = start(ax, show, height_of(len(table), 0.36))
-    notes = [f"{r.value:.2f} ({r.low:.2f}–{r.high:.2f})" for r in table.itertuples()]
+    notes = _notes(table, form_of(metric, table["value"].max()))
     _intervals(ax, table["value"], table["low"], table["high"], [INK] + [GREY] * (len(table) - 1))
-    name_rows(ax, [label(name, 20) for name in table["model"]], notes, "95% interval")
-    if metric == "auc":
-        ax.axvline(0.5, **DASHED)
+    name_rows(ax, [label(model, 20) for model in table["model"]], notes, "95% interval")
+    yardstick = YARDSTICKS[data.uns[key]["task"]]
+    if metric == yardstick.headline:
+        ax.axvline(yardstick.chance, **DASHED)
         ax.annotate(
-            "chance", (0.5, 1), (0, 2), ("data", "axes fraction"), "offset points",
+            "chance", (yardstick.chance, 1), (0, 2), ("data", "axes fraction"), "offset points",
             ha="center", fontsize="small", color=INK,
         )  # fmt: skip
         ax.set_xlim(right=1.01)
-    ax.set_xlabel(axis_name(metric))
+    else:
+        ax.locator_params(axis="x", nbins=4)
+    ax.set_xlabel(name)
+    return finish(ax, show)
+
+
+@documented
+def added_value(
+    data: Data,
+    key: str = "evaluation",
+    *,
+    metric: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """The score of the covariates alone, the omics alone and both, under the gain from the omics.
+
+    The gain has the upper axis, whose zero is the score of the covariates alone. Its interval is
+    of the paired difference, and so may be clear of zero although the others overlap.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`comparison`, after a run with ``covariates``.
+    metric
+        One of those in :func:`omicweft.get.added_value`; by default as in :func:`comparison`.
+    """
+    if "added_value" not in data.uns.get(key, {}) or get.added_value(data, key).empty:
+        raise InputError(f"{key!r} has no clinical model to add to: run it with covariates.")
+    table, metric, name = rows_of(get.added_value(data, key), data, key, metric)
+    table = table.set_index("inputs").loc[list(_INPUTS), ["value", "low", "high"]]
+    if table["value"].isna().any():
+        raise InputError(f"The held-out patients are too few for {metric}: score more patients.")
+    base, form = table.loc["clinical", "value"], form_of(metric, table["value"].max())
+    gain_form = "+" + form_of(metric, table["value"].max(), ".3f")
+    notes = [_notes(table[:1], gain_form)[0].replace(" ", "\n", 1), *_notes(table[1:], form)]
+    table.iloc[0] += base
+    ax, show = start(ax, show, 2.9)
+    _intervals(ax, table["value"], table["low"], table["high"], [CLASSES[2], INK, GREY, GREY])
+    ax.axvline(base, **DASHED)
+    ax.axhline(0.5, color=PALE, linewidth=1)
+    name_rows(ax, list(_INPUTS.values()), notes)
+    ax.grid(False, axis="x")
+    ax.locator_params(axis="x", nbins=4)
+    ax.set_xlabel(name)
+    gain = ax.secondary_xaxis("top", functions=(lambda x: x - base, lambda x: x + base))
+    gain.xaxis.set_major_locator(MaxNLocator(4))
+    gain.set_xlabel("Change from clinical alone")
     return finish(ax, show)
 
 
@@ -86,6 +141,7 @@ def confusion(
     model
         One of an evaluation's models; by default the first.
     """
+    check_task(data, key, "confusion", "classification")
     table = get.confusion(data, key)
     table = table[table["model"] == one_model(data, key, model)]
     truths, calls = table["truth"].unique(), table["prediction"].unique()
@@ -124,7 +180,7 @@ def study(
     data: Data,
     key: str,
     *,
-    metric: str = "auc",
+    metric: str | None = None,
     layer: str | None = None,
     ax: Axes | None = None,
     show: bool | None = None,
@@ -138,24 +194,28 @@ def study(
     key
         The study's key, such as ``"study_components"`` or ``"study_masking"``.
     metric
-        One of those in :func:`omicweft.get.study`.
+        One of those in :func:`omicweft.get.study`; by default as in :func:`comparison`.
     layer
         For masking: compare the models as this layer is masked. By default, the layers are
         compared for the first model.
     """
-    table = rows_of(get.study(data, key), metric)
+    table, metric, name = rows_of(get.study(data, key), data, key, metric)
     table = table.assign(low=table["mean"] - table["sd"], high=table["mean"] + table["sd"])
     if "masked" in table:
         check_choice("layer", layer, [None, *table["layer"].unique()])
         ax, show = start(ax, show, 3.2)
         _masking(ax, table, layer)
-        ax.set_ylabel(axis_name(metric))
+        ax.set_ylabel(name)
     else:
         ax, show = start(ax, show, height_of(len(table), 0.3))
         _intervals(ax, table["mean"], table["low"], table["high"], [INK] * len(table))
-        notes = [f"{r.mean:.2f} ± {r.sd:.2f}".removesuffix(" ± nan") for r in table.itertuples()]
-        name_rows(ax, [label(name) for name in table["variant"]], notes, "Mean ± SD")
-        ax.set_xlabel(axis_name(metric))
+        form = form_of(metric, table["mean"].max())
+        notes = [
+            f"{number(row.mean, form)} ± {number(row.sd, form)}".removesuffix(" ± –")
+            for row in table.itertuples()
+        ]
+        name_rows(ax, [label(own) for own in table["variant"]], notes, "Mean ± SD")
+        ax.set_xlabel(name)
     return finish(ax, show)
 
 
@@ -173,6 +233,17 @@ def _masking(ax: Axes, table: pd.DataFrame, layer: str | None) -> None:
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.set_xlabel("Share of the layer's values masked")
     legend(ax, lines, f"{'Model' if layer is None else 'Layer'}: {label(held)}")
+
+
+def _notes(table: pd.DataFrame, form: str) -> list[str]:
+    # A dash beside a sign would be misread.
+    to = " to " if "+" in form or (table["low"] < 0).any() else "–"
+    return [
+        f"{number(row.value, form)} ({number(row.low, form)}{to}{number(row.high, form)})"
+        if np.isfinite(row.low)
+        else number(row.value, form)
+        for row in table.itertuples()
+    ]
 
 
 def _intervals(

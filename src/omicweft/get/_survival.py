@@ -1,0 +1,79 @@
+"""What became of the held-out patients, by Kaplan and Meier's estimate."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..errors import InputError
+from ._results import Data, answered
+
+
+def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
+    """The survival of each model's held-out risk groups, in the first repeat.
+
+    A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
+    ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
+    model's log-rank ``p``. The cut-off between the groups is the training patients' median risk.
+    """
+    frames = []
+    for model, own in _first_repeat(data, key).groupby("model", sort=False):
+        groups = {label: own[own["prediction"] == label] for label in data.uns[key]["classes"]}
+        groups = {str(label): rows for label, rows in groups.items() if len(rows)}
+        # Without an event there is no test.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            p = stats.logrank(*map(_sample, groups.values())).pvalue if len(groups) == 2 else np.nan
+        for label, rows in groups.items():
+            time = np.union1d(0, rows["time"])
+            survival, low, high = event_free(rows, time)
+            censored = rows.loc[~rows["truth"], "time"].value_counts()
+            curve = {
+                "time": time,
+                "survival": survival,
+                "low": np.where(np.isnan(low), survival, low),
+                "high": np.where(np.isnan(high), survival, high),
+                "at_risk": len(rows) - np.sort(rows["time"]).searchsorted(time),
+                "censored": censored.reindex(time, fill_value=0).to_numpy(),
+            }
+            frames.append(pd.DataFrame({"model": model, "group": label, **curve, "p": p}))
+    return pd.concat(frames, ignore_index=True)
+
+
+def survival_calibration(data: Data, key: str, n_bins: int) -> pd.DataFrame:
+    """:func:`omicweft.get.calibration` for survival."""
+    rows = []
+    for model, own in _first_repeat(data, key).groupby("model", sort=False):
+        for time in data.uns[key]["times"]:
+            predicted = own[f"survival_{time:g}"]
+            # Equal predictions share a bin.
+            bins = (predicted.rank(method="min") - 1) * n_bins // len(own)
+            for _, alike in own.groupby(bins):
+                mean = predicted[alike.index].mean()
+                rows.append((model, time, len(alike), mean, *event_free(alike, time)))
+    columns = ["model", "time", "patients", "predicted", "observed", "low", "high"]
+    table = pd.DataFrame(rows, columns=columns).dropna(subset="observed")
+    if table.empty:
+        raise InputError("No held-out patient was followed up to the times: choose earlier ones.")
+    return table.reset_index(drop=True)
+
+
+def event_free(patients: pd.DataFrame, time: float | np.ndarray) -> np.ndarray:
+    """The share without an event by `time`, and its 95% interval; NaN where nobody can tell."""
+    curve = stats.ecdf(_sample(patients)).sf
+    # Where a curve is at 0 or 1 it has no interval.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        band = curve.confidence_interval(method="log-log")
+    share, low, high = (own.evaluate(time) for own in (curve, band.low, band.high))
+    known = (time <= patients["time"].max()) | (share == 0)
+    ends = np.where((share > 0) & (share < 1), [low, high], np.nan)
+    return np.where(known, [share, *ends], np.nan)
+
+
+def _first_repeat(data: Data, key: str) -> pd.DataFrame:
+    scored = answered(data, key, "survival")
+    return scored[scored["repeat"] == 0]
+
+
+def _sample(patients: pd.DataFrame) -> stats.CensoredData:
+    return stats.CensoredData.right_censored(patients["time"], ~patients["truth"])
