@@ -50,12 +50,12 @@ def address(tmp_path_factory):
 
 @pytest.fixture
 def visit(browser, address):
-    def load(width=1200, media="screen"):
+    def load(width=1200, media="screen", at=address):
         size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
         browser.get_log("performance")
-        browser.get(address)
+        browser.get(at)
         return browser
 
     return load
@@ -121,3 +121,14 @@ def test_print_cuts_nothing_off(visit):
     assert min(each(page, "p, td", "parseFloat(getComputedStyle(e).fontSize)")) >= 11
     assert len(each(page, "#patients-table tbody tr", "1")) == 20
     assert "the file has 64" in each(page, "#patients-table .printed", "e.innerText")[0]
+
+
+def test_survival_with_covariates_on_a_phone_and_in_print(visit, tmp_path):
+    ow.report.write(analysed.survival().copy(), tmp_path / "report.html", key="teminet")
+    page = visit(320, at=(tmp_path / "report.html").as_uri())
+    assert page.get_log("browser") == []
+    assert each(page, "img", "e.naturalWidth > 0") == [True] * 14
+    assert each(page, "html", "e.scrollWidth - e.clientWidth") == [0]
+    assert SCRIPT in each(page, "#covariates-table td:first-child", "e.innerText")
+    page = visit(A4_TEXT_WIDTH, "print", page.current_url)
+    assert set(each(page, ".scroll", "e.scrollWidth - e.clientWidth")) == {0}

@@ -1,6 +1,5 @@
 """What the page says."""
 
-import html
 import re
 from pathlib import Path
 
@@ -10,34 +9,13 @@ import pandas as pd
 import pytest
 from analysed import DOLLARS, QUICK, RUN, SCRIPT
 from cohorts import cohort, frames, mudata
+from pages import text, titles
 
 import omicweft as ow
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
-from omicweft.report import _figures, _tables
+from omicweft.report import _tables
 from omicweft.tl._record import record_model
-
-
-@pytest.fixture
-def page(tmp_path, monkeypatch):
-    """Write a report, with each plot called but not rendered, and return its HTML."""
-    monkeypatch.setattr(_figures.Figure, "savefig", lambda *args, **options: None)
-
-    def write(data, key="teminet"):
-        ow.report.write(data, tmp_path / "report.html", key=key)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
-
-    return write
-
-
-def text(source, name):
-    """The words of the header, section or block with this ID."""
-    own = re.search(rf'<(\w+)[^>]* id="{name}".*?</\1>', source, re.DOTALL)[0]
-    return " ".join(html.unescape(re.sub("<[^>]+>", " ", own)).split())
-
-
-def titles(source):
-    return re.findall("<figcaption><b>(.*?)</b>", source)
 
 
 def test_the_page_leads_with_the_answer(page):

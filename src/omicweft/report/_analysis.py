@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import get
 from ..data.preprocessing import Preprocessing
+from ..evaluation.metrics import YARDSTICKS
+from ..evaluation.verdict import CLINICAL
 from ..get._cohort import overview
 from ..get._curves import class_names
 from ..get._results import Data, entry
@@ -20,8 +23,6 @@ STUDIES = {
     "study_masking": "As more of one layer goes missing",
     "study_psn": "Variants of the patient similarity network",
 }
-_UNEQUAL = 1.1
-"""Classes count as unequal when the largest is over this many times the smallest."""
 
 
 class Analysis:
@@ -33,21 +34,27 @@ class Analysis:
         self.name = str(entry(data, key, "models")[0])
         self.result: Mapping[str, Any] = data.uns[key]
         self.target = str(self.result["target"])
+        self.task = str(self.result["task"])
+        self.yardstick = YARDSTICKS[self.task]
         self.classes = class_names(data, key)
-        self.evaluation_key = evaluation_key if self.shares_target(evaluation_key) else key
+        alike = self.shares_target(evaluation_key) and all(
+            np.array_equal(data.uns[evaluation_key].get(field, []), self.result.get(field, []))
+            for field in ("time", "times", "covariates")
+        )
+        self.evaluation_key = evaluation_key if alike else key
         self.evaluation: Mapping[str, Any] = data.uns[self.evaluation_key]
         self.scores = get.metrics(data, key).set_index("metric")
         self.held_out = get.held_out(data, key).dropna(subset="prediction")
         self.predictions = get.predictions(data, key)
-        self.counts = self.held_out.drop_duplicates("sample")["truth"].value_counts()
+        self.scored = self.held_out.drop_duplicates("sample")
+        used = self.result["covariates"] if "covariate_effects" in self.result else []
+        self.covariates = [str(name) for name in used]
 
     def shares_target(self, key: str) -> bool:
         other = self.data.uns.get(key)
-        return isinstance(other, Mapping) and other.get("target") == self.target
-
-    def spoken(self, name: str) -> str:
-        """A class in a sentence, where a bare number would read as a count."""
-        return f"class {name}" if name[:1].isdigit() or name in ("True", "False") else name
+        return isinstance(other, Mapping) and all(
+            other.get(field) == self.result[field] for field in ("target", "task")
+        )
 
     @property
     def others(self) -> list[str]:
@@ -55,25 +62,39 @@ class Analysis:
         return [str(name) for name in self.evaluation["models"] if name != self.name]
 
     @property
-    def beats_chance(self) -> bool:
-        """By the model's verdict and the evaluation's, which allows for its many tries."""
-        stricter = [
-            beats
-            for name, beats in zip(
-                self.evaluation["models"], self.evaluation["beats_chance"], strict=True
-            )
-            if name == self.name
-        ]
-        return all([self.result["beats_chance"][0], *stricter])
+    def rivals(self) -> list[str]:
+        """The others, less those that only show what the omics and the covariates do alone."""
+        first = self.evaluation["models"][0]
+        parts = (CLINICAL, f"{first}_omics") if "added_value" in self.evaluation else ()
+        return [name for name in self.others if name not in parts]
 
     @property
-    def unequal(self) -> bool:
-        return bool(self.counts.max() > _UNEQUAL * self.counts.min())
+    def beats_chance(self) -> bool:
+        """By the model's verdict and the evaluation's, which allows for its many tries."""
+        return bool(self.result["beats_chance"][0]) and not self._doubted(self.name)
+
+    def _doubted(self, model: str) -> bool:
+        return model in self.evaluation["models"][~self.evaluation["beats_chance"]]
+
+    @cached_property
+    def added_value(self) -> pd.DataFrame | None:
+        """By metric and inputs; None without covariates."""
+        if not len(self.result.get("added_value", ())):
+            return None
+        return get.added_value(self.data, self.key).set_index(["metric", "inputs"])
+
+    @property
+    def omics_beat_chance(self) -> bool:
+        """Covariates may carry a model whose features are all noise."""
+        if self.added_value is None or not self.beats_chance:
+            return self.beats_chance
+        low = self.added_value.loc[(self.yardstick.headline, "omics"), "low"]
+        return low > self.yardstick.chance and not self._doubted(f"{self.name}_omics")
 
     @cached_property
     def markers(self) -> pd.DataFrame | None:
         """The features that the model uses, best first; None unless they count as findings."""
-        if not (self.beats_chance and "attribution" in self.result):
+        if not (self.omics_beat_chance and "attribution" in self.result):
             return None
         table = get.biomarkers(self.data, self.key)
         used = table[table["higher_in"].notna()]

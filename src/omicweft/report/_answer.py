@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from .. import get
+from ..evaluation.metrics import title
 from ..pl import class_colors
+from ..pl._metrics import number
 from ._analysis import Analysis
-from ._words import counted, listed, number, span
+from ._tasks import Task
+from ._words import counted, listed, span, with_article
 
 _NAMED_MARKERS = 6
-_FEW_PATIENTS = 100
 
 
 @dataclass(frozen=True)
@@ -24,87 +26,67 @@ class Answer:
     warnings: list[str]
 
 
-def answer(analysis: Analysis) -> Answer:
-    headline, lead = _verdict(analysis)
+def answer(analysis: Analysis, task: Task) -> Answer:
+    headline, lead = _verdict(analysis, task)
+    points = {
+        "How well": task.how_well(),
+        "Against what": _against_what(analysis, task),
+        "What the omics add": _what_the_omics_add(analysis),
+        "How sure": _how_sure(task),
+        "Which markers": _which_markers(analysis),
+    }
     return Answer(
         headline,
         lead,
-        _numbers(analysis),
-        {
-            "How well": _how_well(analysis),
-            "Against what": _against_what(analysis),
-            "How sure": _how_sure(analysis),
-            **({"Which markers": text} if (text := _which_markers(analysis)) else {}),
-        },
-        _markers(analysis),
+        _numbers(analysis, task),
+        {question: text for question, text in points.items() if text},
+        _markers(analysis, task),
         _warnings(analysis),
     )
 
 
-def _verdict(analysis: Analysis) -> tuple[str, str]:
-    counts = analysis.counts.sort_index().rename(analysis.spoken)
-    tally = listed((f"{count:,} {name}" for name, count in counts.items()), 6)
+def _verdict(analysis: Analysis, task: Task) -> tuple[str, str]:
     scored = (
-        f"It was scored on {counted(analysis.counts.sum(), 'patient')} ({tally}), each hidden "
-        "from it during training."
+        f"It was scored on {counted(len(analysis.scored), 'patient')} ({task.tally()}), each "
+        "hidden from it during training."
     )
+    if analysis.covariates:
+        scored += f" Beside the omics it uses {listed(analysis.covariates)}."
     if analysis.beats_chance:
-        return f"The model predicts {analysis.target} better than chance", scored
+        return f"The model predicts {task.subject} better than chance", scored
     caution = "Do not use its predictions, or any ranking of the features."
-    if analysis.scores.loc["auc", ["value", "low"]].isna().any():
-        reason = "The held-out patients are too few, or all of one class."
-        return f"Nothing can be concluded about {analysis.target}", f"{reason} {caution}"
-    return f"The model does not clearly beat chance on {analysis.target}", f"{caution} {scored}"
+    if analysis.scores.loc[analysis.yardstick.headline, ["value", "low"]].isna().any():
+        reason = f"The held-out patients are too few, or {task.alike}."
+        return f"Nothing can be concluded about {task.subject}", f"{reason} {caution}"
+    return f"The model does not clearly beat chance on {task.subject}", f"{caution} {scored}"
 
 
-def _numbers(analysis: Analysis) -> list[tuple[str, str, str]]:
-    shown = {
-        "accuracy": ("of patients classed correctly", ".0%"),
-        "balanced_accuracy": ("if each class counts equally", ".0%"),
-        "auc": ("AUC: 0.5 is chance, 1 is perfect", ".2f"),
-    }
+def _numbers(analysis: Analysis, task: Task) -> list[tuple[str, str, str]]:
     scores = analysis.scores.dropna()
     return [
         (number(scores.loc[m, "value"], form), what, f"95% interval {span(scores.loc[m], form)}")
-        for m, (what, form) in shown.items()
+        for m, (what, form) in task.numbers().items()
         if m in scores.index
     ]
 
 
-def _how_well(analysis: Analysis) -> str:
-    scored = analysis.held_out
-    recall = (scored["prediction"] == scored["truth"]).groupby(scored["truth"]).mean()
-    recall = recall.rename(analysis.spoken)
-    if len(recall) > 4:
-        recall = recall.sort_values(kind="stable").iloc[[-1, 0]]
-        best, worst = (f"{name} ({number(share, '.0%')} found)" for name, share in recall.items())
-        return f"It does best on {best} and worst on {worst}."
-    found = listed(
-        f"{number(share, '.0%')} of the {name} patients" for name, share in recall.items()
-    )
-    return f"It recognised {found}."
-
-
-def _against_what(analysis: Analysis) -> str:
-    counts, evaluation = analysis.counts.rename(analysis.spoken), analysis.evaluation
-    sentences = [
-        f"Always answering {counts.idxmax()} would be right for "
-        f"{number(counts.max() / counts.sum(), '.0%')} of these patients."
-    ]
+def _against_what(analysis: Analysis, task: Task) -> str:
+    evaluation, metric = analysis.evaluation, analysis.yardstick.headline
+    sentences = [task.baseline()]
     table = get.metrics(analysis.data, analysis.evaluation_key)
-    rivals = table[(table["metric"] == "auc") & table["model"].isin(analysis.others)].dropna()
+    rivals = table[(table["metric"] == metric) & table["model"].isin(analysis.rivals)].dropna()
     if len(rivals):
         best = rivals.loc[rivals["value"].idxmax()]
         which = f"The best of {len(rivals)} other models" if len(rivals) > 1 else "Another model"
         apart = evaluation["design"] != analysis.result["design"]
         where = f", on {evaluation['design']}" * apart
-        sentences.append(f"{which}, {best['model']}, had an AUC of {best['value']:.2f}{where}.")
+        score = f"{with_article(title(metric))} of {number(best['value'])}"
+        sentences.append(f"{which}, {best['model']}, had {score}{where}.")
     beating = evaluation["models"][evaluation["beats_chance"]]
-    if analysis.beats_chance and evaluation["models"][0] == analysis.name:
-        comparison = str(evaluation["verdict_on_rivals"])
-        sentences.append(
-            comparison.replace("log loss", "log loss (the error of the probabilities)")
-        )
+    if analysis.beats_chance:
+        if evaluation["models"][0] == analysis.name:
+            loss, comparison = title(analysis.yardstick.loss), evaluation["verdict_on_rivals"]
+            sentences.append(comparison.replace(loss, f"{loss} ({task.gloss})", 1))
     elif len(rivals) and not len(beating):
         sentences.append("None of the models is clearly better than chance.")
     elif len(rivals) and analysis.name not in beating:
@@ -112,32 +94,53 @@ def _against_what(analysis: Analysis) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _how_sure(analysis: Analysis) -> str:
-    scored, aim = analysis.held_out, float(analysis.result["params"]["coverage"])
-    single = scored["prediction_set"].isin(analysis.classes).mean()
-    few = analysis.counts.sum() < _FEW_PATIENTS
+def _what_the_omics_add(analysis: Analysis) -> str:
+    if analysis.added_value is None:
+        return ""
+    metric = analysis.yardstick.headline
+    rows = analysis.added_value.loc[metric]
+    gain = rows.loc["gain from omics"]
+    if gain[["value", "low"]].isna().any():
+        return ""
+    clinical, omics, both = rows.loc[["clinical", "omics", "both"], "value"].map(number)
+    finding = "The omics do not clearly add to the covariates."
+    if gain["low"] > 0:
+        finding = "The omics add to the covariates."
+    elif gain["high"] < 0:
+        finding = "The model does worse with the omics than with the covariates alone."
     return (
-        f"Each patient gets a list of plausible classes, meant to hold the true one {100 * aim:g}% "
-        f"of the time. It did for {number(analysis.scores.loc['coverage', 'value'], '.0%')}, and "
-        f"named a single class for {number(single, '.0%')}. "
-        + "With so few patients the intervals matter more than the scores. " * bool(few)
+        f"{finding} The {title(metric)} is {clinical} from the covariates alone, {omics} from the "
+        f"omics alone and {both} from both: a change of {number(gain['value'], '+.3f')} over the "
+        f"covariates (95% interval {span(gain, '+.3f')})."
+    )
+
+
+def _how_sure(task: Task) -> str:
+    return (
+        f"{task.how_sure()} "
+        + f"With so few {task.few} the intervals matter more than the scores. " * bool(task.few)
         + "Patients from another hospital or laboratory may be predicted less well."
     )
 
 
 def _which_markers(analysis: Analysis) -> str:
     if analysis.markers is None:
-        withheld = not analysis.beats_chance
-        return "None is reported: a model ranks features even when they are noise." * withheld
+        if analysis.omics_beat_chance:
+            return ""
+        alone = "the omics alone do not clearly beat chance, and " * analysis.beats_chance
+        return f"None is reported: {alone}a model ranks features even when they are noise."
     top = analysis.markers.head(_NAMED_MARKERS)
     opening = f"The model leans most on {'these' if len(top) > 1 else 'this'}"
     if pd.isna(false := top["false_discoveries"].iloc[-1]):
-        return f"{opening}. Whether other patients would give the same list has not been tested."
-    expected = "fewer than one" if false < 1 else f"about {false:.0f}"
-    return f"{opening}. Luck alone is expected to account for {expected} of them."
+        luck = "Whether other patients would give the same list has not been tested."
+    else:
+        expected = "fewer than one" if false < 1 else f"about {false:.0f}"
+        luck = f"Luck alone is expected to account for {expected} of them."
+    unadjusted = " Markers are not adjusted for the covariates, and may reflect them."
+    return f"{opening}. {luck}{unadjusted * bool(analysis.covariates)}"
 
 
-def _markers(analysis: Analysis) -> list[dict[str, str]]:
+def _markers(analysis: Analysis, task: Task) -> list[dict[str, str]]:
     if analysis.markers is None:
         return []
     colors = class_colors(analysis.data, analysis.key)
@@ -145,7 +148,7 @@ def _markers(analysis: Analysis) -> list[dict[str, str]]:
         {
             "feature": row.feature,
             "layer": row.layer,
-            "higher_in": analysis.spoken(str(row.higher_in)),
+            "pointing": task.pointing(str(row.higher_in)),
             "color": colors[str(row.higher_in)],
             "stability": "" if pd.isna(row.stability) else number(row.stability, ".0%"),
         }
@@ -162,7 +165,7 @@ def _warnings(analysis: Analysis) -> list[str]:
             "outcome may have been defined from it or leaked into it: check before trusting the "
             "scores."
         )
-    if unanswered := len(analysis.result["samples"]) - analysis.counts.sum():
+    if unanswered := len(analysis.result["samples"]) - len(analysis.scored):
         warnings.append(
             f"The scores leave out {counted(unanswered, 'patient')} without a usable layer."
         )

@@ -15,8 +15,10 @@ from matplotlib.figure import Figure
 from .. import get, pl
 from ..data.cohort import modalities
 from ..errors import InputError
+from ..evaluation.metrics import title
 from ..pl._canvas import INK, Fitting
 from ._analysis import STUDIES, Analysis
+from ._tasks import Plot, Task
 from ._words import listed
 
 _STYLE: dict[str, Any] = {
@@ -29,8 +31,6 @@ _STYLE: dict[str, Any] = {
         ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), INK
     ),
 }
-Plot = tuple[Callable[..., object], str, str]
-"""What draws it, its title and its caption."""
 
 
 @dataclass(frozen=True)
@@ -40,21 +40,22 @@ class Picture:
     source: str
 
 
-def figures(analysis: Analysis) -> dict[str, list[Picture]]:
+def figures(analysis: Analysis, task: Task) -> dict[str, list[Picture]]:
     """The pictures by section. A plot whose results are absent refuses, and is left out."""
     sections = {
-        "performance": _performance(analysis),
-        "markers": _markers(analysis),
+        "performance": _performance(analysis, task),
+        "covariates": _covariates(analysis),
+        "markers": _markers(analysis, task),
         "studies": _studies(analysis),
-        "data": _data(analysis),
+        "data": _data(analysis, task),
     }
     pictures: dict[str, list[Picture]] = {name: [] for name in sections}
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for name, plots in sections.items():
-            for plot, title, caption in plots:
+            for plot, heading, caption in plots:
                 with suppress(InputError):
-                    pictures[name].append(Picture(title, caption, _drawn(plot, analysis)))
+                    pictures[name].append(Picture(heading, caption, _drawn(plot, analysis)))
     return pictures
 
 
@@ -65,45 +66,30 @@ def _drawn(plot: Callable[..., object], analysis: Analysis) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
 
-def _performance(analysis: Analysis) -> Iterator[Plot]:
-    key = analysis.key
+def _performance(analysis: Analysis, task: Task) -> Iterator[Plot]:
     if analysis.others:
+        ranking, errors, of_errors = task.comparisons
         scored = f"Scored on {analysis.evaluation['design']}."
         compare = partial(pl.comparison, key=analysis.evaluation_key)
-        yield compare, "Ranking the patients", f"Each model's AUC. {scored}"
+        yield compare, ranking, f"Each model's {title(analysis.yardstick.headline)}. {scored}"
+        yield partial(compare, metric=analysis.yardstick.loss), errors, of_errors
+    yield from task.plots()
+
+
+def _covariates(analysis: Analysis) -> Iterator[Plot]:
+    draw = partial(pl.added_value, key=analysis.key)
+    for metric, better in (
+        (analysis.yardstick.headline, "right"),
+        (analysis.yardstick.loss, "left"),
+    ):
         yield (
-            partial(compare, metric="log_loss"),
-            "Quality of the probabilities",
-            "Log loss punishes confident mistakes.",
+            partial(draw, metric=metric),
+            f"What the omics add: {title(metric)}",
+            f"They add clearly if the gain's 95% interval lies {better} of the dashed line.",
         )
-    yield (
-        partial(pl.confusion, key=key),
-        "Right and wrong answers",
-        "Patients by their true and their predicted class. The diagonal is right.",
-    )
-    yield (
-        partial(pl.calibration, key=key),
-        "Can the probabilities be believed?",
-        "They can where the points lie on the dashed line. Larger points hold more patients.",
-    )
-    yield (
-        partial(pl.roc, key=key),
-        "ROC curve",
-        "The cases found against the false alarms, at every cut-off. The dashed line is chance.",
-    )
-    yield (
-        partial(pl.precision_recall, key=key),
-        "Precision and recall",
-        "The share of the calls that are right, against the share of the cases found.",
-    )
-    yield (
-        partial(pl.uncertainty, key=key),
-        "How sure each layer is",
-        "A dot for each patient who has the layer; boxes give the quartiles.",
-    )
 
 
-def _markers(analysis: Analysis) -> Iterator[Plot]:
+def _markers(analysis: Analysis, task: Task) -> Iterator[Plot]:
     data, key, markers = analysis.data, analysis.key, analysis.markers
     if markers is None:
         return
@@ -114,12 +100,11 @@ def _markers(analysis: Analysis) -> Iterator[Plot]:
         "Importance is how much a feature moves held-out predictions."
         + stability * ("stability" in analysis.result),
     )
-    scored = analysis.held_out.set_index("sample")[[f"p_{name}" for name in analysis.classes]]
-    patients = scored.max(axis=1).sort_values(kind="stable").index
     yield (
-        partial(pl.explanation, key=key, sample=patients[len(patients) // 2]),
+        partial(pl.explanation, key=key, sample=task.typical()),
         "One patient's reasons",
-        "A patient of middling certainty, and the features that weigh most for them.",
+        f"{task.example}, and the features that weigh most for them."
+        + " The covariates' part is not shown." * bool(analysis.covariates),
     )
     if len(modalities(data)) > 1:
         yield (
@@ -132,7 +117,9 @@ def _markers(analysis: Analysis) -> Iterator[Plot]:
             partial(pl.panel_curve, key=key),
             "How few features would do",
             "Each panel was chosen without the patients that score it. The chosen one holds "
-            f"{listed(get.panel(data, key)['feature'], 15)}.",
+            f"{listed(get.panel(data, key)['feature'], 15)}."
+            + " Panels use no covariate."
+            * bool(analysis.covariates),
         )
     if "attention" in analysis.result:
         yield (
@@ -143,23 +130,24 @@ def _markers(analysis: Analysis) -> Iterator[Plot]:
 
 
 def _studies(analysis: Analysis) -> Iterator[Plot]:
-    for key, title in STUDIES.items():
+    caption = f"Mean and standard deviation of the {title(analysis.yardstick.headline)}."
+    for key, heading in STUDIES.items():
         if analysis.shares_target(key):
-            yield partial(pl.study, key=key), title, "Mean and standard deviation of the AUC."
+            yield partial(pl.study, key=key), heading, caption
 
 
-def _data(analysis: Analysis) -> Iterator[Plot]:
+def _data(analysis: Analysis, task: Task) -> Iterator[Plot]:
     data = analysis.data
     if (analysis.overview["patients"] < data.n_obs).any():
         yield pl.layer_presence, "Who has which layer", "Dark where a patient has the layer."
     separate = "It was built apart from the model, and takes no part in the scores."
     networks = [mod.uns.get("psn", {}).get("params", {}) for mod in modalities(data).values()]
     # Marked features may have been chosen by the outcome, which then shows even in noise.
-    coloured = analysis.target in data.obs and not any("mask_var" in own for own in networks)
+    coloured = task.network_color in data.obs and not any("mask_var" in own for own in networks)
     yield (
-        partial(pl.patient_network, color=analysis.target if coloured else None),
+        partial(pl.patient_network, color=task.network_color if coloured else None),
         "Patients who resemble each other",
-        f"The patient network. {separate}",
+        f"The patient network. {separate}" + task.network_note * coloured,
     )
     yield (
         pl.scale_free_fit,

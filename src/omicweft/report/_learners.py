@@ -10,50 +10,56 @@ from ..models._ridge import Ridge
 from ..models._tabular import TabularLearner
 from ..models._teminet import STEPS, TeminetLearner, TeminetMember
 from ._analysis import Analysis
+from ._tasks import Classes, Task
 from ._words import counted, listed
 
 
-def describe_model(analysis: Analysis) -> Iterator[str]:
+def describe_model(analysis: Analysis, task: Task) -> Iterator[str]:
     model = analysis.model
     if model is None:
-        yield f"The model was the standard classifier {analysis.name}."
+        kind = "classifier" if isinstance(task, Classes) else "method"
+        yield f"The model was the standard {kind} {analysis.name}."
         return
     if isinstance(model, PSN):
-        yield from _psn(model)
+        yield from _psn(model, task)
         return
     learners = model.learners()
     teminet = next((own for own in learners if isinstance(own, TeminetLearner)), None)
     parts = ["TEMINET (Luo et al., Int. J. Mol. Sci. 25:1655, 2024)"] * (teminet is not None)
-    parts += [_tabular(own) for own in learners if isinstance(own, TabularLearner)]
+    parts += [_tabular(own, task) for own in learners if isinstance(own, TabularLearner)]
     if len(parts) > 1:
+        prior = "equal" if isinstance(task, Classes) else "weighting by precision"
         yield (
             f"The model pooled {listed(parts)}, with weights for the methods and the layers "
-            "learned from held-out scores and shrunk towards equal."
+            f"learned from held-out scores and shrunk towards {prior}. Each method selected "
+            f"features by {task.selection}."
         )
     else:
         yield f"The model was {listed(parts) or analysis.name}."
     if teminet is not None:
         members = [m for committee in model.fit_.committees for m in committee.members]
-        yield from _teminet(teminet, [m for m in members if isinstance(m, TeminetMember)])
+        yield from _teminet(teminet, [m for m in members if isinstance(m, TeminetMember)], task)
         shared = asdict(analysis.preprocessing)
         own = [f"{k} = {v}" for k, v in asdict(teminet.preprocessing).items() if v != shared[k]]
         if own:
             yield f"TEMINET's preprocessing differed from the other methods' in {listed(own)}."
 
 
-def _tabular(learner: TabularLearner) -> str:
+def _tabular(learner: TabularLearner, task: Task) -> str:
     method = learner.method
     if isinstance(method, Boosting):
-        name = f"boosted trees (XGBoost, {method.rounds} rounds of depth {method.depth})"
+        name = (
+            f"boosted trees (XGBoost, {method.rounds} rounds of depth {method.depth}{task.trees})"
+        )
     else:
-        name = "ridge logistic regression" if isinstance(method, Ridge) else type(method).__name__
+        name = task.ridge if isinstance(method, Ridge) else type(method).__name__
     return f"{name} on up to {_by_layer(learner.selection.n_features)} features of each layer"
 
 
-def _teminet(learner: TeminetLearner, members: list[TeminetMember]) -> Iterator[str]:
+def _teminet(learner: TeminetLearner, members: list[TeminetMember], task: Task) -> Iterator[str]:
     design, graphs = learner.architecture, [own for m in members for own in m.graphs]
     kept = _range(len(own.features) for m in members for own in m.preprocessors.values())
-    selected = f"TEMINET kept {kept} features of each layer, ranked by ANOVA"
+    selected = f"TEMINET kept {kept} features of each layer, ranked by {task.selection}"
     if design.heads:
         package = "the WGCNA package" if graphs[0].backend == "r" else "the method of WGCNA"
         correlation = "Pearson" if learner.correlation == "pearson" else "biweight"
@@ -68,35 +74,40 @@ def _teminet(learner: TeminetLearner, members: list[TeminetMember]) -> Iterator[
         f"{counted(len(design.heads), 'level')} of graph attention ({listed(design.heads)} heads)"
     ] * bool(design.heads)
     stages += [f"dense layers of {listed(design.hidden)} units"] * bool(design.hidden)
-    fused = (
-        "their opinions fused by Dempster's rule"
-        if design.fusion == "trust"
-        else "their outputs joined in one network"
-    )
+    if design.fusion != "trust":
+        fused = "their outputs joined in one network"
+    elif isinstance(task, Classes):
+        fused = "their opinions fused by Dempster's rule"
+    else:
+        fused = "their scores then weighted by their precision on held-out patients"
     length = (
         f"at least {STEPS} steps" if learner.epochs is None else counted(learner.epochs, "epoch")
     )
     yield (
         f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and the encoders were "
-        f"trained for {length} at a learning rate of {learner.learning_rate:g}, with {fused}."
+        f"trained{task.loss} for {length} at a learning rate of {learner.learning_rate:g}, with "
+        f"{fused}."
     )
 
 
-def _psn(model: PSN) -> Iterator[str]:
+def _psn(model: PSN, task: Task) -> Iterator[str]:
     measures = {"centrality": "centralities", "modularity": "modules"}
     learner = "a neural network" if model.classifier == "network" else model.classifier
+    learner = learner.replace("_", " ")
     yield (
         "The model described patients by their "
         f"{measures.get(model.features, 'centralities and modules')} in patient similarity "
         "networks (after Sci. Rep. 12, 2022, doi:10.1038/s41598-022-19019-5), built from the "
-        f"features with a rank-sum q below {model.fdr:g} (at least {_by_layer(model.min_features)} "
-        f"and at most {_by_layer(model.max_features)} in a layer)."
+        f"features with a {task.rank_test} q below {model.fdr:g} (at least "
+        f"{_by_layer(model.min_features)} and at most {_by_layer(model.max_features)} in a layer)."
     )
     fused = "networks were fused by SNF" if model.fusion == "network" else "measures were pooled"
     eliminated = ", with feature elimination" * (model.eliminate or model.features == "abridged")
-    yield f"The layers' {fused}, and the classifier was {learner.replace('_', ' ')}{eliminated}."
+    role = "classifier" if isinstance(task, Classes) else "learner"
+    trained = f" trained{task.loss}" * bool(task.loss)
+    yield f"The layers' {fused}, and the {role} was {learner}{trained}{eliminated}."
     yield (
-        "The networks also held the patients to be scored, without their labels."
+        "The networks also held the patients to be scored, without their outcomes."
         if model.transductive
         else f"A patient to be scored took the measures of up to {model.n_neighbors} of the "
         "nearest training patients."

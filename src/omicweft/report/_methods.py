@@ -8,6 +8,7 @@ from ..data.steps import LARGEST_Z
 from ..evaluation.inference import RESAMPLES
 from ._analysis import Analysis
 from ._learners import describe_model
+from ._tasks import Task
 from ._words import counted, listed
 
 _TRANSFORMS = {
@@ -19,11 +20,15 @@ _TRANSFORMS = {
 }
 _SCALES = {"standard": "z-scores", "unit": "the range 0 to 1"}
 _RANKINGS = {
-    "integrated_gradients": "their mean absolute attribution (Integrated Gradients from the "
-    "training mean, and ablation where a method has no gradient)",
-    "ablation": "the mean absolute change in the log-odds when each was set to its training mean",
+    "integrated_gradients": "their mean absolute attribution to {score} (Integrated Gradients "
+    "from the training mean, and ablation where a method has no gradient)",
+    "ablation": "the mean absolute change in {score} when each was set to its training mean",
     "f1": "the fall in F1 when each was set to its training mean",
 }
+_COVARIATES = (
+    "The covariates ({}) were not filtered. Numbers were standardised, each level of a category "
+    "got an indicator, and a missing value stood at the training mean."
+)
 
 
 def preparation(analysis: Analysis) -> list[str]:
@@ -54,6 +59,7 @@ def preparation(analysis: Analysis) -> list[str]:
         f"{each('scale', _SCALES.__getitem__)}.",
         *([f"{_subject(empty)} not used, as no feature passed these filters."] if empty else []),
         *([f"{_subject(unused)} left out."] if unused else []),
+        *([_COVARIATES.format(listed(analysis.covariates))] if analysis.covariates else []),
     ]
 
 
@@ -61,45 +67,52 @@ def _subject(layers: list[str]) -> str:
     return f"The layer {layers[0]} was" if len(layers) == 1 else f"The layers {listed(layers)} were"
 
 
-def methods(analysis: Analysis) -> str:
+def methods(analysis: Analysis, task: Task) -> str:
     """A paragraph for a paper."""
-    return " ".join(_sentences(analysis))
+    return " ".join(_sentences(analysis, task))
 
 
-def _sentences(analysis: Analysis) -> Iterator[str]:
+def _sentences(analysis: Analysis, task: Task) -> Iterator[str]:
     result, params = analysis.result, analysis.result["params"]
     versions = dict(result.get("versions", {}))
     own_version = versions.pop("omicweft", None) or version("omicweft")
     layers = analysis.layers
-    yield (
-        f"We predicted {analysis.target} ({listed(analysis.classes)}) from "
-        f"{counted(len(layers), 'omics layer')} ({listed(layers)}) with omicweft {own_version}."
-    )
-    yield from describe_model(analysis)
+    inputs = f"{counted(len(layers), 'omics layer')} ({listed(layers)})"
+    if covariates := analysis.covariates:
+        inputs += f" and {counted(len(covariates), 'clinical covariate')} ({listed(covariates)})"
+    yield f"We predicted {task.described()} from {inputs} with omicweft {own_version}."
+    yield from describe_model(analysis, task)
+    if covariates:
+        yield (
+            f"The covariates bypassed feature selection and entered a {task.ridge} of their own, "
+            "whose score was pooled with those of the omics by a weight learned in calibration."
+        )
     yield (
         "Filtering, transformation, imputation, scaling and feature selection were fitted on the "
         "training patients of each fit alone."
     )
-    within = " within each class" * bool(params["per_class"])
-    yield (
-        f"The model averages {params['inner_folds']} fits, each without one inner fold; the "
-        f"held-out scores calibrated the probabilities and {100 * params['coverage']:g}% "
-        f"conformal prediction sets{within}."
-    )
-    if params["decision"] == "balanced":
-        yield "Probabilities were divided by the training class shares before choosing a class."
+    yield f"The model averages {params['inner_folds']} fits, each without one inner fold."
+    yield from task.calibration()
     design = str(result["design"])
     corrected = ", widened by Nadeau and Bengio's correction" * ("cross-validation" in design)
     yield (
         f"Performance was measured on {design}, with 95% intervals from {RESAMPLES} Bayesian "
         f"bootstrap resamples{corrected}."
     )
-    if analysis.others:
+    yield from task.metrics()
+    if analysis.added_value is not None:
+        yield (
+            "The covariates alone and the omics alone were scored on the same patients, and the "
+            "gain from the omics is the paired difference between both and the covariates alone."
+        )
+    if rivals := analysis.rivals:
         same = all(analysis.evaluation[f] == result[f] for f in ("design", "seed"))
         where = "in the same way" if same else f"on {analysis.evaluation['design']}"
-        yield f"For comparison, {listed(analysis.others)} {_were(analysis.others)} scored {where}."
+        yield f"For comparison, {listed(rivals)} {_were(rivals)} scored {where}."
     if analysis.markers is not None:
-        yield from _ranking(result)
+        yield from _ranking(result, task)
+        if covariates:
+            yield "The ranking of the features was not adjusted for the covariates."
     software = listed(f"{name} {own}" for name, own in sorted(versions.items()))
     yield f"The random seed was {result['seed']}." + f" The software was {software}." * bool(
         software
@@ -110,12 +123,10 @@ def _were(names: list[str]) -> str:
     return "was" if len(names) == 1 else "were"
 
 
-def _ranking(result: Mapping[str, Any]) -> Iterator[str]:
+def _ranking(result: Mapping[str, Any], task: Task) -> Iterator[str]:
     attribution = result["attribution"]
-    yield (
-        f"Features were ranked by {_RANKINGS[attribution['method']]}, in "
-        f"{attribution['patients']} patients."
-    )
+    ranking = _RANKINGS[attribution["method"]].format(score=task.score)
+    yield f"Features were ranked by {ranking}, in {attribution['patients']} patients."
     if stability := result.get("stability"):
         yield (
             f"Stability is the share of refits, on {counted(stability['n_pairs'], 'pair')} of "

@@ -8,6 +8,7 @@ from ..atomic import replacing
 from ..get._results import Data
 from . import _answer, _figures, _methods, _tables
 from ._analysis import Analysis
+from ._tasks import task_of
 
 
 def write(
@@ -21,7 +22,8 @@ def write(
 
     The page leads with the answer in plain words. Plots, searchable tables, what was done to the
     data and a methods paragraph follow; whatever has not been computed is left out. Unless the
-    model beats chance, no feature is shown as a marker. The page names patients by their IDs.
+    model beats chance, and does so from the omics alone, no feature is shown as a marker. The page
+    names patients by their IDs.
 
     Parameters
     ----------
@@ -33,9 +35,10 @@ def write(
         The model's key.
     evaluation_key
         The key of :func:`omicweft.tl.evaluate`. Its models are shown beside this one if it exists
-        and has the same target.
+        and has the same outcome and covariates.
     """
     analysis = Analysis(data, key, evaluation_key)
+    task = task_of(analysis)
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -45,11 +48,12 @@ def write(
     )
     page = templates.get_template("page.html").render(
         analysis=analysis,
-        answer=_answer.answer(analysis),
-        figures=_figures.figures(analysis),
-        tables=_tables.tables(analysis),
+        task=task,
+        answer=_answer.answer(analysis, task),
+        figures=_figures.figures(analysis, task),
+        tables=_tables.tables(analysis, task),
         preparation=_methods.preparation(analysis),
-        methods=_methods.methods(analysis),
+        methods=_methods.methods(analysis, task),
     )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")

@@ -7,9 +7,10 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from .. import get
-from ..pl._metrics import metric_name
+from ..pl._metrics import axis_name, form_of, metric_name, number
 from ._analysis import Analysis
-from ._words import number, with_interval
+from ._tasks import Classes, Task
+from ._words import with_interval
 
 MOST_FEATURES = 500
 MOST_PATIENTS = 1000
@@ -23,14 +24,17 @@ class Table:
     note: str = ""
 
 
-def tables(analysis: Analysis) -> dict[str, Table | None]:
+def tables(analysis: Analysis, task: Task) -> dict[str, Table | None]:
+    unequal = isinstance(task, Classes) and task.unequal
     return {
         "metrics": _metrics(analysis),
-        "decisions": _decisions(analysis) if analysis.unequal else None,
+        "decisions": _decisions(analysis) if unequal else None,
         "permutations": _permutations(analysis),
-        "markers": None if analysis.markers is None else _markers(analysis.markers),
+        "added_value": _added_value(analysis),
+        "covariates": _covariates(analysis, task) if analysis.covariates else None,
+        "markers": None if analysis.markers is None else _markers(analysis.markers, task),
         "sets": _gene_sets(analysis) if "enrichment" in analysis.result else None,
-        "patients": _patients(analysis),
+        "patients": _patients(analysis, task),
         "layers": _layers(analysis),
     }
 
@@ -40,8 +44,11 @@ def _metrics(analysis: Analysis) -> Table:
     rows = pd.concat([analysis.scores.reset_index(), others[others["model"].isin(analysis.others)]])
     cells = {
         "Model": rows["model"],
-        "Metric": rows["metric"].map(metric_name),
-        "Value (95% interval)": [with_interval(row, ".3f") for _, row in rows.iterrows()],
+        "Metric": [metric_name(metric, analysis.task) for metric in rows["metric"]],
+        "Value (95% interval)": [
+            with_interval(row, form_of(row["metric"], row["value"], ".3f"))
+            for _, row in rows.iterrows()
+        ],
     }
     return Table(pd.DataFrame(cells), 2)
 
@@ -77,18 +84,51 @@ def _permutations(analysis: Analysis) -> Table | None:
     if "permutation_test" not in analysis.evaluation:
         return None
     rows = get.permutation_test(analysis.data, analysis.evaluation_key)
-    titles = {"auc": "AUC", "shuffled_auc": "With shuffled labels", "p": "p"}
+    metric = analysis.yardstick.headline
+    shuffled = f"With shuffled {'labels' if analysis.task == 'classification' else 'outcomes'}"
+    titles = {metric: metric_name(metric, analysis.task), f"shuffled_{metric}": shuffled, "p": "p"}
     cells = {title: rows[name].map(lambda v: number(v, ".3f")) for name, title in titles.items()}
     return Table(pd.DataFrame({"Model": rows["model"], **cells}), 1)
 
 
-def _markers(markers: pd.DataFrame) -> Table:
+def _added_value(analysis: Analysis) -> Table | None:
+    if (table := analysis.added_value) is None:
+        return None
+    inputs = {"clinical": "Clinical alone", "omics": "Omics alone", "both": "Both"}
+    rows = []
+    for metric in table.index.unique("metric"):
+        own = table.loc[metric]
+        gain, form = own.loc["gain from omics"], form_of(metric, own["value"].max(), ".3f")
+        rows.append(
+            {
+                "Metric": axis_name(metric, analysis.task),
+                **{head: number(own.loc[name, "value"], form) for name, head in inputs.items()},
+                "Both less clinical (95% interval)": with_interval(gain, f"+{form}"),
+                "p": "<0.001" if gain["p"] < 0.001 else number(gain["p"], ".3f"),
+            }
+        )
+    return Table(pd.DataFrame(rows), 1)
+
+
+def _covariates(analysis: Analysis, task: Task) -> Table:
+    rows, classes = get.covariates(analysis.data, analysis.key), isinstance(task, Classes)
+    cells = {"Covariate": rows["covariate"], "Level": rows["level"].replace("", "each unit")}
+    cells |= {"Towards": rows["towards"]} if classes else {}
+    words = len(cells)
+    cells[f"Effect on {task.score}"] = rows["effect"].map(lambda value: number(value, "+.3g"))
+    if analysis.task != "regression" and len(analysis.classes) == 2:
+        ratios = np.exp(rows["effect"]).map(lambda value: number(value, ".3f"))
+        cells["Odds ratio" if classes else "Hazard ratio"] = ratios
+    return Table(pd.DataFrame(cells), words)
+
+
+def _markers(markers: pd.DataFrame, task: Task) -> Table:
     rows = markers.head(MOST_FEATURES)
     cells = {
         "Rank": rows.index + 1,
         "Feature": rows["feature"],
         "Layer": rows["layer"],
-        "Higher in": rows["higher_in"],
+        task.direction: [task.end(str(name)) for name in rows["higher_in"]],
         "Importance": rows["importance"].map(lambda value: number(value, "#.3g")),
     }
     if rows["stability"].notna().any():
@@ -113,34 +153,17 @@ def _gene_sets(analysis: Analysis) -> Table:
     return Table(pd.DataFrame(cells), 2, note * (len(rows) < len(every)))
 
 
-def _patients(analysis: Analysis) -> Table:
+def _patients(analysis: Analysis, task: Task) -> Table:
     everyone, note = analysis.predictions, ""
     rows = everyone
     if len(everyone) > MOST_PATIENTS:
         rows = everyone.sort_values("uncertainty", ascending=False).head(MOST_PATIENTS)
         note = f"The {MOST_PATIENTS:,} least certain of {len(everyone):,} patients."
-    truth = dict(zip(analysis.result["samples"], analysis.result["truth"], strict=True))
-    if analysis.target in analysis.data.obs:
-        truth = analysis.data.obs[analysis.target].dropna().to_dict() | truth
     cells = [
-        {
-            "Patient": row["sample"],
-            "Prediction": "–" if pd.isna(row["prediction"]) else row["prediction"],
-            "True class": truth.get(row["sample"], "–"),
-            "Role": row["role"],
-            "Plausible classes": _plausible(row["prediction_set"], analysis.classes),
-            "Probability": number(row.get(f"p_{row['prediction']}", np.nan), ".0%"),
-            "Uncertainty": number(row["uncertainty"]),
-        }
+        {"Patient": row["sample"], **task.patient(row), "Uncertainty": number(row["uncertainty"])}
         for row in rows.to_dict("records")
     ]
-    return Table(pd.DataFrame(cells, dtype=object), 5, note)
-
-
-def _plausible(joined: str, classes: list[str]) -> str:
-    if any("|" in name for name in classes):
-        return joined or "none"
-    return joined.replace("|", ", ") or "none"
+    return Table(pd.DataFrame(cells, dtype=object), 1 + task.words, note)
 
 
 def _layers(analysis: Analysis) -> Table:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from ..pl._metrics import number
+
 
 def listed(names: Iterable[object], most: int = 12) -> str:
     """``a, b and c``, or ``a, b and 7 more``."""
@@ -17,13 +19,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
-def number(value: float, form: str = ".2f") -> str:
-    if pd.isna(value):
-        return "–"
-    # Rounding must not turn a near miss into a certainty.
-    if form == ".0%" and (0 < value < 0.005 or 0.995 <= value < 1):
-        return "<1%" if value < 0.5 else ">99%"
-    return format(value, form).replace("-", "−")
+def with_article(noun: str) -> str:
+    """For a metric's name, in which a capital is read as a letter."""
+    return f"{'an' if noun[0] in 'ARaeiou' else 'a'} {noun}"
 
 
 def span(score: pd.Series, form: str = ".2f") -> str:

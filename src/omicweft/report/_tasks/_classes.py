@@ -1,0 +1,161 @@
+"""The page's words for classes."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ... import pl
+from ...pl._metrics import number
+from .._words import listed
+from ._base import Plot, Task
+
+_UNEQUAL = 1.1
+"""Classes count as unequal when the largest is over this many times the smallest."""
+
+
+class Classes(Task):
+    score = "the log-odds"
+    selection = "ANOVA"
+    rank_test = "rank-sum"
+    ridge = "ridge logistic regression"
+    comparisons = (
+        "Ranking the patients",
+        "Quality of the probabilities",
+        "Log loss punishes confident mistakes.",
+    )
+    gloss = "the error of the probabilities"
+    alike = "all of one class"
+    direction = "Higher in"
+    guide = (
+        "The probability is that of the predicted class, and uncertainty runs from 0 to 1. Several "
+        "plausible classes, or none, mean that the patient is hard to call."
+    )
+    example = "A patient of middling certainty"
+    words = 4
+
+    @cached_property
+    def counts(self) -> pd.Series:
+        return self.analysis.scored["truth"].value_counts()
+
+    @property
+    def unequal(self) -> bool:
+        return bool(self.counts.max() > _UNEQUAL * self.counts.min())
+
+    def described(self) -> str:
+        return f"{self.subject} ({listed(self.analysis.classes)})"
+
+    def tally(self) -> str:
+        counts = self.counts.sort_index().rename(_spoken)
+        return listed((f"{count:,} {name}" for name, count in counts.items()), 6)
+
+    def numbers(self) -> dict[str, tuple[str, str]]:
+        return {
+            "accuracy": ("of patients classed correctly", ".0%"),
+            "balanced_accuracy": ("if each class counts equally", ".0%"),
+            "auc": ("AUC: 0.5 is chance, 1 is perfect", ".2f"),
+        }
+
+    def how_well(self) -> str:
+        scored = self.analysis.held_out
+        recall = (scored["prediction"] == scored["truth"]).groupby(scored["truth"]).mean()
+        recall = recall.rename(_spoken)
+        if len(recall) > 4:
+            recall = recall.sort_values(kind="stable").iloc[[-1, 0]]
+            best, worst = (f"{name} ({number(own, '.0%')} found)" for name, own in recall.items())
+            return f"It does best on {best} and worst on {worst}."
+        found = listed(
+            f"{number(share, '.0%')} of the {name} patients" for name, share in recall.items()
+        )
+        return f"It recognised {found}."
+
+    def baseline(self) -> str:
+        return (
+            f"Always answering {_spoken(self.counts.idxmax())} would be right for "
+            f"{number(self.counts.max() / self.counts.sum(), '.0%')} of these patients."
+        )
+
+    def how_sure(self) -> str:
+        analysis = self.analysis
+        single = analysis.held_out["prediction_set"].isin(analysis.classes).mean()
+        return (
+            f"Each patient gets a list of plausible classes, meant to hold the true one {self.aim} "
+            f"of the time. It did for {number(analysis.scores.loc['coverage', 'value'], '.0%')}, "
+            f"and named a single class for {number(single, '.0%')}."
+        )
+
+    def end(self, name: str) -> str:
+        return name
+
+    def pointing(self, name: str) -> str:
+        return f"higher in {_spoken(name)}"
+
+    def plots(self) -> Iterator[Plot]:
+        key = self.analysis.key
+        yield (
+            partial(pl.confusion, key=key),
+            "Right and wrong answers",
+            "Patients by their true and their predicted class. The diagonal is right.",
+        )
+        yield (
+            partial(pl.calibration, key=key),
+            "Can the probabilities be believed?",
+            "They can where the points lie on the dashed line. Larger points hold more patients.",
+        )
+        yield (
+            partial(pl.roc, key=key),
+            "ROC curve",
+            "The cases found against the false alarms, at every cut-off. The dashed line is "
+            "chance.",
+        )
+        yield (
+            partial(pl.precision_recall, key=key),
+            "Precision and recall",
+            "The share of the calls that are right, against the share of the cases found.",
+        )
+        yield (
+            partial(pl.uncertainty, key=key),
+            "How sure each layer is",
+            "A dot for each patient who has the layer; boxes give the quartiles.",
+        )
+
+    def typical(self) -> str:
+        analysis = self.analysis
+        scored = analysis.held_out.set_index("sample")[[f"p_{name}" for name in analysis.classes]]
+        patients = scored.max(axis=1).sort_values(kind="stable").index
+        return str(patients[len(patients) // 2])
+
+    @cached_property
+    def truth(self) -> dict[str, object]:
+        analysis, obs = self.analysis, self.analysis.data.obs
+        given = obs[analysis.target].dropna().to_dict() if analysis.target in obs else {}
+        return given | dict(zip(analysis.result["samples"], analysis.result["truth"], strict=True))
+
+    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
+        plausible = row["prediction_set"]
+        if not any("|" in name for name in self.analysis.classes):
+            plausible = plausible.replace("|", ", ")
+        return {
+            "Prediction": "–" if pd.isna(row["prediction"]) else row["prediction"],
+            "True class": self.truth.get(row["sample"], "–"),
+            "Role": row["role"],
+            "Plausible classes": plausible or "none",
+            "Probability": number(row.get(f"p_{row['prediction']}", np.nan), ".0%"),
+        }
+
+    def calibration(self) -> Iterator[str]:
+        params = self.analysis.result["params"]
+        within = " within each class" * bool(params["per_class"])
+        yield (
+            f"The held-out scores calibrated the probabilities and {self.aim} conformal prediction "
+            f"sets{within}."
+        )
+        if params["decision"] == "balanced":
+            yield "Probabilities were divided by the training class shares before choosing a class."
+
+
+def _spoken(name: str) -> str:
+    """A class in a sentence, where a bare number would read as a count."""
+    return f"class {name}" if name[:1].isdigit() or name in ("True", "False") else name

@@ -1,0 +1,168 @@
+"""The page's words for survival."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ... import get, pl
+from ...get._survival import event_free
+from ...pl._metrics import number, p_value
+from .._words import counted, listed
+from ._base import FEW, Plot, Scale
+
+_IN_A_GROUP = 25
+"""Fewer patients give a point of the calibration plot next to no precision."""
+
+
+class Times(Scale):
+    score = "the log hazard"
+    selection = "the Cox score test"
+    rank_test = "Cox score test (on ranks)"
+    ridge = "ridge Cox regression (Efron's ties)"
+    trees = ", Cox loss with Breslow's ties"
+    loss = " on Cox's partial likelihood within each batch (Efron's ties)"
+    comparisons = (
+        "Ranking the patients",
+        "Quality of the probabilities",
+        "The squared error of the predicted survival curves, averaged over time.",
+    )
+    gloss = "the error of the survival probabilities"
+    alike = "none outlives another's event"
+    guide = (
+        "The hazard ratio is against the average training patient, and the percentages are the "
+        "chance of no event by that time. Uncertainty is the share of the outcome's variance that "
+        "is left unexplained; it grows when a patient lacks a layer."
+    )
+    example = "A patient at the upper quartile of risk"
+    network_note = " Colours are the predicted risk groups, which come from the same features."
+    words = 3
+    ordered_by = "risk"
+
+    @property
+    def times(self) -> list[float]:
+        return list(self.analysis.result["times"])
+
+    @property
+    def middle(self) -> float:
+        return self.times[len(self.times) // 2]
+
+    @property
+    def events(self) -> int:
+        return int(self.analysis.scored["truth"].sum())
+
+    def when(self, *times: float) -> str:
+        return f"{self.analysis.result['time']} {listed(f'{time:g}' for time in times)}"
+
+    @property
+    def subject(self) -> str:
+        return f"survival ({self.analysis.target})"
+
+    @property
+    def few(self) -> str:
+        return "events" * (self.events < FEW)
+
+    @property
+    def network_color(self) -> str:
+        return self.analysis.key
+
+    def described(self) -> str:
+        result = self.analysis.result
+        return f"right-censored survival (time: {result['time']}; event: {result['target']})"
+
+    def tally(self) -> str:
+        scored = self.analysis.scored
+        return (
+            f"{counted(self.events, 'event')} and {len(scored) - self.events:,} censored, followed "
+            f"up to {self.when(scored['time'].max())}"
+        )
+
+    def numbers(self) -> dict[str, tuple[str, str]]:
+        return {
+            "concordance": ("concordance: 0.5 is chance, 1 is perfect", ".2f"),
+            "concordance_uno": ("corrected for censoring (Uno's concordance)", ".2f"),
+            "integrated_brier": ("integrated Brier score: 0 is perfect", ".3f"),
+        }
+
+    def how_well(self) -> str:
+        analysis, sentences = self.analysis, []
+        if pd.notna(right := analysis.scores.loc["concordance", "value"]):
+            sentences.append(
+                "Of two patients, it gave the higher risk to the one whose event came first "
+                f"{number(right, '.0%')} of the time."
+            )
+        groups = analysis.scored.groupby("prediction")
+        free = {name: float(event_free(own, self.middle)[0]) for name, own in groups}
+        low, high = (free.get(name, np.nan) for name in analysis.classes)
+        if pd.notna(low + high):
+            p = get.kaplan_meier(analysis.data, analysis.key)["p"].iloc[0]
+            test = "" if pd.isna(p) else f" (log-rank {p_value(p)} over all follow-up)"
+            sentences.append(
+                f"By {self.when(self.middle)}, {number(low, '.0%')} of its low-risk group had not "
+                f"had the event, against {number(high, '.0%')} of its high-risk group{test}."
+            )
+        return " ".join(sentences)
+
+    def baseline(self) -> str:
+        return "Guessing would give a concordance of 0.5."
+
+    def how_sure(self) -> str:
+        scored = self.analysis.scored
+        text = f"Each patient gets the chance of no event by {self.when(*self.times)}."
+        if pd.isna(observed := float(event_free(scored, self.middle)[0])):
+            return text
+        return (
+            f"{text} By {self.middle:g} it expected "
+            f"{number(scored[f'survival_{self.middle:g}'].mean(), '.0%')} to be without the event, "
+            f"and {number(observed, '.0%')} were."
+        )
+
+    def plots(self) -> Iterator[Plot]:
+        key, folded = self.analysis.key, "cross-validation" in self.analysis.result["design"]
+        yield (
+            partial(pl.kaplan_meier, key=key),
+            "Survival of the risk groups",
+            "Patients split at the training patients' median risk, with 95% bands. Ticks mark "
+            "censoring." + " As folds share training patients, p is approximate." * folded,
+        )
+        groups = int(np.clip(len(self.analysis.scored) // _IN_A_GROUP, 2, 5))
+        yield (
+            partial(pl.calibration, key=key, n_bins=groups),
+            "Can the probabilities be believed?",
+            f"They can where the points lie on the diagonal. Each is one of {groups} groups of "
+            "patients of like risk, with its 95% interval.",
+        )
+        yield self.layer_plot()
+
+    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
+        seen = "–"
+        if row["sample"] in self.truth:
+            time, event = self.truth[row["sample"]]
+            seen = f"{'event' if event else 'censored'} at {time:g}"
+        return {
+            "Risk group": "–" if pd.isna(row["prediction"]) else row["prediction"],
+            "Follow-up": seen,
+            "Role": row["role"],
+            "Hazard ratio": number(np.exp(row["risk"])),
+            **{f"By {t:g}": number(row[f"survival_{t:g}"], ".0%") for t in self.times},
+        }
+
+    def calibration(self) -> Iterator[str]:
+        yield (
+            "The held-out scores calibrated the log hazard ratio by Cox's partial likelihood, and "
+            "gave Breslow's baseline hazard for the survival probabilities at "
+            f"{self.when(*self.times)}. Risk groups were cut at the training patients' median "
+            "held-out risk."
+        )
+
+    def metrics(self) -> Iterator[str]:
+        repeated = self.analysis.held_out["repeat"].nunique() > 1
+        yield (
+            "The main metric was Harrell's concordance. Uno's concordance and the integrated Brier "
+            f"score (both up to {self.when(self.times[-1])}) and the time-dependent AUC used "
+            "inverse probability of censoring weights, estimated in the scored patients. "
+            f"The held-out risk groups{' of the first repeat' * repeated} were compared by "
+            "Kaplan–Meier curves and the log-rank test."
+        )
