@@ -44,7 +44,7 @@ print(ow.get.metrics(data, model).set_index('metric').loc['log_loss', 'value'])
 runs <- replicate(as.integer(arguments[4]), {
   printed <- system2(
     reticulate::py_config()$python, shQuote(c("-c", in_python, file, target, model)),
-    stdout = TRUE
+    stdout = TRUE, env = omicweft:::own_libraries()
   )
   c(as.numeric(printed), callr::r(in_r, list(layers, sheet, target, model)))
 })

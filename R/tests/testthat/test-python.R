@@ -45,7 +45,7 @@ test_that("R and Python give the same probabilities, and open each other's files
 
   # A Python of its own, which R has no part in.
   arguments <- shQuote(c(test_path("same_fit.py"), folder))
-  expect_identical(system2(reticulate::py_config()$python, arguments), 0L)
+  expect_identical(system2(reticulate::py_config()$python, arguments, env = own_libraries()), 0L)
   theirs <- function(name) unname(as.matrix(utils::read.csv(own(name), header = FALSE)))
 
   new <- predict(fit, layers, type = "prob")
