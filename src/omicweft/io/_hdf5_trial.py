@@ -10,7 +10,7 @@ from typing import Any
 
 import h5py
 
-_SECONDS = 5
+_SECONDS = 2
 _SECONDS_A_STRING = 1e-5
 
 
