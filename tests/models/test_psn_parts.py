@@ -64,7 +64,7 @@ def test_the_filter_is_scipys_test_with_ties(classes):
 def test_the_filter_steps_up_within_its_bounds(least, most, kept):
     # Of five tests, the thresholds are 0.01, 0.02 … 0.05: the third passes, and takes the second.
     p = np.array([0.025, np.nan, 0.045, 0.9, 0.001, 0.029])
-    assert RankSum(0.05, least, most).choose("rna", -np.log(p), None).tolist() == kept
+    assert RankSum(0.05, least, most).significant("rna", -np.log(p)).tolist() == kept
 
 
 def test_the_filter_ranks_features_whose_p_underflows():

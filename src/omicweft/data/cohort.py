@@ -1,7 +1,7 @@
 """Layers aligned by patient ID, with a mask of who has which."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,8 +11,11 @@ from mudata import MuData
 from scipy import sparse
 
 from ..errors import InputError, examples, warn
+from .blocks import Block, Tally, dense, entries, entrywise
 
 BLOCK_VALUES = 2_000_000
+_CACHED_BLOCKS = 8
+"""A dense block in a scan is this many times smaller, so as to stay in the processor's cache."""
 SINGLE_LAYER = "X"
 _REPEAT = "\x1f"
 T = TypeVar("T")
@@ -69,6 +72,7 @@ class Layer:
     """The matrix column of each feature."""
     rows: np.ndarray
     """The matrix row of each patient; -1 for a patient who lacks the layer."""
+    _found: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def blank(cls, name: str, features: Sequence[str]) -> Self:
@@ -86,6 +90,8 @@ class Layer:
         rows, columns = self.rows[self.present], self.columns[positions]
         if sparse.issparse(self.matrix):
             return self.matrix[:, columns][rows].toarray(order="C").astype(float, copy=False)
+        if 4 * len(columns) > self.matrix.shape[1] and self.matrix.flags.c_contiguous:
+            return self.matrix.take(rows, 0).take(columns, 1).astype(float, copy=False)
         return self.matrix[np.ix_(rows, columns)].astype(float, order="C", copy=False)
 
     def named(self, features: Sequence[str]) -> np.ndarray:
@@ -101,6 +107,32 @@ class Layer:
         for start in range(0, len(self.features), width):
             positions = slice(start, start + width)
             yield positions, self.values(positions)
+
+    def scan(self) -> Iterator[tuple[np.ndarray, Block]]:
+        """Like `blocks`, but quick: in the matrix's own order and type, and sparse if it is."""
+        rows, order = self.rows[self.present], self.columns.argsort()
+        if sparse.issparse(self.matrix):
+            width = BLOCK_VALUES * self.matrix.shape[1] // max(self.matrix.nnz, 1)
+        else:
+            width = max(BLOCK_VALUES // _CACHED_BLOCKS // max(len(rows), 1), 64)
+        for start in range(0, len(order), max(width, 1)):
+            positions = order[start : start + max(width, 1)]
+            columns = self.columns[positions]
+            run = columns[-1] - columns[0] < len(columns)
+            yield (
+                positions,
+                self.matrix[:, slice(columns[0], columns[-1] + 1) if run else columns][rows],
+            )
+
+    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Learners of the same patients ask the same of a layer, which takes a pass over it."""
+        if question not in self._found:
+            self._found[question] = answer()
+        return self._found[question]
+
+    @property
+    def tally(self) -> Tally:
+        return self.once("tally", lambda: Tally.joined(self.scan()))
 
     def without(self, patients: np.ndarray) -> Self:
         """The layer, as if the patients in this mask lacked it."""
@@ -171,7 +203,10 @@ def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
         raise InputError(f"Layer {name!r} has no {slot}: put its measurements there.")
     if hasattr(values, "to_memory"):
         values = values.to_memory()
-    values = sparse.csc_array(values) if sparse.issparse(values) else np.asarray(values)
+    if not sparse.issparse(values):
+        values = np.asarray(values)
+    elif not (values := sparse.csc_array(values)).has_canonical_format:
+        values = sparse.csc_array(values.tocoo())  # sums repeats, and leaves the user's arrays alone
     if values.dtype.kind not in "biuf":
         raise InputError(f"Layer {name!r} holds {values.dtype} values: convert them to numbers.")
     return values
@@ -190,15 +225,18 @@ def _align(name: str, mod: AnnData, matrix: str | None, patients: pd.Index) -> L
     layer = Layer(name, _numeric_matrix(name, mod, matrix), keys[columns], columns, rows)
 
     observed = np.zeros(layer.present.sum(), bool)
-    for positions, values in layer.blocks():
-        if np.isinf(values).any():
-            row, column = np.argwhere(np.isinf(values))[0]
+    for positions, block in layer.scan():
+        if np.isfinite(entries(block)).all():
+            observed[:] = True
+        elif np.isinf(entries(block)).any():
+            row, column = np.argwhere(np.isinf(dense(block)))[0]
             raise InputError(
                 f"Layer {name!r} is infinite for patient {patients[layer.present][row]!r} and "
-                f"feature {feature_name(layer.features[positions][column])!r}: make that a number "
+                f"feature {feature_name(layer.features[positions[column]])!r}: make that a number "
                 "or a missing value (the log of zero is a common cause)."
             )
-        observed |= ~np.isnan(values).all(axis=1)
+        else:
+            observed |= entrywise(np.isnan, block).sum(axis=1) < len(positions)
     blank = layer.present
     blank[blank] = ~observed
     if blank.any():

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..errors import InputError, examples, warn
 from ..storage import stored
+from .blocks import Tally
 from .cohort import Cohort, Layer, feature_name
-from .steps import column_means, extremes
+from .steps import column_means
 
 _TENFOLD = 10
 
@@ -31,8 +32,8 @@ class Expectation:
     def fit(cls, layer: Layer, features: Iterable[str], logged: bool) -> Self:
         features = sorted(features)
         values = layer.named(features)
-        low, high = extremes(values)
-        mean = column_means(values)
+        tally, mean = Tally.of(values), column_means(values)
+        low, high = tally.low, tally.high
         if logged:
             # Log values sit inside the range of small counts; only their sum gives them away.
             faintest = float(np.fmin.reduce(_levels(values, mean), initial=1)) / _TENFOLD

@@ -11,6 +11,7 @@ import pandas as pd
 from ..errors import InputError, check_choice, check_number
 from ..storage import stored
 from . import steps
+from .blocks import Block, entrywise, filled, products
 from .cohort import Cohort, Layer, check_layer_names, for_layer
 from .outcome import Outcome
 from .selection import Selection
@@ -132,35 +133,40 @@ class Preprocessing:
         return {f.name: for_layer(getattr(self, f.name), name, f.default) for f in fields(self)}
 
     def screen(
-        self, layer: Layer, score: Callable[[np.ndarray], np.ndarray]
+        self, layer: Layer, score: Callable[[Block], np.ndarray] | None
     ) -> tuple[Transform, np.ndarray]:
         """Fit the transform, and `score` the transformed features; NaN for those filtered out."""
-        own = self.of_layer(layer.name)
-        transform = Transform.fit(layer, own["transform"])
-        depth, min_nonzero = transform.depth(layer), own["min_nonzero"]
+        own, patients, tally = self.of_layer(layer.name), layer.present.sum(), layer.tally
+        transform, min_nonzero = Transform.fit(layer, own["transform"]), own["min_nonzero"]
         if transform.kind == "binary":
-            min_nonzero = min(min_nonzero, ENOUGH_CARRIERS / layer.present.sum())
-        scores = np.full(len(layer.features), np.nan)
-        for positions, values in layer.blocks():
-            keep = steps.informative(values, own["max_missing"], min_nonzero, own["min_sd"])
-            if keep.any():
-                kept = values if keep.all() else values[:, keep]
-                scores[positions][keep] = score(steps.impute(transform.apply(kept, depth)))
-        return transform, scores
+            min_nonzero = min(min_nonzero, ENOUGH_CARRIERS / patients)
+        keep = tally.informative(patients, own["max_missing"], min_nonzero)
+        depth, scores = np.ravel(transform.depth(layer)) * np.ones(patients), np.zeros(len(keep))
+        for positions, block in layer.scan() if score or own["min_sd"] else ():
+            if not (kept := keep[positions]).all():
+                positions, block = positions[kept], block[:, kept]
+            if not len(positions):
+                continue
+            block, missing = block.astype(float, copy=False), tally.missing[positions]
+            if own["min_sd"]:
+                _, squares = products(filled(block, missing), np.empty((patients, 0)))
+                keep[positions] = squares / (patients - missing) > own["min_sd"] ** 2
+            if score:
+                scores[positions] = score(filled(entrywise(transform.apply, block, depth), missing))
+        return transform, np.where(keep, scores, np.nan)
 
     def overview(self, cohort: Cohort, training: Cohort) -> pd.DataFrame:
         """For each layer: its size, and the transform and filters that `training` leads to."""
         rows = []
         for name, layer in cohort.layers.items():
             transform, usable = self.usable(training.layers[name])
-            missing = sum(np.isnan(values).sum() for _, values in layer.blocks())
             rows.append(
                 {
                     "layer": name,
                     "patients": layer.present.sum(),
                     "features": len(layer.features),
                     "usable": usable.sum(),
-                    "missing values": missing,
+                    "missing values": layer.tally.missing.sum(),
                     "taken as": transform.kind,
                 }
             )
@@ -170,7 +176,7 @@ class Preprocessing:
         """The transform, and a mask of the features that pass the filters."""
         if not layer.present.any():
             return Transform("normalised"), np.zeros(len(layer.features), bool)
-        transform, scores = self.screen(layer, lambda values: np.zeros(values.shape[1]))
+        transform, scores = self.screen(layer, None)
         return transform, ~np.isnan(scores)
 
     def select(
@@ -178,12 +184,10 @@ class Preprocessing:
     ) -> tuple[Transform, np.ndarray, np.ndarray]:
         """The transform, every feature's score, and the positions of the features to keep."""
         labels = outcome.take(layer.present)
-        transform, scores = self.screen(layer, lambda values: selection.score(values, labels))
-        return (
-            transform,
-            scores,
-            selection.choose(layer.name, scores, partial(transform.read, layer)),
-        )
+        question = (*self.of_layer(layer.name).items(), labels.task, labels.array.tobytes())
+        transform, scores = layer.once(question, partial(self.screen, layer, labels.association))
+        kept = selection.choose(layer.name, scores, partial(transform.read, layer), labels)
+        return transform, scores, kept
 
     def fit(self, training: Study, selection: Selection) -> dict[str, Preprocessor]:
         """A preprocessor for each layer that has something to learn from."""

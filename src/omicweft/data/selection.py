@@ -15,16 +15,15 @@ from .steps import Scaler
 N_FEATURES = 1000
 MAX_FEATURES = 1200
 _GROWTH = 1.5
+ValuesAt = Callable[[np.ndarray], np.ndarray]
+"""The transformed values of the features at some positions."""
 
 
 class Selection(Protocol):
-    def score(self, values: np.ndarray, outcome: Outcome) -> np.ndarray:
-        """A score for each column of some complete, transformed features."""
-
     def choose(
-        self, layer: str, scores: np.ndarray, values_at: Callable[[np.ndarray], np.ndarray]
+        self, layer: str, scores: np.ndarray, values_at: ValuesAt, outcome: Outcome
     ) -> np.ndarray:
-        """The positions to keep, from a whole layer's scores (NaN where filtered out)."""
+        """The positions to keep, from each feature's association (NaN where filtered out)."""
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,8 @@ class Anova:
             for layer in layers:
                 check_number(name, for_layer(setting, layer, 1), 1, whole=True)
 
-    def score(self, values: np.ndarray, outcome: Outcome) -> np.ndarray:
-        return outcome.association(values)
-
     def choose(
-        self, layer: str, scores: np.ndarray, values_at: Callable[[np.ndarray], np.ndarray]
+        self, layer: str, scores: np.ndarray, values_at: ValuesAt, outcome: Outcome
     ) -> np.ndarray:
         start = for_layer(self.n_features, layer, N_FEATURES)
         ranked = rank(scores)[: max(start, for_layer(self.max_features, layer, MAX_FEATURES))]

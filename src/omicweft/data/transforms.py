@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..errors import InputError, check_choice
 from ..storage import stored
-from .cohort import Layer
+from .blocks import entries, entrywise, zeroed
+from .cohort import BLOCK_VALUES, Layer
 
 KINDS = ("counts", "abundances", "proportions", "binary", "normalised")
 LOGGED_KINDS = ("counts", "abundances")
@@ -33,17 +34,22 @@ class Transform:
     @classmethod
     def fit(cls, layer: Layer, kind: str = "auto") -> Self:
         check_choice("transform", kind, ("auto", *KINDS))
-        summary = _Summary.of(layer)
-        kind = summary.kind() if kind == "auto" else kind
-        if (kind in LOGGED_KINDS and summary.low < 0) or (
-            kind == "proportions" and not 0 <= summary.low <= summary.high <= 1
+        return layer.once(("transform", kind), lambda: cls._fit(layer, kind))
+
+    @classmethod
+    def _fit(cls, layer: Layer, kind: str) -> Self:
+        low = np.fmin.reduce(layer.tally.low, initial=np.inf)
+        high = np.fmax.reduce(layer.tally.high, initial=-np.inf)
+        kind = _kind(layer, low, high) if kind == "auto" else kind
+        if (kind in LOGGED_KINDS and low < 0) or (
+            kind == "proportions" and not 0 <= low <= high <= 1
         ):
             raise InputError(
-                f"Layer {layer.name!r} runs from {summary.low:g} to {summary.high:g}, so it does "
-                f"not hold {kind}: choose another transform."
+                f"Layer {layer.name!r} runs from {low:g} to {high:g}, so it does not hold {kind}: "
+                "choose another transform."
             )
         if kind == "abundances":
-            return cls(kind, summary.small_value)
+            return cls(kind, _small_value(layer))
         if kind == "counts":
             return cls(kind, 1.0, *_depth_reference(layer))
         return cls(kind)
@@ -72,43 +78,44 @@ class Transform:
         return values
 
 
-@dataclass(frozen=True)
-class _Summary:
-    low: float
-    high: float
-    whole: bool
-    total: float
-    """The median patient's sum."""
-    small_value: float
+def _kind(layer: Layer, low: float, high: float) -> str:
+    if low < 0:
+        return "normalised"
+    stored = (entries(block) for _, block in layer.scan())
+    whole = not any(
+        own.dtype.kind == "f" and (np.abs(own - np.rint(own)) > 0).any() for own in stored
+    )
+    if whole and high <= 1:
+        return "binary"
+    if high > LARGEST_LOG:
+        return "counts" if whole else "abundances"
+    if not whole and _sums_to_a_whole(layer):
+        return "abundances"
+    return "proportions" if high <= 1 else "normalised"
 
-    @classmethod
-    def of(cls, layer: Layer) -> Self:
-        low, high, whole, small = np.inf, -np.inf, True, []
-        totals = np.zeros(layer.present.sum())
-        for _, values in layer.blocks():
-            low = np.fmin.reduce(values, axis=None, initial=low)
-            high = np.fmax.reduce(values, axis=None, initial=high)
-            whole = whole and not (np.abs(values - np.rint(values)) > 0).any()
-            totals += np.nansum(values, axis=1)
-            if low >= 0 and (positive := values[values > 0]).size:
-                small.append(np.quantile(positive, PSEUDOCOUNT_QUANTILE))
-        return cls(low, high, whole, float(np.median(totals)), float(np.median(small or [1.0])))
 
-    def kind(self) -> str:
-        if self.low < 0:
-            return "normalised"
-        if self.whole and self.high <= 1:
-            return "binary"
-        if self.high > LARGEST_LOG:
-            return "counts" if self.whole else "abundances"
-        if any(abs(self.total / unit - 1) < 0.005 for unit in (1, 100)) and not self.whole:
-            return "abundances"
-        return "proportions" if self.high <= 1 else "normalised"
+def _sums_to_a_whole(layer: Layer) -> bool:
+    """Whether the median patient's values add up to 1 or to 100."""
+    totals = np.zeros(layer.present.sum())
+    for _, block in layer.scan():
+        totals += entrywise(zeroed, block).sum(axis=1, dtype=float)
+        if totals.min() > 101:
+            return False
+    return any(abs(np.median(totals) / unit - 1) < 0.005 for unit in (1, 100))
+
+
+def _small_value(layer: Layer) -> float:
+    """A low quantile of the positive values, in evenly spaced features if the layer is large."""
+    step = 1 + len(layer.features) * layer.present.sum() // (BLOCK_VALUES + 1)
+    values = layer.values(slice(None, None, step))
+    positive = values[values > 0]
+    return float(np.quantile(positive, PSEUDOCOUNT_QUANTILE)) if positive.size else 1.0
 
 
 def _depth_reference(layer: Layer) -> tuple[tuple[str, ...], np.ndarray | None]:
-    detected = np.concatenate([(values > 0).mean(axis=0) for _, values in layer.blocks()])
-    level = np.concatenate([np.nansum(np.log1p(values), axis=0) for _, values in layer.blocks()])
+    detected, level = layer.tally.nonzero / layer.present.sum(), np.zeros(len(layer.features))
+    for positions, block in layer.scan():
+        level[positions] = entrywise(lambda x: zeroed(np.log1p(x, dtype=float)), block).sum(axis=0)
     best = np.lexsort((-level, -detected))[:DEPTH_FEATURES]
     best = np.sort(best[detected[best] >= 0.5])
     # Among a handful of features, depth cannot be told from biology.

@@ -1,8 +1,10 @@
 """Training: every learner once on each inner fold, in parallel, and nothing twice."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from joblib import delayed
@@ -12,6 +14,9 @@ from ..data.preprocessing import NothingToLearnError
 from ..data.study import Fold, Study
 from ..parallel import run_all
 from ._learner import JOINT, Learner, Member, stack
+
+Result = tuple[Member, np.ndarray] | None
+"""A member with its scores of the held-out fold; None if there was nothing to learn."""
 
 
 @dataclass(frozen=True)
@@ -37,35 +42,46 @@ def cross_fit(
     work: Sequence[tuple[Study, Sequence[Job]]], n_jobs: int | None, progress: bool
 ) -> Iterator[list[CrossFit]]:
     """For each training set in turn, yield the result of each of its jobs."""
-    distinct = [[job for i, job in enumerate(jobs) if job not in jobs[:i]] for _, jobs in work]
-    folded = [
-        [(job, training.folds(job.inner_folds, job.seed)) for job in jobs]
-        for (training, _), jobs in zip(work, distinct, strict=True)
-    ]
+    plans = [_plan(training, jobs) for training, jobs in work]
     tasks = [
-        delayed(_fit_member)(job, training, fold, index)
-        for (training, _), own in zip(work, folded, strict=True)
-        for job, folds in own
+        delayed(_fit_fold)(jobs, training, fold, index)
+        for (training, _), plan in zip(work, plans, strict=True)
+        for jobs, folds in plan
         for index, fold in enumerate(folds)
     ]
     results = run_all(tasks, n_jobs, "Training", progress)
-    for (training, jobs), once, own in zip(work, distinct, folded, strict=True):
-        done = [_collect(job, training, folds, results) for job, folds in own]
-        yield [done[once.index(job)] for job in jobs]
+    for (training, wanted), plan in zip(work, plans, strict=True):
+        order, done = [], []
+        for jobs, folds in plan:
+            by_job = zip(*islice(results, len(folds)), strict=True)
+            order += jobs
+            done += [
+                _collect(job, training, folds, own) for job, own in zip(jobs, by_job, strict=True)
+            ]
+        yield [done[order.index(job)] for job in wanted]
     next(results, None)  # lets joblib and the bar finish
+
+
+def _plan(training: Study, jobs: Sequence[Job]) -> list[tuple[list[Job], list[Fold]]]:
+    """The distinct jobs, by the folds that they share. A fold is screened once for them all."""
+    sharing: dict[tuple[int, int], list[Job]] = defaultdict(list)
+    for job in jobs:
+        if job not in (own := sharing[job.inner_folds, job.seed]):
+            own.append(job)
+    return [(own, training.folds(*folding)) for folding, own in sharing.items()]
 
 
 def _collect(
     job: Job,
     training: Study,
     folds: list[Fold],
-    results: Iterator[tuple[Member, np.ndarray] | NothingToLearnError],
+    results: Sequence[Result],
 ) -> CrossFit:
     parts = _parts(job.learner, training)
     held_out = np.full((len(training), len(parts), len(training.outcome.classes)), np.nan)
     members = []
-    for (_, test), result in zip(folds, results, strict=False):
-        if not isinstance(result, NothingToLearnError):
+    for (_, test), result in zip(folds, results, strict=True):
+        if result is not None:
             members.append(result[0])
             held_out[test] = result[1]
     if not members:
@@ -83,16 +99,18 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _fit_member(
-    job: Job, training: Study, fold: Fold, index: int
-) -> tuple[Member, np.ndarray] | NothingToLearnError:
-    train, test = fold
-    seed = int(np.random.SeedSequence([job.seed, index]).generate_state(1)[0] >> 1)
+def _fit_fold(jobs: Sequence[Job], training: Study, fold: Fold, index: int) -> list[Result]:
+    seed = int(np.random.SeedSequence([jobs[0].seed, index]).generate_state(1)[0] >> 1)
+    train, test = training.take(fold[0]), training.cohort.take(fold[1])
+    classes, results = len(training.outcome.classes), list[Result]()
     # One BLAS thread rounds alike for any number of jobs.
     with _libraries().limit(limits=1, user_api="blas"):
-        try:
-            member = job.learner.fit(training.take(train), seed)
-        except NothingToLearnError as error:
-            return error  # the other folds may do better
-        parts, classes = _parts(job.learner, training), len(training.outcome.classes)
-        return member, stack(member, training.cohort.take(test), parts, classes)
+        for job in jobs:
+            try:
+                member = job.learner.fit(train, seed)
+                results.append(
+                    (member, stack(member, test, _parts(job.learner, training), classes))
+                )
+            except NothingToLearnError:
+                results.append(None)  # the other folds may do better
+    return results

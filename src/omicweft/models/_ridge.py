@@ -14,6 +14,8 @@ from ._logistic import logistic
 
 _OF_A_LOGIT = {"regression": 1 / 4, "survival": 1 / 4}
 """The prior variance of a standardised value, and of a log hazard, against that of a logit."""
+_MOST_IN_SPAN = 1000
+"""With more patients, finding their span costs more than it saves."""
 
 
 @stored("linear")
@@ -35,20 +37,27 @@ class Ridge:
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> LinearScorer:
         patients, features = values.shape
+        if features <= patients or patients > _MOST_IN_SPAN or not values.any():
+            return self._fit(values, outcome, features)
         # The solution lies in the span of the patients, which is the smaller space to search.
-        basis = linalg.qr(values.T, mode="economic")[0] if features > patients else np.eye(features)
+        squares, basis = linalg.eigh(values @ values.T, driver="evd")
+        kept = squares > 1e-12 * squares[-1]
+        basis, lengths = basis[:, kept], np.sqrt(squares[kept])
+        own = self._fit(basis * lengths, outcome, features)
+        return LinearScorer(values.T @ (basis / lengths @ own.weights), own.bias)
+
+    def _fit(self, values: np.ndarray, outcome: Outcome, features: int) -> LinearScorer:
         if not isinstance(outcome, Labels):
             penalty = features / (self.variance * _OF_A_LOGIT[outcome.task])
-            own = penalised(values @ basis, outcome, ridge=penalty)
-            return LinearScorer(basis @ own.weights, own.bias)
+            return penalised(values, outcome, ridge=penalty)
         binary = len(outcome.classes) == 2
         # With two classes scikit-learn fits one logit, the difference of ours.
         fit = logistic(self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fit.fit(values @ basis, outcome.codes)
+            fit.fit(values, outcome.codes)
         spread = POLES[None] if binary else np.eye(len(fit.coef_))
-        return LinearScorer(basis @ fit.coef_.T @ spread, fit.intercept_ @ spread)
+        return LinearScorer(fit.coef_.T @ spread, fit.intercept_ @ spread)
 
 
 def penalised(

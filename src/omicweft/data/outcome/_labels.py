@@ -9,6 +9,7 @@ from scipy.special import log_softmax
 
 from ...errors import InputError, examples, warn
 from ...storage import stored
+from ..blocks import Block, products
 
 MAX_CLASSES = 100
 
@@ -120,12 +121,10 @@ class Labels:
             classes = np.array([*classes, *own.classes[unseen]], dtype=object)
         return replace(self, classes=classes, codes=np.append(positions, -1)[own.codes])
 
-    def association(self, values: np.ndarray) -> np.ndarray:
+    def association(self, values: Block) -> np.ndarray:
         """Each column's share of variance between the classes, which ranks as ANOVA's F does."""
-        centred = values - values.mean(axis=0)
-        sums = self.indicators.T @ centred
+        sums, total = products(values, self.indicators)
         between = (sums**2 / np.maximum(self.counts, 1)[:, None]).sum(axis=0)
-        total = np.einsum("ij,ij->j", centred, centred)
         return np.divide(between, total, out=np.zeros_like(total), where=total > 0)
 
     def tally(self, which: np.ndarray | slice = slice(None)) -> str:

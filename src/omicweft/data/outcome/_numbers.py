@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...storage import stored
+from ..blocks import Block, products
 from ..columns import numbers
 from ._scale import Scale
 
@@ -63,11 +64,10 @@ class Numbers(Scale):
     def take(self, positions: np.ndarray) -> Self:
         return replace(self, values=self.values[positions])
 
-    def association(self, values: np.ndarray) -> np.ndarray:
+    def association(self, values: Block) -> np.ndarray:
         """Each column's squared correlation with the outcome."""
-        centred = values - values.mean(axis=0)
-        total = np.einsum("ij,ij->j", centred, centred) * len(values)
-        shared = (self.standard @ centred) ** 2
+        [shared], total = products(values, self.standard[:, None])
+        shared = shared**2 / len(self.values)
         return np.divide(shared, total, out=np.zeros_like(total), where=total > 0)
 
     def error(

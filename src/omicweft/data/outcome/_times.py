@@ -8,6 +8,8 @@ import pandas as pd
 
 from ...errors import InputError, examples, warn
 from ...storage import stored
+from ..blocks import Block, dense
+from ..cohort import BLOCK_VALUES
 from ..columns import as_words, numbers
 from ._cox import RiskSets, concordance
 from ._scale import Scale
@@ -93,10 +95,15 @@ class Times(Scale):
         rounded = {min(float(f"{time:.2g}"), last) for time in quartiles if time > 0}
         return replace(self, horizons=self.horizons or tuple(sorted(rounded or {last})))
 
-    def association(self, values: np.ndarray) -> np.ndarray:
+    def association(self, values: Block) -> np.ndarray:
         """Each column's Cox score statistic, for each patient but one, as for ANOVA's share."""
-        null = RiskSets(self.time, self.event, np.zeros((len(values), 1)), True)
-        return null.score_test(values) / max(len(values) - 1, 1)
+        patients, features = values.shape
+        null = RiskSets(self.time, self.event, np.zeros((patients, 1)), True)
+        width = max(
+            BLOCK_VALUES // patients, 1
+        )  # sums over risk sets are dense, whatever the input
+        blocks = (dense(values[:, at : at + width]) for at in range(0, max(features, 1), width))
+        return np.concatenate([*map(null.score_test, blocks)]) / max(patients - 1, 1)
 
     def error(
         self, scores: np.ndarray, counted: np.ndarray | bool = True, rows: np.ndarray | None = None

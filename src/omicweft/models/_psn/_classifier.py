@@ -40,7 +40,7 @@ class Classifier:
         seed: int,
     ) -> Self:
         seen, outcome = outcome.seen, outcome.observed()
-        columns = np.flatnonzero(steps.informative(features, 1, 0, _LEAST_SD))
+        columns = np.flatnonzero(steps.varying(features, _LEAST_SD))
         if len(columns):
             values = steps.Scaler.fit(features[:, columns]).apply(features[:, columns])
             # A fold that trains without some class would only measure that.

@@ -1,19 +1,22 @@
 """The rank-sum filter."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
 
-from ...data.cohort import check_layer_names, for_layer
+from ...data.cohort import BLOCK_VALUES, check_layer_names, for_layer
 from ...data.outcome import Outcome
-from ...data.selection import rank
+from ...data.selection import ValuesAt, rank
+from ...data.steps import impute
 from ...errors import check_number
 
 FDR = 0.001
 MIN_FEATURES = 20
 MAX_FEATURES = 1000
+MOST_TESTED = 10_000
+"""Ranking is slow, so in a wider layer only the top features by ANOVA are; the rest get p = 1."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,17 @@ class RankSum:
         return np.where(np.isfinite(log_p), -log_p, h / 2)
 
     def choose(
-        self, layer: str, scores: np.ndarray, values_at: Callable[[np.ndarray], np.ndarray]
+        self, layer: str, scores: np.ndarray, values_at: ValuesAt, outcome: Outcome
     ) -> np.ndarray:
+        most = for_layer(self.max_features, layer, MAX_FEATURES)
+        tested = np.sort(rank(scores)[: max(MOST_TESTED, most)])
+        scores = np.where(np.isnan(scores), np.nan, 0)
+        for some in np.array_split(tested, 1 + len(tested) * len(outcome.known) // BLOCK_VALUES):
+            scores[some] = self.score(impute(values_at(some)), outcome)
+        return self.significant(layer, scores)
+
+    def significant(self, layer: str, scores: np.ndarray) -> np.ndarray:
+        """The positions to keep, from each feature's −log p."""
         ranked = rank(scores)
         q = stats.false_discovery_control(np.exp(-scores[ranked]))
         count = max(

@@ -113,7 +113,7 @@ class GraphSettings:
         if self.centrality:
             table = centralities(weights, exact_up_to=self.exact_up_to, random_state=seed)
             # Scaling would blow up the rounding of a column that is constant.
-            varies = steps.informative(table.values, 1, 0, 0)
+            varies = steps.varying(table.values)
             central = steps.Scaler.fit(table.values).apply(table.values) * varies
             found["approximate"] = ", ".join(table.approximate)
         if self.modularity:
