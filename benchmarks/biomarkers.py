@@ -21,8 +21,8 @@ from omicweft.data.study import Study
 from omicweft.explain import ranking, stability
 from omicweft.explain.attribution import attribute, attribute_held_out
 from omicweft.explain.fitted import Fitted, with_members
-from omicweft.models._base import train_all
 from omicweft.models._registry import DEFAULT_MODELS, resolve
+from omicweft.models._trained import train_all
 
 PUBLISHED_MARKERS = {
     "mrna": [f"ENSG00000{n}" for n in ("105419", "168743", "155980", "182851", "020577", "117266")],

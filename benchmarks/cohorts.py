@@ -30,6 +30,7 @@ TARGETS = {
     "brca": "pam50",
 }
 OURS = ("ensemble", "teminet", "psn")
+RIVALS = [name for name in COMPARATORS if name != "clinical"]
 MASKED = (0, 0.25, 0.5, 0.75)
 HEADLINE = ["accuracy", "balanced_accuracy", "f1_macro", "auc", "log_loss"]
 
@@ -131,7 +132,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--cohorts", nargs="+", default=list(TARGETS), choices=TARGETS)
-    parser.add_argument("--models", nargs="+", default=[*OURS, *COMPARATORS])
+    parser.add_argument("--models", nargs="+", default=[*OURS, *RIVALS])
     parser.add_argument("--seeds", type=int, default=5, help="of our own models")
     parser.add_argument("--rival-seeds", type=int, default=1, help="of the comparators")
     parser.add_argument("--jobs", type=int, default=-1)

@@ -20,7 +20,7 @@ from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
 from omicweft.evaluation.metrics import measure
 from omicweft.models import Comparator, Preprocessing
-from omicweft.models._base import train_all
+from omicweft.models._trained import train_all
 
 PATIENTS, TESTED, FRESH = 150, 60, 10_000
 FEATURES, GROUP_SIZE, WITHIN_GROUP, RARE_SHARE = 5, 3, 0.7, 0.35

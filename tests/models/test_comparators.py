@@ -149,7 +149,7 @@ def test_refuses_what_is_no_classifier(method):
         ow.models.Comparator(method=method).fit(mudata(*frames()), "y")
 
 
-@pytest.mark.parametrize("name", COMPARATORS)
+@pytest.mark.parametrize("name", [name for name in COMPARATORS if name != "clinical"])
 def test_learns_despite_missing_layers_and_a_rare_class(name):
     layers, y = frames(80, effect=3)
     y.iloc[[0, 1]] = "rare"  # in one group, so that one inner fit never sees the class
@@ -163,7 +163,7 @@ def test_learns_despite_missing_layers_and_a_rare_class(name):
     assert not model.storable
 
 
-@pytest.mark.parametrize("name", COMPARATORS)
+@pytest.mark.parametrize("name", [name for name in COMPARATORS if name != "clinical"])
 def test_fits_four_patients_with_no_other_warning(name):
     layers, y = frames(4, 3)
     layers["rna"] = layers["rna"].iloc[:3, :1]

@@ -6,9 +6,9 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from omicweft.data.study import Study
-from omicweft.models._base import train_all
 from omicweft.models._boosting import Boosting
 from omicweft.models._ridge import Ridge
+from omicweft.models._trained import train_all
 
 
 def table(patients, features, classes):

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import omicweft as ow
 from omicweft.data.study import Study
-from omicweft.models._base import train_all
+from omicweft.models._trained import train_all
 
 
 def graphs(model):

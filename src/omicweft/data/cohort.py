@@ -206,7 +206,7 @@ def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
     if not sparse.issparse(values):
         values = np.asarray(values)
     elif not (values := sparse.csc_array(values)).has_canonical_format:
-        values = sparse.csc_array(values.tocoo())  # sums repeats, and leaves the user's arrays alone
+        values = sparse.csc_array(values.tocoo())  # sums repeats, in a copy
     if values.dtype.kind not in "biuf":
         raise InputError(f"Layer {name!r} holds {values.dtype} values: convert them to numbers.")
     return values

@@ -10,9 +10,10 @@ from sklearn.base import clone
 
 from ..data.outcome import Labels
 from ..errors import InputError, examples, warn
-from ..models._base import Model, Trained, train_all
+from ..models._base import Model
 from ..models._comparators import Clinical
 from ..models._predictions import Predictions
+from ..models._trained import Trained, train_all
 from .design import Design, Split
 from .inference import Bootstrap, Draws
 from .metrics import mean_metrics, point_metrics

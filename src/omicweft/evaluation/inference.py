@@ -88,13 +88,16 @@ class Bootstrap:
             return 1 - most, 1 - least
         value, error = values[0], self._error(values, inflation)
         t = stats.t.ppf((1 + level) / 2, self.units - 1)
+        if metric == "spearman":  # on Fisher's scale, where its error does not depend on its size
+            z = np.arctanh(np.clip(values, -0.9999, 0.9999))
+            reach = t * max(self._error(z, inflation), np.sqrt(inflation / max(self.units - 3, 1)))
+            return min(np.tanh(z[0] - reach), value), max(np.tanh(z[0] + reach), value)
         if metric in LOSSES:
             factor = np.exp(t * error / value) if value > 0 else 1
             return value / factor, value * factor
 
         # Agresti and Coull's interval for a share, at the sample size that gives this error.
-        ranges = {"mcc": (-1, 1), "spearman": (-1, 1), "set_size": (0, len(self.class_units))}
-        low, high = ranges.get(metric, (0, 1))
+        low, high = {"mcc": (-1, 1), "set_size": (0, len(self.class_units))}.get(metric, (0, 1))
         share, relative = np.clip((value - low) / (high - low), 0, 1), error / (high - low)
         size = self._size(metric) / inflation
         if min(relative, share * (1 - share)) > 1e-9:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..data.cohort import Cohort
 from ..data.study import Study
-from ..models._base import Model, Trained
+from ..models._base import Model
 from ..models._learner import Member
+from ..models._trained import Trained
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,10 +20,10 @@ from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation, in_scored_order
 from ..evaluation.metrics import YARDSTICKS
 from ..models import Model
-from ..models._base import Trained, train_all
 from ..models._crossfit import CrossFit
 from ..models._learner import JOINT, stack
 from ..models._panel import Panel
+from ..models._trained import Trained, train_all
 from .attribution import attribute_held_out
 from .fitted import Fitted
 from .ranking import summarise

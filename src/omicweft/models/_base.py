@@ -1,10 +1,9 @@
 """What all models share: inner folds, calibration, prediction sets, checks and storage."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -19,21 +18,22 @@ from sklearn.utils.validation import check_is_fitted
 from .. import storage
 from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, column, has_column
-from ..data.covariates import Covariate, admit_covariates
+from ..data.covariates import admit_covariates
 from ..data.expectations import admit
 from ..data.outcome import Labels, Numbers, Outcome, Times, checked_times
 from ..data.preprocessing import Preprocessing
 from ..data.study import Study
 from ..data.target import Target
 from ..errors import InputError, check_choice, check_number, warn
-from ..seeds import Seed, as_seed
+from ..seeds import Seed
 from ._calibration import Calibration
-from ._clinical import ClinicalLearner, ClinicalMember
-from ._crossfit import CrossFit, Job, cross_fit
-from ._fit import Committee, Fit, expectations_of
+from ._clinical import ClinicalLearner, ClinicalMember, effects
+from ._crossfit import CrossFit
+from ._fit import Fit
 from ._judges import Judge, TimeJudge, fit_judge
 from ._learner import Learner
 from ._predictions import Predictions
+from ._trained import train_all
 
 Data: TypeAlias = MuData | AnnData
 
@@ -198,12 +198,7 @@ class Model(ClassifierMixin, BaseEstimator):
         members = [own for own in fit.committees[-1].members if isinstance(own, ClinicalMember)]
         if not members:
             raise AttributeError("The model uses no covariate.")
-        effects = pd.concat(own.effects() for own in members).groupby(["covariate", "level"]).mean()
-        effects *= fit.judge.calibration.weights[-1] * fit.judge.unit
-        classes = len(fit.classes)
-        effects = effects.sub(effects.mean(axis=1), axis=0) * classes / (classes - 1)
-        effects.columns = pd.Index(map(str, fit.classes), dtype=object, name="towards")
-        return effects.iloc[:, int(classes == 2) :].stack().reset_index(name="effect")
+        return effects(members, fit.judge.calibration.weights[-1] * fit.judge.unit, fit.classes)
 
     @property
     def features_(self) -> dict[str, list[str]]:
@@ -340,63 +335,3 @@ class Model(ClassifierMixin, BaseEstimator):
         for array in arrays.values():
             array[~cohort.measured] = np.nan
         return Predictions(cohort.patients, self.classes_, arrays, judge.horizons)
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    """A fitted model, with what is known of its training patients and is not stored with it."""
-
-    model: Model
-    training: Study
-    fits: list[CrossFit]
-
-    @classmethod
-    def assemble(cls, unfitted: Model, training: Study, fits: list[CrossFit]) -> Self:
-        model, outcome = clone(unfitted), training.outcome
-        own, sheet = len(fits) - len(model._clinical(training)), training.cohort.covariates
-        covariates = [] if sheet is None or own == len(fits) else [sheet[name] for name in sheet]
-        fits = [*model._keep(fits[:own], outcome), *fits[own:]]
-        model.fit_ = Fit(
-            outcome.name,
-            outcome.classes.tolist(),
-            expectations_of([member for fit in fits for member in fit.members], training.cohort),
-            [Covariate.fit(values) for values in covariates],
-            [Committee(fit.parts, fit.members) for fit in fits],
-            model._judge([fit.held_out for fit in fits], training),
-        )
-        return cls(model, training, fits)
-
-    def out_of_fold(self) -> Predictions:
-        """Each training patient from the inner fit that left it out, calibrated on the others."""
-        folds = []
-        for rest, fold in self.fits[0].folds:
-            others = [fit.held_out[rest] for fit in self.fits]
-            judge = self.model._judge(others, self.training.take(rest))
-            scores = [fit.held_out[fold] for fit in self.fits]
-            folds.append(self.model._predictions(self.training.cohort.take(fold), scores, judge))
-        return Predictions.join(folds)
-
-
-def train_all(
-    work: Sequence[tuple[Study, Sequence[Model]]], n_jobs: int | None, progress: bool
-) -> Iterator[list[Trained]]:
-    """For each training set in turn, yield its models, trained. Shared learners train once."""
-    wanted = []
-    for training, models in work:
-        for model in models:
-            model.check(training)
-        wanted.append([_jobs(model, training) for model in models])
-    flat = [(own[0], list(chain(*jobs))) for own, jobs in zip(work, wanted, strict=True)]
-    results = cross_fit(flat, n_jobs, progress)
-    for done, (training, models), jobs in zip(results, work, wanted, strict=True):
-        fits = iter(done)
-        yield [
-            Trained.assemble(model, training, list(islice(fits, len(own))))
-            for model, own in zip(models, jobs, strict=True)
-        ]
-
-
-def _jobs(model: Model, training: Study) -> list[Job]:
-    seed = as_seed(model.random_state)
-    learners = [*model.learners(), *model._clinical(training)]
-    return [Job(learner, model.inner_folds, seed) for learner in learners]

@@ -1,5 +1,6 @@
 """The learner of the clinical covariates, which any model pools with its own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from ._learner import JOINT
 from ._ridge import LinearScorer, Ridge
 from ._tabular import Part
 
+_TERM = ["covariate", "level"]
+
 
 @stored("clinical.member")
 @dataclass(frozen=True, eq=False)
@@ -29,14 +32,27 @@ class ClinicalMember:
         scores = self.part.scores(self.scaler.apply(values))
         return {JOINT: np.where(np.isnan(values).all(axis=1, keepdims=True), np.nan, scores)}
 
-    def effects(self) -> pd.DataFrame:
-        """Terms × classes: a level against the average patient, or one unit of a number."""
+    def steps(self) -> pd.DataFrame:
+        """Terms × classes: what one unit of each term adds; and last, a level's share."""
         terms = [(own.name, level) for own in self.covariates for level in own.terms]
         steps = self.part.scores(np.diag(1 / self.scaler.unit))
         steps = steps - self.part.scores(np.zeros((1, len(terms))))
-        table = pd.DataFrame(steps, pd.MultiIndex.from_tuples(terms, names=["covariate", "level"]))
-        shares = np.where([level != "" for _, level in terms], self.scaler.mean, 0)
-        return table - table.mul(shares, axis=0).groupby("covariate").transform("sum")
+        table = pd.DataFrame(steps, pd.MultiIndex.from_tuples(terms, names=_TERM))
+        return table.assign(
+            share=np.where([bool(level) for _, level in terms], self.scaler.mean, 0)
+        )
+
+
+def effects(
+    members: Sequence[ClinicalMember], weight: float, classes: Sequence[object]
+) -> pd.DataFrame:
+    """A level against the average patient, or one unit of a number: on each class's log-odds."""
+    steps = pd.concat(own.steps() for own in members).groupby(_TERM).sum() / len(members)
+    shares, count = steps.pop("share"), len(classes)
+    steps -= steps.mul(shares, axis=0).groupby("covariate").transform("sum")
+    steps = steps.sub(steps.mean(axis=1), axis=0) * weight * count / (count - 1)
+    steps.columns = pd.Index(map(str, classes), dtype=object, name="towards")
+    return steps.iloc[:, int(count == 2) :].stack().reset_index(name="effect")
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,8 @@ class Ensemble(Model):
         A :class:`TEMINET` whose method settings to use; None for its defaults.
     backend
         For WGCNA, as in :func:`omicweft.pp.coexpression`.
+    device
+        Where TEMINET trains, if not where `teminet` says.
 
     Examples
     --------
@@ -51,6 +53,7 @@ class Ensemble(Model):
     weighs_layers = True
     teminet: TEMINET | None = None
     backend: Backend = "auto"
+    device: str | None = None
 
     def learners(self) -> Sequence[Learner]:
         return [
@@ -69,4 +72,5 @@ class Ensemble(Model):
         own = TEMINET() if self.teminet is None else clone(self.teminet)
         own.preprocessing = self.preprocessing or own.preprocessing
         own.backend = own.backend if self.backend == "auto" else self.backend
+        own.device = self.device or own.device
         return own

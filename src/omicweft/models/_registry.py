@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from ..errors import InputError, check_choice, examples
 from ._base import Model
 from ._block_pls import DIABLO_FEATURES, BlockPLSDA
-from ._comparators import METHODS, Comparator
+from ._comparators import METHODS, Clinical, Comparator
 from ._ensemble import Ensemble
 from ._mofa import MOFA
 from ._psn import PSN
@@ -28,6 +28,7 @@ COMPARATORS: dict[str, Callable[..., Model]] = {
     "block_plsda": BlockPLSDA,
     "block_splsda": partial(BlockPLSDA, keep=DIABLO_FEATURES),
     "mofa": MOFA,
+    "clinical": Clinical,
 }
 DEFAULT_MODELS = ("ensemble", "teminet", "psn", "ridge", "lasso", "majority")
 

@@ -95,10 +95,3 @@ def load_weights(network: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
     """Put `weights` in place, checking their names and shapes, ready to predict."""
     network.load_state_dict({name: tensor(value) for name, value in weights.items()})
     network.eval().requires_grad_(False)
-
-
-def check_device(device: str) -> None:
-    try:
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError, TypeError) as error:
-        raise InputError(f"Torch cannot use the device {device!r} here: use 'cpu'.") from error

@@ -18,7 +18,8 @@ from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
 from ..explain.separators import perfect_separators
-from ..models._base import Model, Trained
+from ..models._base import Model
+from ..models._trained import Trained
 from ..storage import FORMAT
 
 MATRICES = (

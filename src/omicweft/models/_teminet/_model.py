@@ -1,165 +1,33 @@
-"""TEMINET: graph attention on each layer's co-expression network, fused by uncertainty."""
+"""The estimator and its settings."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
 import torch
 
-from ..data.cohort import Cohort, check_layer_names, for_layer
-from ..data.outcome import Labels, Outcome
-from ..data.preprocessing import Inputs, Preprocessing, Preprocessor
-from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
-from ..data.study import Study
-from ..errors import InputError, check_choice, check_number
-from ..graphs.rbridge import Backend, resolve_backend
-from ..graphs.wgcna import Correlation, check_settings, coexpression
-from ..graphs.wgcna import Network as NetworkType
-from ..nn import opinions
-from ..nn.graph import Graph
-from ..nn.teminet import Architecture, Network
-from ..nn.training import (
-    Schedule,
-    check_device,
-    error_of,
-    load_weights,
-    reproducible,
-    tensor,
-    train,
-    weights_of,
-)
-from ..storage import stored
-from ._base import Model
-from ._calibration import Calibration
-from ._crossfit import CrossFit
-from ._judges import Judge
-from ._learner import JOINT
+from ...data.cohort import check_layer_names, for_layer
+from ...data.outcome import Labels, Outcome
+from ...data.preprocessing import Preprocessing
+from ...data.selection import MAX_FEATURES, N_FEATURES, Anova
+from ...data.study import Study
+from ...errors import InputError, check_choice, check_number
+from ...graphs.rbridge import Backend, resolve_backend
+from ...graphs.wgcna import Correlation, check_settings
+from ...graphs.wgcna import Network as NetworkType
+from ...nn import opinions
+from ...nn.devices import check_device
+from ...nn.teminet import Architecture
+from ...storage import stored
+from .._base import Model
+from .._calibration import Calibration
+from .._crossfit import CrossFit
+from .._judges import Judge
+from ._member import THRESHOLD, TeminetLearner
 
-THRESHOLD = 0.08
 THRESHOLD_GRID = (0.05, 0.08, 0.1, 0.2, 0.3, 0.4, 0.5)
-STEPS = 200
-FEWEST_EPOCHS = 10
-_PREDICTION_BATCH = 64
-
-
-@stored("teminet.graph")
-@dataclass(frozen=True, eq=False)
-class FeatureGraph:
-    """One layer's graph in one fit, and how it came about."""
-
-    graph: Graph
-    power: float
-    threshold: float
-    rule: str
-    backend: str
-
-
-@stored("teminet.member")
-@dataclass(frozen=True, eq=False)
-class TeminetMember:
-    preprocessors: dict[str, Preprocessor]
-    graphs: list[FeatureGraph]
-    classes: int
-    architecture: Architecture
-    weights: dict[str, np.ndarray]
-
-    @cached_property
-    def network(self) -> Network:
-        graphs = [own.graph for own in self.graphs]
-        network = Network(graphs, self.classes, self.architecture, torch.Generator())
-        load_weights(network, self.weights)
-        return network
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "network"}
-
-    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
-        inputs = Inputs.of(cohort, self.preprocessors)
-        columns = [tensor(a).split(_PREDICTION_BATCH) for a in (*inputs.values, inputs.present)]
-        with reproducible():
-            batches = [self.network(x, present) for *x, present in zip(*columns, strict=True)]
-        layers, joint = zip(*batches, strict=True)
-        if self.architecture.fusion == "concatenate":
-            return {JOINT: inputs.where_any(torch.cat(joint).numpy())}
-        logits = np.where(inputs.present[..., None], torch.cat(layers).numpy(), np.nan)
-        return dict(zip(self.preprocessors, logits.swapaxes(0, 1), strict=True))
-
-
-@dataclass(frozen=True)
-class TeminetLearner:
-    preprocessing: Preprocessing
-    selection: Anova
-    architecture: Architecture
-    power: float | Mapping[str, float] | None
-    threshold: float | Mapping[str, float]
-    network: NetworkType
-    correlation: Correlation
-    backend: Backend
-    epochs: int | None
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    averaged: float
-    annealing: float
-    gamma: float
-    device: str
-
-    @property
-    def per_layer(self) -> bool:
-        return self.architecture.fusion == "trust"
-
-    def epochs_for(self, patients: int) -> int:
-        steps_an_epoch = max(1, round(patients / self.batch_size))
-        return self.epochs or max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
-
-    def fit(self, training: Study, seed: int) -> TeminetMember:
-        preprocessors = self.preprocessing.fit(training, self.selection)
-        inputs = Inputs.of(training.cohort, preprocessors)
-        graphs = [self._graph(*own) for own in zip(preprocessors, inputs.observed, strict=True)]
-        outcome = training.outcome
-        classes, patients = len(outcome.classes), len(training)
-        generator = torch.Generator().manual_seed(seed)
-        network = Network([own.graph for own in graphs], classes, self.architecture, generator)
-        network.to(self.device)
-        *layers, present, truth = (
-            tensor(array).to(self.device)
-            for array in (*inputs.values, inputs.present, outcome.indicators)
-        )
-        epochs = self.epochs_for(patients)
-
-        def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
-            batch = [x[rows] for x in layers]
-            if not isinstance(outcome, Labels):
-                return network.scale_loss(batch, present[rows], partial(error_of, outcome, rows))
-            kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
-            return network.loss(batch, present[rows], truth[rows], kl_weight, self.gamma)
-
-        schedule = Schedule(
-            epochs, self.batch_size, self.learning_rate, self.weight_decay, self.averaged
-        )
-        with reproducible():
-            train(network, loss, patients, schedule, generator)
-        return TeminetMember(preprocessors, graphs, classes, self.architecture, weights_of(network))
-
-    def _graph(self, layer: str, values: np.ndarray) -> FeatureGraph:
-        threshold = for_layer(self.threshold, layer, THRESHOLD)
-        if not self.architecture.heads:
-            return FeatureGraph(Graph.of(np.eye(values.shape[1])), 0, threshold, "unused", "python")
-        found = coexpression(
-            values,
-            power=for_layer(self.power, layer, None),
-            threshold=threshold,
-            network=self.network,
-            correlation=self.correlation,
-            backend=self.backend,
-        )
-        return FeatureGraph(
-            Graph.of(found.graph), found.power, threshold, found.rule, found.backend
-        )
 
 
 @stored("teminet")
@@ -193,7 +61,7 @@ class TEMINET(Model):
     hidden, dropout
         The widths of the fully connected layers, and the dropout on their inputs.
     epochs
-        None trains for a fixed number of steps, whatever the size of the cohort.
+        None trains for about 200 steps, or for ten epochs if that is more, up to 3,000 steps.
     batch_size, learning_rate, weight_decay
         Adam's settings.
     averaged
@@ -205,7 +73,8 @@ class TEMINET(Model):
     attention
         ``"auto"`` uses the numba kernel on a CPU; ``"pyg"`` always uses PyG's ``GATConv``.
     device
-        The torch device to train on. Prediction runs on the CPU.
+        The torch device to train on, or ``"auto"`` for a GPU if a trial shows it to be faster.
+        Prediction runs on the CPU.
 
     Examples
     --------
