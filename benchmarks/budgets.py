@@ -9,12 +9,10 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-import psutil
-from _timing import seconds, show
+from _timing import seconds, show, watched
 
 ROSMAP = "{data}/rosmap --target diagnosis --backend python"
 COMMANDS = {
@@ -30,18 +28,9 @@ def command(name, data):
         words = [word.format(data=data, out=out) for word in COMMANDS[name].split()]
         # The demo is what a new user runs, so it must compile every kernel.
         environment = os.environ | ({"NUMBA_CACHE_DIR": f"{out}/cache"} if name == "demo" else {})
-        start, peak = time.perf_counter(), 0
-        process = psutil.Popen(
-            [sys.executable, "-m", "omicweft", *words], env=environment, stdout=subprocess.DEVNULL
-        )
-        while process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(own.memory_info().rss for own in family))
-            time.sleep(0.25)
-        if process.returncode:
-            raise SystemExit(f"{name} failed")
-    return {"job": name, "seconds": time.perf_counter() - start, "GiB": peak / 2**30}
+        run = partial(subprocess.run, env=environment, capture_output=True, check=True)
+        taken, gib = watched(lambda: run([sys.executable, "-m", "omicweft", *words]))
+    return {"job": name, "seconds": taken, "GiB": gib}
 
 
 def one_network(name, data):

@@ -35,15 +35,18 @@ MASKED = (0, 0.25, 0.5, 0.75)
 HEADLINE = ["accuracy", "balanced_accuracy", "f1_macro", "auc", "log_loss"]
 
 
-def design_of(data, target):
-    """The cohort's own split, or each of its given folds in turn."""
+def design_of(data, target, seed=0):
+    """The cohort's own split, or each of its given folds in turn, or else five folds."""
     if "split" in data.obs:
         return Design.of(data, target, split="split")
-    design = Design.of(data, target)
+    design = Design.of(data, target, seed=seed)
+    if "fold" not in data.obs:
+        return design
     fold = data.obs["fold"]
     own = fold[design.training.cohort.patients].to_numpy()
+    positions = design.cohort.patients.get_indexer(design.training.cohort.patients)
     splits = [
-        Split(0, design.training.take(np.flatnonzero(own != k)), np.flatnonzero(fold == k))
+        Split(0, design.training.take(np.flatnonzero(own != k)), positions[own == k])
         for k in np.unique(own)
     ]
     return replace(design, splits=splits, folds=len(splits))

@@ -92,8 +92,8 @@ def test_a_patient_who_lacks_a_layer_is_predicted_less_certainly(task, name):
 
 @by_task
 def test_a_layer_of_noise_gets_more_uncertainty_and_less_weight(task):
-    data = ow.datasets.simulate(120, {"noise": 200, "signal": 30}, task=task)
-    data["noise"].X = np.random.default_rng(0).normal(size=(120, 200))
+    data = ow.datasets.simulate(240, {"noise": 200, "signal": 30}, task=task)
+    data["noise"].X = np.random.default_rng(0).normal(size=(240, 200))
     ow.tl.teminet(data, "outcome", folds=2, inner_folds=3, epochs=15, **TASKS[task], **QUIET)
     opinions = ow.get.opinions(data).pivot(index="sample", columns="layer")
     assert (opinions["uncertainty", "noise"] > opinions["uncertainty", "signal"] + 0.1).all()

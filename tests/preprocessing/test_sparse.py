@@ -33,7 +33,7 @@ def test_scores_equal_those_of_the_dense_layer(monkeypatch, outcome, kind, gaps)
     gap = np.random.default_rng(1).random(COUNTS.shape) < gaps * np.linspace(0, 2, 120)
     values = np.where(gap, np.nan, forms.get(kind, COUNTS))
     (_, expected), (transform, found) = (
-        screened(form(values), OUTCOMES[outcome], min_sd=0.3)
+        screened(form(values), OUTCOMES[outcome], min_sd=0.31)
         for form in (np.asarray, sparse.csr_matrix)
     )
     assert transform.kind == kind

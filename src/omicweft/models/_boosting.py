@@ -11,6 +11,7 @@ from ..data.outcome import POLES, Labels, Numbers, Outcome
 from ..storage import stored
 
 _PATIENTS_AT_ONCE = 1024
+_DEEPEST = 1000
 
 
 @stored("trees")
@@ -25,6 +26,18 @@ class Trees:
     """A node's threshold, or a leaf's score."""
     children: np.ndarray
     depth: int
+
+    def __post_init__(self) -> None:
+        nodes = len(self.value)
+        sound = (
+            self.feature.shape == (nodes,)
+            and self.children.shape == (2, nodes)
+            and 0 <= self.depth <= _DEEPEST
+            and self.feature.min() >= 0
+            and all(own.min() >= 0 and own.max() < nodes for own in (self.roots, self.children))
+        )
+        if not sound:
+            raise ValueError("the trees' indices are not valid")
 
     @classmethod
     def of(cls, booster: Any, classes: int, depth: int) -> Self:
@@ -61,6 +74,8 @@ class Trees:
         )
 
     def scores(self, values: np.ndarray) -> np.ndarray:
+        if self.feature.max() >= values.shape[1]:
+            raise ValueError("a tree splits on a feature that is not there")
         sums = []
         for start in range(0, len(values), _PATIENTS_AT_ONCE):
             block = values[start : start + _PATIENTS_AT_ONCE].astype(np.float32)

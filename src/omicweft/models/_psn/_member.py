@@ -10,6 +10,7 @@ from ...data.cohort import Cohort
 from ...data.outcome import Labels, Outcome
 from ...data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
 from ...data.study import Fold, Study
+from ...errors import check_number
 from ...storage import stored
 from .._learner import JOINT
 from ._atlas import Atlas, feature_names, own_features
@@ -84,6 +85,13 @@ class TransductiveMember(PsnMember):
     outcome: Outcome
     folds: list[Fold]
     seed: int
+
+    def __post_init__(self) -> None:
+        # It trains when it is opened, so a file's settings decide how long that takes.
+        if isinstance(method := self.method, Tuning):
+            check_number("A transductive PSN's epochs", method.epochs or 1, 1, 5000, whole=True)
+            for width in (width for widths in method.hidden for width in widths):
+                check_number("A transductive PSN's hidden", width, 1, 4096, whole=True)
 
     def _features(self, inputs: Inputs, patients: pd.Index) -> tuple[np.ndarray, Classifier]:
         # In the order of their IDs, since that of the rows breaks ties and seeds the modules.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,15 @@ class TeminetMember:
     classes: int
     architecture: Architecture
     weights: dict[str, np.ndarray]
+
+    def __post_init__(self) -> None:
+        # The network is built before its weights are loaded, so a stored size must not be trusted.
+        plan = self.architecture
+        chains = [[1, *(h * c for h, c in zip(plan.heads, plan.channels, strict=True))]]
+        chains += [[own.graph.nodes, *plan.hidden, self.classes] for own in self.graphs]
+        least = sum(abs(a * b) for widths in chains for a, b in pairwise(widths))
+        if least > sum(own.size for own in self.weights.values()):
+            raise ValueError("the network is larger than its weights")
 
     @cached_property
     def network(self) -> Network:

@@ -1,0 +1,70 @@
+"""How the default fit grows, what a second core buys, and how soon one patient is scored.
+
+python benchmarks/scaling.py [growth] [cores] [latency]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+from _timing import seconds, show
+
+import omicweft as ow
+
+
+def fitted(data):
+    return ow.models.Ensemble(backend="python").fit(data, "outcome")
+
+
+def growth():
+    """Three layers, in one process."""
+    fitted(ow.datasets.simulate(30, 10))
+    rows = []
+    for patients, features in ((400, 2000), (4000, 2000), (400, 20_000)):
+        data = ow.datasets.simulate(patients, features, random_state=7)
+        taken = seconds(partial(fitted, data), 1, warm_up=False)
+        rows.append({"patients": patients, "features a layer": features, "seconds": taken})
+    show([row | {"ratio": row["seconds"] / rows[0]["seconds"]} for row in rows])
+
+
+def cores():
+    """The default `run`, held to one core and to two. Linux only."""
+    rows, available = [], sorted(os.sched_getaffinity(0))
+    with tempfile.TemporaryDirectory() as folder:
+        ow.io.write_h5mu(ow.datasets.simulate(300, 500, random_state=7), f"{folder}/cohort.h5mu")
+        for count in (1, 2):
+            words = f"run cohort.h5mu --target outcome --backend python --out out{count}".split()
+            run = partial(
+                subprocess.run,
+                [sys.executable, "-m", "omicweft", *words],
+                cwd=folder,
+                check=True,
+                capture_output=True,
+                preexec_fn=partial(os.sched_setaffinity, 0, available[:count]),
+            )
+            rows.append({"cores": count, "seconds": seconds(run, 1, warm_up=False)})
+    show([row | {"speed-up": rows[0]["seconds"] / row["seconds"]} for row in rows])
+
+
+def latency():
+    """Of a loaded model, and of the help."""
+    rows = []
+    for name, data, target in (
+        ("miniacc", ow.datasets.miniacc(), "C1A.C1B"),
+        ("3 layers of 5,000", ow.datasets.simulate(100, 5000, random_state=7), "outcome"),
+    ):
+        model = ow.models.Ensemble(backend="python", n_jobs=-1).fit(data, target)
+        complete = ow.get.layer_presence(data).all(axis=1).to_numpy().argmax()
+        call = partial(model.predict_table, data[[complete]].copy())
+        rows.append({"case": f"one patient of {name}", "ms": 1000 * seconds(call, 21)})
+    call = partial(
+        subprocess.run, [sys.executable, "-m", "omicweft", "--help"], capture_output=True
+    )
+    show([*rows, {"case": "omicweft --help", "ms": 1000 * seconds(call)}])
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["growth", "cores", "latency"]:
+        globals()[part]()
