@@ -1,4 +1,4 @@
-from . import datasets, get, io, models, pl, pp, report, tl
+from . import datasets, get, io, models, parallel, pl, pp, report, tl
 from .errors import DataWarning, InputError
 from .io import read
 from .models import load
@@ -11,6 +11,7 @@ __all__ = [
     "io",
     "load",
     "models",
+    "parallel",
     "pl",
     "pp",
     "read",

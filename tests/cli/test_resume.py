@@ -16,8 +16,8 @@ TABLES = ("metrics.csv", "predictions.csv", "biomarkers.csv")
 KILLED_AT_THE_FIFTH_FIT = """
 import itertools, os
 from omicweft.models import _crossfit
-fit, fits = _crossfit._fit_member, itertools.count(1)
-_crossfit._fit_member = lambda *task: os.kill(os.getpid(), 9) if next(fits) == 5 else fit(*task)
+fit, fits = _crossfit._fit_fold, itertools.count(1)
+_crossfit._fit_fold = lambda *task: os.kill(os.getpid(), 9) if next(fits) == 5 else fit(*task)
 """
 NO_FILE_OVER_20_KB = """
 import resource

@@ -103,3 +103,12 @@ def test_r_is_silent_and_leaves_nothing_behind(capfd):
     left = "function(b) length(ls(globalenv(), all.names = TRUE)) + sum(grepl('WGCNA', search()))"
     assert rbridge.call("base", left) == 0
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.needs_wgcna
+@pytest.mark.parametrize("before", ["", "/own/libraries"])
+def test_starting_r_leaves_child_processes_their_libraries(monkeypatch, before):
+    monkeypatch.setenv("LD_LIBRARY_PATH", before)
+    code = "import os; from omicweft.graphs import rbridge; assert not rbridge._start()"
+    code += f"; assert os.environ['LD_LIBRARY_PATH'] == {before!r}"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

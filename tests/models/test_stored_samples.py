@@ -9,6 +9,7 @@ import omicweft as ow
 from omicweft.storage import FORMAT
 
 STORED = Path(__file__).parents[1] / "data" / "stored"
+KEYS = ("ensemble", "survival", "regression")
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -19,18 +20,33 @@ def folder(request):
 def test_every_stored_model_predicts_as_it_did(folder):
     data = ow.read(folder / "results.h5mu")
     models = {file.stem: ow.load(file) for file in folder.glob("*.omicweft")}
-    models |= {"ensemble": ow.get.model(data), "panel": ow.get.panel_model(data)}
+    models |= {key: ow.get.model(data, key) for key in KEYS} | {"panel": ow.get.panel_model(data)}
     expected = pd.read_csv(folder / "expected.csv", index_col=["model", "sample"]).sort_index()
     assert set(models) == set(expected.index.levels[0])
     for name, model in models.items():
         found = model.predict_table(data).set_index("sample").sort_index().select_dtypes("number")
         pd.testing.assert_frame_equal(
-            found, expected.loc[name, found.columns], atol=1e-4, check_index_type=False
+            found,
+            expected.loc[name].dropna(axis=1),
+            atol=1e-4,
+            check_index_type=False,
+            check_like=True,
         )
 
 
-def test_stored_results_still_make_a_report(folder, tmp_path):
+@pytest.mark.parametrize("key", KEYS)
+def test_stored_results_still_make_a_report(folder, key, tmp_path):
     data = ow.read(folder / "results.h5mu")
-    ow.report.write(data, tmp_path / "report.html")
+    ow.tl.attribute(data, key)
+    ow.report.write(data, tmp_path / "report.html", key=key)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert ow.get.biomarkers(data)["feature"][0] in page
+    assert f"{ow.get.metrics(data, key)['value'][0]:.2f}".lstrip("-") in page
+    assert key != "ensemble" or ow.get.biomarkers(data, key)["feature"][0] in page
+
+
+def test_results_of_a_later_format_are_refused(folder):
+    data = ow.read(folder / "results.h5mu")
+    assert data.uns["ensemble"]["format"] == int(folder.name.removeprefix("format-"))
+    data.uns["ensemble"]["format"] = FORMAT + 1
+    with pytest.raises(ow.InputError, match="upgrade omicweft"):
+        ow.get.predictions(data)

@@ -69,6 +69,29 @@ jobs = click.option(
 )
 training = _options(
     click.option("--target", required=True, metavar="COL", help="The column to predict."),
+    click.option("--time", metavar="COL", help="Follow-up times; the target is then the event."),
+    click.option(
+        "--event",
+        multiple=True,
+        metavar="VALUE",
+        help="What means the event, unless 1, true, Y or dead does; repeatable.",
+    ),
+    click.option(
+        "--at",
+        multiple=True,
+        type=float,
+        metavar="TIME",
+        help="When to give survival; repeatable.  [default: the events' quartiles]",
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(["auto", "classification", "regression", "survival"]),
+        default="auto",
+        help="The kind of outcome, if its values do not make that plain.",
+    ),
+    click.option(
+        "--covariate", multiple=True, metavar="COL", help="A clinical column to use; repeatable."
+    ),
     click.option("--split", metavar="COL", help="A column that holds 'train' and 'test'."),
     click.option("--group", metavar="COL", help="Keep patients with equal values together."),
     click.option(
@@ -93,7 +116,7 @@ training = _options(
     jobs,
     click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster instead."),
     click.option(
-        "--device", metavar="NAME", help="Where networks train: cpu, cuda, ...  [default: auto]"
+        "--device", metavar="NAME", help="Where TEMINET trains: cpu, cuda or auto.  [default: cpu]"
     ),
     click.option(
         "--backend",

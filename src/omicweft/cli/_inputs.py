@@ -12,6 +12,7 @@ from mudata import MuData
 
 from .. import io, parallel
 from ..data.columns import column, settle_case
+from ..data.target import Target
 from ..errors import InputError, examples
 from ..models import Model, Preprocessing
 from ..models._registry import resolve_all
@@ -25,6 +26,17 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
     if how := options.get("label_case"):
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
     return data
+
+
+def target(options: Mapping[str, Any]) -> Target:
+    return Target(
+        options["target"],
+        options["time"],
+        options["event"] or None,
+        options["task"],
+        options["at"] or None,
+        options["covariate"],
+    )
 
 
 def models(names: Sequence[str], options: Mapping[str, Any]) -> dict[str, Model]:

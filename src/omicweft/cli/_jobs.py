@@ -15,7 +15,7 @@ from ..data.columns import column, split_roles
 from ..data.study import Study
 from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
-from ..evaluation.evaluate import evaluate
+from ..evaluation.evaluate import evaluate, with_baselines
 from ..evaluation.permutation import permutation_test
 from ..explain.stability import PAIRS
 from ..models import Model, load
@@ -25,7 +25,14 @@ from ..tl._fitted import fitted_of
 from ..tl._record import check_key, record_evaluation, record_model, settings_of
 from ..tl._stability import record_stability
 from . import _inputs, _results
-from ._summary import cohort_summary, marker_summary, reasons_in_words, result_summary
+from ._summary import (
+    cohort_summary,
+    marker_summary,
+    prediction_summary,
+    reasons_in_words,
+    result_summary,
+    target_summary,
+)
 
 DEMO_TARGET = "C1A.C1B"
 PAIRS_AFTER_ONE_FIT = 3
@@ -44,14 +51,14 @@ def run(**options: Any) -> None:
     data = _inputs.read(options)
     design = Design.of(
         data,
-        options["target"],
+        _inputs.target(options),
         split=options["split"],
         group=options["group"],
         folds=options["folds"] or FOLDS,
         repeats=options["repeats"] or 1,
         seed=options["seed"],
     )
-    _evaluate_and_write(data, design, models, options)
+    _evaluate_and_write(data, design, with_baselines(design, models), options)
 
 
 def _evaluate_and_write(
@@ -113,11 +120,12 @@ def _carry_out(
     record_attribution(data, key, fitted)
     if pairs:
         record_stability(data, key, fitted, pairs, None, design.seed, n_jobs, True)
-    markers = get.biomarkers(data, key)
+    markers, gains = get.biomarkers(data, key), evaluation.added_value
     writers: dict[str, Callable[[Path], None]] = {
         "report.html": partial(report.write, data, key=key),
         "metrics.csv": partial(io.write_table, evaluation.metrics),
         "comparisons.csv": partial(io.write_table, evaluation.comparisons),
+        **({"added_value.csv": partial(io.write_table, gains)} if len(gains) else {}),
         "predictions.csv": partial(io.write_table, get.predictions(data, key)),
         "biomarkers.csv": partial(io.write_table, markers),
         "results.h5mu": partial(io.write_h5mu, data),
@@ -138,12 +146,12 @@ def fit(model: str, output: Path, **options: Any) -> None:
     _inputs.check_output(output, options | {"model": model})
     data = _inputs.read(options)
     trains = options["split"] is None or split_roles(column(data, options["split"], "split"))[0]
-    training = Study.of(data, options["target"], options["group"]).training(trains)
+    training = Study.of(data, _inputs.target(options), options["group"]).training(trains)
     check_writable(output)
     with _inputs.workers(options):
         estimator.fit_study(training, _inputs.n_jobs(options["jobs"]), progress=True)
     estimator.save(output)
-    click.echo(f"Fitted {model} on {training.outcome.tally()}, and wrote {output}")
+    click.echo(f"{target_summary(training)}\nFitted {model}, and wrote {output}")
 
 
 def predict(output: Path, explain: bool, **options: Any) -> None:
@@ -154,6 +162,4 @@ def predict(output: Path, explain: bool, **options: Any) -> None:
     if explain:
         table["reasons"] = table["sample"].map(reasons_in_words(get.reasons(data, model)))
     io.write_table(table, output)
-    counts = table["prediction"].value_counts().sort_index()
-    tally = ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())
-    click.echo(f"Predicted {tally or 'nobody'}, and wrote {output}")
+    click.echo(f"Predicted {prediction_summary(table, model.task_)}, and wrote {output}")

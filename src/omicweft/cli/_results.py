@@ -20,6 +20,7 @@ JOB_FILE = "job.json"
 FILES = (
     "metrics.csv",
     "comparisons.csv",
+    "added_value.csv",
     "predictions.csv",
     "biomarkers.csv",
     "report.html",

@@ -4,31 +4,41 @@ import textwrap
 
 import pandas as pd
 
+from ..data.covariates import Covariate
 from ..data.preprocessing import Preprocessing
+from ..data.study import Study
 from ..errors import examples
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
+from ..evaluation.metrics import title
 from ..models import Model
 from ._text import headcount, indented
 
 _MARKERS = 10
-_SHOWN = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "log_loss": "log loss",
-}
+
+
+def target_summary(training: Study) -> str:
+    outcome, covariates = training.outcome, training.cohort.covariates
+    lines = [f"Target {outcome.name} ({outcome.task}): {outcome.tally()}"]
+    if covariates is not None:
+        each = (Covariate.fit(values) for _, values in covariates.items())
+        kinds = (
+            f"{own.name} ({len(own.levels)} levels)" if own.levels else f"{own.name} (a number)"
+            for own in each
+        )
+        lines.append(f"Covariates: {', '.join(kinds)}")
+    return "\n".join(lines)
 
 
 def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
     """What was understood of the data."""
-    cohort, outcome = design.cohort, design.training.outcome
+    cohort = design.cohort
     layers = (preprocessing or Preprocessing()).overview(cohort, design.training.cohort)
     return "\n".join(
         [
             headcount(cohort),
             indented(layers),
-            f"Target {outcome.name}: {outcome.tally()}",
+            target_summary(design.training),
             f"Scoring {design}",
         ]
     )
@@ -36,19 +46,25 @@ def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
 
 def result_summary(evaluation: Evaluation, model: Model) -> str:
     metrics = evaluation.metrics.set_index(["model", "metric"])
-    cells = metrics.apply(lambda row: "{:.3f} ({:.2f}–{:.2f})".format(*row), axis=1)
+    cells = metrics.apply(lambda row: _with_interval(*row), axis=1)
+    shown = evaluation.bootstrap.yardstick.shown
     table = pd.DataFrame(
-        {"model": name, **{title: cells[name, metric] for metric, title in _SHOWN.items()}}
+        {"model": name, **{title(metric): cells[name, metric] for metric in shown}}
         for name in evaluation.held_out
     )
     name = next(iter(evaluation.held_out))
     first = metrics.loc[name, "value"]
-    notes = [
-        str(evaluation.verdict),
-        f"Its {100 * model.coverage:g}% prediction sets held the true class for "
-        f"{first['coverage']:.0%} of these patients, with {first['set_size']:.2f} classes "
-        "on average.",
-    ]
+    notes, level = [str(evaluation.verdict)], f"Its {100 * model.coverage:g}% prediction"
+    if "set_size" in first:
+        notes.append(
+            f"{level} sets held the true class for {first['coverage']:.0%} of these patients, "
+            f"with {first['set_size']:.2f} classes on average."
+        )
+    if "interval_width" in first:
+        notes.append(
+            f"{level} intervals held the true value for {first['coverage']:.0%} of these patients, "
+            f"and were {first['interval_width']:.3g} wide on average."
+        )
     if evaluation.positive is not None:
         notes.append(
             f"Its F1 for {str(model.classes_[evaluation.positive])!r} is {first['f1']:.3f}."
@@ -64,6 +80,20 @@ def result_summary(evaluation: Evaluation, model: Model) -> str:
             textwrap.fill(" ".join(notes), 96),
         ]
     )
+
+
+def _with_interval(value: float, low: float, high: float) -> str:
+    form, ends = (".3f", ".2f") if 0.01 <= abs(value) < 10 or not value else (".4g", ".3g")
+    return f"{value:{form}} ({low:{ends}}{' to ' if low < 0 else '–'}{high:{ends}})"
+
+
+def prediction_summary(table: pd.DataFrame, task: str) -> str:
+    if (answers := table["prediction"].dropna()).empty:
+        return "nobody"
+    if task == "regression":
+        return f"{len(answers)} values from {answers.min():.4g} to {answers.max():.4g}"
+    counts = answers.value_counts().sort_index()
+    return ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())
 
 
 def marker_summary(markers: pd.DataFrame, separators: pd.DataFrame | None) -> str:

@@ -11,6 +11,7 @@ from mudata import MuData
 from scipy import sparse
 
 from ..errors import InputError, examples, warn
+from ..limits import check_shape
 from .blocks import Block, Tally, dense, entries, entrywise
 
 BLOCK_VALUES = 2_000_000
@@ -89,7 +90,7 @@ class Layer:
         """A dense copy of some features, for the patients who have the layer."""
         rows, columns = self.rows[self.present], self.columns[positions]
         if sparse.issparse(self.matrix):
-            return self.matrix[:, columns][rows].toarray(order="C").astype(float, copy=False)
+            return self.matrix[:, columns].tocsr()[rows].astype(float, copy=False).toarray()
         if 4 * len(columns) > self.matrix.shape[1] and self.matrix.flags.c_contiguous:
             return self.matrix.take(rows, 0).take(columns, 1).astype(float, copy=False)
         return self.matrix[np.ix_(rows, columns)].astype(float, order="C", copy=False)
@@ -213,6 +214,7 @@ def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
 
 
 def _align(name: str, mod: AnnData, matrix: str | None, patients: pd.Index) -> Layer:
+    check_shape(f"Layer {name!r}", mod.n_obs, mod.n_vars)
     rows = _patient_ids(mod.obs_names, f"layer {name!r}").get_indexer(patients)
     keys = feature_keys(mod.var_names)
     if not mod.var_names.is_unique:

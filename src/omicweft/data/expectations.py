@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError, examples, warn
 from ..storage import stored
@@ -57,7 +58,8 @@ class Expectation:
         """The layer as the model can use it."""
         if not self.features or not layer.present.any():
             return layer
-        lacking = [feature_name(key) for key in self.features if key not in layer.features]
+        found = layer.features.get_indexer(pd.Index(self.features, dtype=object))
+        lacking = [feature_name(self.features[at]) for at in np.flatnonzero(found < 0)]
         if 2 * len(lacking) > len(self.features):
             raise InputError(
                 f"Layer {layer.name!r} lacks {len(lacking)} of the model's {len(self.features)} "

@@ -46,6 +46,7 @@ _QUIETLY = """function(f, ...) {
 HOSTED = "OMICWEFT_CALLED_FROM_R"
 """Set during a call from R, so that worker processes choose the backend as their parent does."""
 
+_LIBRARY_PATH = "LD_LIBRARY_PATH"
 _lock = threading.RLock()  # R has one thread
 
 
@@ -164,12 +165,19 @@ def _start() -> tuple[str, str] | None:
     # On Windows rpy2 can also find R through the registry.
     if sys.platform != "win32" and not _r_program():
         return "R", "R was not found"
+    libraries = os.environ.get(_LIBRARY_PATH)
     try:
         with _lock, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # rpy2 lists each variable that R's start-up sets
             _rinterface().initr()
     except Exception as error:  # a broken rpy2 raises OSError, ffi.error, ValueError and more
         return "rpy2", f"rpy2 is installed but cannot start R ({_one_line(error)})"
+    finally:
+        # rpy2 puts the system's libraries first. That does nothing for this process, and can give
+        # a worker the system's libpython in place of its own, on which it crashes.
+        os.environ.pop(_LIBRARY_PATH, None)
+        if libraries is not None:
+            os.environ[_LIBRARY_PATH] = libraries
     return None
 
 

@@ -62,6 +62,14 @@ def coexpression(
     ``uns[key_added]``
         ``power``, the ``rule`` that chose it, its ``fit_table`` if one was made, the ``backend``
         that ran, and ``params``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.pp.coexpression(data, power=6, backend="python")
+    >>> data["rna"].varp["coexpression"].shape
+    (20, 20)
     """
     data = writable(data, copy)
     settings = {

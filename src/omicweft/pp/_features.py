@@ -228,6 +228,14 @@ def select_features(
     -------
     The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``, and the
     test's F (for survival, χ²) in ``var[key_added + "_f"]``, which is NaN for a filtered feature.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.pp.select_features(data, "outcome", n_features=2, max_features=2)
+    >>> data["rna"].var["selected"].equals(data["rna"].var["marker"])
+    True
     """
     data = writable(data, copy)
     settings, selection = preprocessing or Preprocessing(), Anova(n_features, max_features)

@@ -66,6 +66,15 @@ def snf(
         Its leading components, from which UMAP places parts that no edge joins.
     ``uns[key_added]``
         The ``backend`` that ran, ``params``, and the keys that scanpy looks for.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(60, {"rna": 20, "protein": 20})
+    >>> ow.pp.patient_network(data, backend="python")
+    >>> ow.pp.snf(data, backend="python")
+    >>> data.obsp["snf"].shape
+    (60, 60)
     """
     data = writable(data, copy)
     layers = {name: mod for name, mod in modalities(data).items() if mod.n_obs and mod.n_vars}

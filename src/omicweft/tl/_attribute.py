@@ -73,6 +73,16 @@ def attribute(
     ``uns[key]`` gets ``attribution`` (the settings), ``layer_shares`` and, for a PSN,
     ``network_relevance``. See :func:`omicweft.get.biomarkers` and
     :func:`~omicweft.get.explanation`.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.tl.teminet(data, "outcome", folds=2, epochs=10, backend="python", verbose=False)
+    >>> ow.tl.attribute(data, "teminet")
+    >>> best = ow.get.biomarkers(data, "teminet")["feature"][0]
+    >>> bool(data["rna"].var.loc[best, "marker"])
+    True
     """
     data = writable(data, copy)
     check_choice("method", method, METHODS)

@@ -58,6 +58,16 @@ def centrality(
         A DataFrame with a column for each centrality.
     ``uns[key_added]``
         ``params``, and in ``approximate`` the names of the columns that are estimates.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(60, {"rna": 20, "protein": 20})
+    >>> ow.pp.patient_network(data, backend="python")
+    >>> ow.pp.snf(data, backend="python")
+    >>> ow.tl.centrality(data)
+    >>> data.obsm["centrality"].shape
+    (60, 13)
     """
     data = writable(data, copy)
     key, holders = graph_holders(data, graph)

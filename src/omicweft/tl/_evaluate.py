@@ -75,6 +75,14 @@ def evaluate(
     tables that :func:`omicweft.get.metrics`, :func:`~omicweft.get.comparisons`,
     :func:`~omicweft.get.by_class`, :func:`~omicweft.get.permutation_test` and
     :func:`~omicweft.get.held_out` return.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.tl.evaluate(data, "outcome", ["ridge", "majority"], verbose=False)
+    >>> data.uns["evaluation"]["verdict"][:18]
+    'ridge beats chance'
     """
     data = writable(data, copy)
     check_number("permutations", permutations, 0, whole=True)

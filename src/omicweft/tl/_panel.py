@@ -54,6 +54,15 @@ def panel(
     :func:`omicweft.get.panel`, :func:`~omicweft.get.panel_curve` and
     :func:`~omicweft.get.panel_model` read; ``panel_reference``, the whole model's scores on the
     same folds; and ``panel``, the settings.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.tl.teminet(data, "outcome", folds=2, epochs=10, backend="python", verbose=False)
+    >>> ow.tl.panel(data, "teminet", sizes=2, folds=2, verbose=False)
+    >>> len(ow.get.panel_model(data, "teminet").features_["rna"])
+    2
     """
     data = writable(data, copy)
     if not (tried := np.ravel(sizes).tolist()):

@@ -77,6 +77,15 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
         The held-out scores that the predictions come from, for embeddings.{more}
     ``uns[key]``
         ``task``, ``params``, ``classes``, ``layers``, ``metrics``, and the fitted ``model``.{after}
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {{"rna": 20}}, task="survival")
+    >>> quick = dict(folds=2, inner_folds=2, backend="python", verbose=False)
+    >>> ow.tl.{name}(data, "outcome", time="time", times=[0.5], **quick)
+    >>> list(ow.get.predictions(data, "{name}"))
+    ['sample', 'role', 'prediction', 'risk', 'survival_0.5', 'uncertainty']
     """
 _OPINIONS = """ They are each layer's
         log-evidence for each class.
@@ -126,7 +135,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         return data if copy else None
 
     tool.__name__ = tool.__qualname__ = model.name
-    tool.__doc__ = _DOC.format(model=model.__name__, more=more, after=after)
+    tool.__doc__ = _DOC.format(model=model.__name__, name=model.name, more=more, after=after)
     return tool
 
 

@@ -55,6 +55,15 @@ def stability(
         the expected number of false discoveries, which :func:`omicweft.get.biomarkers` gives.
     ``uns[key]["stability"]``
         The settings.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(80, {"rna": 20}, n_markers=2, effect=3)
+    >>> ow.tl.teminet(data, "outcome", folds=2, epochs=10, backend="python", verbose=False)
+    >>> ow.tl.stability(data, "teminet", n_pairs=1, verbose=False)
+    >>> float(ow.get.biomarkers(data, "teminet")["stability"][0])
+    1.0
     """
     data = writable(data, copy)
     check_number("n_pairs", n_pairs, 1, whole=True)

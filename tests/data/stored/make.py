@@ -20,6 +20,12 @@ shared = {"inner_folds": 2, "backend": "python"}
 ow.tl.ensemble(data, "y", folds=2, teminet=quick_teminet(power=3), **shared)
 ow.tl.attribute(data)
 ow.tl.panel(data, sizes=[3, 6], folds=2)
+signal = data["rna"].to_df().rank()
+data.obs["days"], data.obs["died"] = signal["rna0"], signal["rna5"] > 8
+data.obs["size"], data.obs["stage"] = signal["rna1"] / 4, ["I", "II", None] * 10
+few = {"folds": 2, "covariates": ["stage"], **shared}
+ow.tl.ensemble(data, "died", time="days", key_added="survival", teminet=quick_teminet(), **few)
+ow.tl.teminet(data, "size", key_added="regression", epochs=3, hidden=(8,), **few)
 ow.io.write_h5mu(data, folder / "results.h5mu")
 
 models = {
@@ -34,6 +40,10 @@ models = {
 }
 for name, model in models.items():
     model.save(folder / f"{name}.omicweft")
-models |= {"ensemble": ow.get.model(data), "panel": ow.get.panel_model(data)}
-tables = {name: model.predict_table(data) for name, model in models.items()}
-pd.concat(tables, names=["model", None]).droplevel(1).to_csv(folder / "expected.csv")
+models |= {key: ow.get.model(data, key) for key in ("ensemble", "survival", "regression")}
+models["panel"] = ow.get.panel_model(data)
+tables = {
+    name: model.predict_table(data).set_index("sample").select_dtypes("number")
+    for name, model in models.items()
+}
+pd.concat(tables, names=["model"]).to_csv(folder / "expected.csv")

@@ -11,6 +11,7 @@ from ...data.study import Study
 from ...errors import InputError, check_choice, check_number
 from ...graphs.rbridge import Backend, resolve_backend
 from ...graphs.wgcna import check_power
+from ...limits import check_patient_graphs
 from ...storage import stored
 from .._base import Model
 from ._classical import ESTIMATORS, Classical
@@ -20,6 +21,7 @@ from ._member import PsnLearner, PsnMember
 from ._network import Tuning
 
 FEATURE_SETS = ("centrality", "modularity", "both", "abridged")
+_GRAPHS_AT_ONCE = 7
 
 
 @stored("psn")
@@ -176,6 +178,7 @@ class PSN(Model):
 
     def check(self, training: Study) -> None:
         super().check(training)
+        check_patient_graphs("The PSN", len(training) * 4 // 5, _GRAPHS_AT_ONCE)
         self._selection.check(training.cohort.layers)
         check_choice("features", self.features, FEATURE_SETS)
         check_choice("fusion", self.fusion, ("feature", "network"))
