@@ -103,7 +103,7 @@ def python_steps():
 def cohort(shape):
     data = SHAPES[shape]()
     order, state = data.obs_names.argsort(), data.obs["outcome"].cat.codes
-    data.obs["split"] = [("train", "test")[i % 7 < 2] for i in order]
+    data.obs["split"] = ["test" if i % 7 < 2 else "train" for i in order]
     data.obs["age"] = 50.5 + 3 * state + order % 23
     data.obs["days"], data.obs["died"] = (order % 37) / (1 + state), order % 3 > 0
     return data
