@@ -53,7 +53,7 @@ def cluster(scheduler: "str | Client") -> Iterator[None]:
     try:
         from ._cluster import connect
     except ImportError as error:
-        raise InputError("A cluster needs Dask: pip install 'omicweft[dask]'.") from error
+        raise InputError("A cluster needs Dask: pip install 'dask[distributed]'.") from error
     with connect(scheduler) as connected, _holding(_CLUSTER, connected):
         yield
 
