@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import click
 import joblib
 from mudata import MuData
 
@@ -16,6 +17,7 @@ from ..data.target import Target
 from ..errors import InputError, examples
 from ..models import Model, Preprocessing
 from ..models._registry import resolve_all
+from ..parallel._shared import mapped
 from ._reading import pairs, reading_options
 
 MOST_DEFAULT_JOBS = 8
@@ -25,6 +27,8 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
     data = io.read(**reading_options(options), features=features)
     if how := options.get("label_case"):
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
+    if "jobs" in options and n_jobs(options["jobs"]) > 1 and not options["scheduler"]:
+        click.get_current_context().with_resource(mapped(data.mod.values()))
     return data
 
 
