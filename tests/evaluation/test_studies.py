@@ -127,7 +127,7 @@ def test_refusals(study, options, message):
 
 
 def test_psn_variants():
-    variants = psn_variants(ow.models.PSN(fusion="network"), ["protein", "rna"])
+    variants = psn_variants(ow.models.PSN(fusion="network"), Design.of(cohort(), "y").training)
     settings = {
         name: (own.layers, own.model.features, own.model.fusion, own.model.classifier)
         for name, own in variants.items()

@@ -73,7 +73,7 @@ def test_metrics():
 
 def test_survival_probabilities_follow_breslows_baseline():
     base = SimpleNamespace(calibration=None, explained=0, score=lambda _: RISK)
-    found = TimeJudge.fit(base, [], TIMES).survival(np.array([0, 1]), [6.5])[:, 0]
+    found = TimeJudge.fit(base, [], TIMES).survival(np.array([0, 1]), [6])[:, 0]
     assert found == approx([R["baseline"], R["baseline"] ** np.e], abs=1e-9)
 
 
@@ -87,6 +87,7 @@ def test_kaplan_meier_curves_of_the_risk_groups(column):
     }
     result = {
         "task": "survival",
+        "independent": True,
         "models": ["m"],
         "samples": PATIENTS.index,
         "classes": Times.classes,

@@ -122,3 +122,47 @@ def test_later_steps_work_and_rank_only_features():
     assert ow.get.panel_model(data, "teminet").covariates_ == []
     assert set(ow.get.covariates(data, "teminet")["covariate"]) == set(BOTH)
     assert len(ow.get.added_value(data, "teminet")) == 25
+
+
+def test_a_patient_without_covariates_gets_the_prediction_of_the_omics_alone():
+    data = cohort(clinical=5)
+    both, alone = (
+        ow.models.Comparator().fit(data, "outcome", covariates=own) for own in (BOTH, None)
+    )
+    data.obs[BOTH] = np.nan
+    np.testing.assert_allclose(both.predict(data), alone.predict(data))
+
+
+def test_no_gain_is_claimed_where_the_test_cohort_has_no_covariates():
+    data = cohort()
+    training, external = data[:200].copy(), data[200:].copy()
+    external.obs["stage"] = "IV"
+    del external.obs["age"]
+    with pytest.warns(ow.DataWarning, match="covariate"):
+        ow.tl.evaluate(
+            training, "outcome", ["ridge"], test=external, covariates=BOTH, verbose=False
+        )
+    assert "no gain can be measured" in training.uns["evaluation"]["verdict"]
+    assert "added_value" not in training.uns["evaluation"]
+    with pytest.raises(ow.InputError, match="also decides who is held out"):
+        ow.tl.evaluate(data, "outcome", ["ridge"], group="stage", covariates=BOTH)
+
+
+def test_mistyped_numbers_are_named_and_do_little_harm():
+    data = cohort()
+    training, new = data[:150].copy(), data[150:]
+    clean = ow.models.Clinical().fit(training, "outcome", covariates=BOTH).score(new, "outcome")
+    training.obs.loc[["P001", "P002"], "age"] = 999
+    with pytest.warns(ow.DataWarning, match="'age' is 999 for patient 'P001', 'P002'"):
+        model = ow.models.Clinical().fit(training, "outcome", covariates=BOTH)
+    assert model.score(new, "outcome") > clean - 0.08
+
+
+def test_a_rare_text_level_and_booleans_are_levels_in_every_fold():
+    data = cohort()
+    data.obs["grade"] = pd.Series(["X", *np.arange(299) % 3], data.obs_names, object)
+    data.obs["late"] = np.where(data.obs["stage"] == "III", "TRUE", "FALSE")
+    model = ow.models.Clinical().fit(data, "outcome", covariates=["grade", "late"])
+    expected = model.predict(data)
+    data.obs["late"] = data.obs["late"] == "TRUE"
+    np.testing.assert_array_equal(model.predict(data), expected)

@@ -243,3 +243,69 @@ def test_metrics_of_numbers_equal_scikit_learn_and_scipy():
     assert found["spearman"][1] == pytest.approx(stats.spearmanr(truth, value).statistic)
     assert found["coverage"][1] == pytest.approx(np.mean(np.abs(truth - value - 1) <= 4))
     assert found["interval_width"] == pytest.approx(8)
+
+
+@pytest.mark.parametrize("longest", [9, 99_999])
+def test_without_features_survival_is_kaplan_and_meiers_even_with_ties(longest):
+    data = simulated("survival", 300)
+    data.obs["time"] = np.append(longest, np.ceil(2 * data.obs["time"][1:]))
+    model = ow.models.Comparator(method="majority").fit(data, "outcome", time="time")
+    sample = stats.CensoredData.right_censored(data.obs["time"], data.obs["outcome"] == 0)
+    expected = stats.ecdf(sample).sf.evaluate([1, 2, 3])
+    np.testing.assert_allclose(
+        model.predict_survival(data, [1, 2, 3]).iloc[0], expected, atol=0.005
+    )
+
+
+def test_one_censored_patient_does_not_widen_the_interval():
+    widths = []
+    for censored in (0, 1):
+        data = simulated("survival", 200)
+        data.obs["outcome"] = np.arange(200) >= censored
+        ow.tl.evaluate(data, "outcome", ["ridge"], time="time", verbose=False)
+        widths.append(ow.get.metrics(data).set_index("metric").eval("high - low")["concordance"])
+    assert widths[1] == pytest.approx(widths[0], rel=0.1)
+
+
+def test_related_patients_get_no_log_rank_test():
+    data = simulated("survival", 60)
+    ow.tl.evaluate(data, "outcome", ["ridge"], time="time", group=np.arange(60) // 2, verbose=False)
+    assert ow.get.kaplan_meier(data)[["low", "high", "p"]].isna().all(axis=None)
+    assert (
+        "Log-rank" not in ow.pl.kaplan_meier(data, show=False).get_legend().get_title().get_text()
+    )
+
+
+def test_the_unit_of_a_number_changes_no_p_value():
+    found = []
+    for unit in (1, 1e-12):
+        data = simulated("regression", 40)
+        data.obs["outcome"] *= unit
+        ow.tl.evaluate(data, "outcome", ["ridge", "majority"], folds=2, verbose=False)
+        found.append(ow.get.comparisons(data)["p"])
+    np.testing.assert_allclose(*found, rtol=1e-3)
+
+
+def test_a_test_cohort_on_another_clock_is_warned_of():
+    data = simulated("survival", 80)
+    training, external = data[:50].copy(), data[50:].copy()
+    training.obs["time"] *= 365
+    with pytest.warns(ow.DataWarning, match="the same unit"):
+        ow.tl.evaluate(training, "outcome", ["ridge"], time="time", test=external, verbose=False)
+
+
+def test_events_in_one_group_cannot_be_cross_validated():
+    data = simulated("survival", 60)
+    data.obs["outcome"] = np.arange(60) < 10
+    with pytest.raises(ow.InputError, match="too few patients or groups"):
+        ow.tl.evaluate(data, "outcome", ["ridge"], time="time", group=np.arange(60) // 10)
+
+
+def test_the_psn_study_keeps_to_the_network_and_no_table_replaces_a_model():
+    data = ow.datasets.simulate(40, {"rna": 12}, task="survival")
+    own = {"time": "time", "split": ["train", "test"] * 20, **QUIET}
+    ow.tl.study_psn(data, "outcome", quick_psn(inner_folds=2, epochs=2), seeds=1, **own)
+    assert ow.get.study(data, "study_psn")["variant"].nunique() == 4
+    ow.tl.psn(data, "outcome", inner_folds=2, epochs=2, **own)
+    with pytest.raises(ow.InputError, match="holds a fitted model"):
+        ow.tl.evaluate(data, "outcome", key_added="psn", **own)

@@ -108,6 +108,18 @@ def test_a_patient_without_a_time_or_a_status_is_unlabelled():
         ([*TIME[1:].astype(str), ">90"], {}, "'>90' for patient 'P047'"),
         (list("ab") * 24, {"task": "regression"}, "must hold numbers"),
         (DIED, {"time": "t", "covariates": ["t"]}, "the outcome itself"),
+        (
+            DIED,
+            {"time": "t", "covariates": "c", "sheet": {"c": np.where(DIED, TIME, np.nan)}},
+            "'t'",
+        ),
+        (DIED, {"covariates": "c", "sheet": {"c": np.where(DIED, "dead", "alive")}}, "repeats"),
+        (DIED, {"covariates": "c", "sheet": {"c": pd.to_datetime(TIME % 4, unit="D")}}, "dates"),
+        (
+            DIED,
+            {"covariates": "c", "sheet": {"c": pd.Categorical([*"?0", *map(str, TIME[2:] % 20)])}},
+            r"'\?'",
+        ),
         (DIED, {"covariates": "age"}, "no covariate column 'age'"),
         (DIED, {"covariates": "c", "sheet": {"c": np.nan}}, "blank"),
         (DIED, {"covariates": "c", "sheet": {"c": [f"id{i}" for i in TIME]}}, "like an ID"),

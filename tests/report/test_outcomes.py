@@ -61,7 +61,7 @@ def test_survival_with_covariates(page, tmp_path):
         "ranked by the Cox score test",
         "Efron's ties",
         "weighted by their precision",
-        "Breslow's baseline hazard for the survival probabilities at time 200 and 600",
+        "Breslow's baseline hazard, with Efron's ties, for the survival probabilities at time 200",
         "median held-out risk",
         "inverse probability of censoring",
         "For comparison, ridge and majority were",
@@ -94,7 +94,7 @@ def test_regression(page):
 
 def test_noise_beside_a_good_covariate_has_no_markers(page):
     data = cohort(patients=60, features=4, classes=("a", "b", "c"), effect=0)
-    data.obs["grade"] = data.obs["y"].str.upper()
+    data.obs["grade"] = data.obs["y"].str.upper() + ["1", "2"] * 30
     ow.tl.teminet(data, "y", covariates=["grade"], graph_attention=False, **RUN, **QUICK)
     ow.tl.attribute(data, "teminet")
     source = page(data)

@@ -92,6 +92,9 @@ training = _options(
     click.option(
         "--covariate", multiple=True, metavar="COL", help="A clinical column to use; repeatable."
     ),
+    click.option(
+        "--categorical", multiple=True, metavar="COL", help="Take this column's numbers as codes."
+    ),
     click.option("--split", metavar="COL", help="A column that holds 'train' and 'test'."),
     click.option("--group", metavar="COL", help="Keep patients with equal values together."),
     click.option(

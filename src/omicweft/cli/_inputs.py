@@ -27,6 +27,8 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
     data = io.read(**reading_options(options), features=features)
     if how := options.get("label_case"):
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
+    for name in options.get("categorical", ()):
+        data.obs[name] = column(data, name, "categorical").astype("category")
     if "jobs" in options and n_jobs(options["jobs"]) > 1 and not options["scheduler"]:
         click.get_current_context().with_resource(mapped(data.mod.values()))
     return data

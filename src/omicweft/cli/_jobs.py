@@ -133,7 +133,12 @@ def _carry_out(
     }
     _results.publish(out, job, writers)
     click.echo(result_summary(evaluation, evaluation.final_model))
-    click.echo(marker_summary(markers, data.uns[key].get("perfect_separators")))
+    if evaluation.omics_beat_chance:
+        click.echo(marker_summary(markers, data.uns[key].get("perfect_separators")))
+    else:
+        click.echo(
+            f"\nThe omics do not clearly beat chance in {key}, so its ranking is no finding."
+        )
     for table in tables.values():
         click.echo(f"\nPermutation test\n{table.round(3).to_string(index=False)}")
     click.echo(f"\nWrote {', '.join(writers)} to {out}")

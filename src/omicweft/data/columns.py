@@ -65,7 +65,8 @@ def as_words(values: pd.Series) -> pd.Series:
 
     def word(value: object) -> str:
         whole = isinstance(value, float | np.floating) and float(value).is_integer()
-        return f"{value:.0f}" if whole else str(value).strip()
+        text = f"{value:.0f}" if whole else str(value).strip()
+        return text.capitalize() if text.casefold() in ("true", "false") else text
 
     words = [None if pd.isna(value) else word(value) for value in values]
     return pd.Series(words, values.index, object, values.name)
@@ -87,7 +88,8 @@ def check_no_stray_text(known: pd.Series) -> None:
     """Refuse a column of measurements in which a few cells, such as ``>90``, are text."""
     words = as_words(known).drop_duplicates()
     text = pd.to_numeric(words, errors="coerce").isna()
-    if text.any() and (~text).sum() > max(10, text.sum()):
+    most = 2 if isinstance(known.dtype, pd.CategoricalDtype) else (~text).sum()
+    if 0 < text.sum() <= most and (~text).sum() > 10:
         raise InputError(
             f"The column {str(known.name)!r} holds numbers, but {examples(words[text])} for "
             f"patient {examples(words.index[text])}: make that a number, or leave it blank."

@@ -13,6 +13,7 @@ from .columns import as_words, check_no_stray_text, numbers
 from .outcome import Labels
 
 MOST_LEVELS = 100
+_WILD = 10
 
 
 @stored("covariate")
@@ -59,29 +60,48 @@ class Covariate:
             else f"is none of the training values ({examples(self.levels, 8)})"
         )
         found = f"The covariate {self.name!r} {known} for patient {examples(values.index[odd])}"
-        if odd.sum() == given.sum() > 1:
-            raise InputError(f"{found}: use the units and spelling of the training data.")
+        if self.levels is None and odd.sum() == given.sum() > 1:
+            raise InputError(f"{found}: use the units of the training data.")
         warn(f"{found}, and counts as missing there.")
         return values.mask(odd)
 
 
-def check_covariates(sheet: pd.DataFrame) -> None:
-    """Refuse training columns that are empty, mistyped, or like an ID."""
-    for name, values in sheet.items():
-        covariate, known = Covariate.fit(values), values.dropna()
-        if known.empty:
-            raise InputError(f"The covariate {name!r} is blank in training: leave it out.")
-        covariate.encode(values)
-        if (levels := covariate.levels) is None:
-            continue
-        if not isinstance(values.dtype, pd.CategoricalDtype):
-            check_no_stray_text(known)
-            Labels.of(known, "covariate")
-        if len(levels) > MOST_LEVELS or len(levels) > max(10, len(known) / 2):
-            raise InputError(
-                f"The covariate {name!r} has {len(levels)} different values in {len(known)} "
-                f"patients ({examples(levels)}), like an ID: merge them, or leave it out."
+def fences(values: np.ndarray, reach: float) -> tuple[float, float]:
+    """`reach` interquartile ranges beyond the quartiles; no bounds if most values are alike."""
+    low, high = np.nanquantile(values, [0.25, 0.75]) if np.isfinite(values).any() else (0, 0)
+    margin = reach * (high - low) or np.inf
+    return low - margin, high + margin
+
+
+def checked_covariates(sheet: pd.DataFrame) -> pd.DataFrame:
+    """The training patients' columns, each plainly numbers or text, so that all folds agree."""
+    return pd.DataFrame({name: _checked(values) for name, values in sheet.items()})
+
+
+def _checked(values: pd.Series) -> pd.Series:
+    covariate, known = Covariate.fit(values), values.dropna()
+    what = f"The covariate {covariate.name!r}"
+    if known.empty:
+        raise InputError(f"{what} is blank in training: leave it out.")
+    if pd.api.types.infer_dtype(known).startswith(("date", "time", "period")):
+        raise InputError(f"{what} holds dates or durations: give a number of days instead.")
+    if (levels := covariate.levels) is None:
+        low, high = fences(given := covariate.encode(values)[:, 0], _WILD)
+        if (wild := (given < low) | (given > high)).any():
+            warn(
+                f"{what} is {given[wild][0]:g} for patient {examples(values.index[wild])}, far "
+                "from most values; it is capped, but if it stands for unknown, leave it blank."
             )
+        return values
+    check_no_stray_text(known)
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        Labels.of(as_words(known), "covariate")
+    if len(levels) > MOST_LEVELS or len(levels) > max(10, len(known) / 2):
+        raise InputError(
+            f"{what} has {len(levels)} different values in {len(known)} patients "
+            f"({examples(levels)}), like an ID: merge them, or leave it out."
+        )
+    return as_words(values)
 
 
 def admit_covariates(

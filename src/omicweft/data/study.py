@@ -1,7 +1,7 @@
 """Labelled patients to learn from, and their folds."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Self
 
@@ -14,11 +14,13 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from ..errors import InputError, examples
 from .cohort import Cohort, feature_name
 from .columns import Column, column, group_codes
-from .covariates import check_covariates
+from .covariates import checked_covariates
 from .outcome import Outcome, Times
 from .target import Target
 
 Fold = tuple[np.ndarray, np.ndarray]
+_TELLING = 10
+"""In fewer patients, a covariate may follow the outcome by chance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +73,11 @@ class Study:
         outcome.check_learnable(2, "to be learned")
         if isinstance(outcome, Times):
             outcome = outcome.with_horizons()
-        training = type(self)(subset.cohort, outcome, subset.groups)
-        if training.cohort.covariates is not None:
-            check_covariates(training.cohort.covariates)
-        training._check_target_is_no_feature()
+        cohort = subset.cohort
+        if cohort.covariates is not None:
+            cohort = replace(cohort, covariates=checked_covariates(cohort.covariates))
+        training = type(self)(cohort, outcome, subset.groups)
+        training._check_outcome_is_no_input()
         if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")
         return training
@@ -103,16 +106,23 @@ class Study:
                     "alike, or leave the layer out."
                 )
 
-    def _check_target_is_no_feature(self) -> None:
+    def _check_outcome_is_no_input(self) -> None:
         # The name alone is no proof: TP53's status may be predicted from TP53's expression.
         outcome = self.outcome
         columns = {outcome.name: outcome.event if isinstance(outcome, Times) else outcome.array}
         if isinstance(outcome, Times):
             columns[outcome.time_name] = outcome.time
+        sheet = {} if self.cohort.covariates is None else self.cohort.covariates
+        for (name, truth), covariate in product(columns.items(), sheet):
+            values = sheet[covariate].reset_index(drop=True).dropna().infer_objects()
+            if len(values) >= _TELLING and _repeats(values, truth[values.index]):
+                raise InputError(
+                    f"The covariate {covariate!r} repeats the outcome {name!r}: leave it out."
+                )
         for (name, truth), layer in product(columns.items(), self.cohort.layers.values()):
             for key in (k for k in layer.features if feature_name(k).casefold() == name.casefold()):
                 values = pd.Series(layer.named([key])[:, 0])
-                if values.nunique() > 1 and _repeats(values, truth[layer.present]):
+                if _repeats(values, truth[layer.present]):
                     raise InputError(
                         f"The target {name!r} is also a feature of layer "
                         f"{layer.name!r}: remove that column from the layer."
@@ -121,6 +131,12 @@ class Study:
 
 def _repeats(values: pd.Series, truth: np.ndarray) -> bool:
     """Whether `values` are the classes under other codes, or the numbers on another scale."""
-    if truth.dtype.kind == "f":
-        return bool(abs(values.corr(pd.Series(truth), "spearman")) > 0.999)
-    return bool(values.groupby(truth).nunique().max() == 1)
+    if values.nunique() < 2 or len(np.unique(truth)) < 2:
+        return False
+    if truth.dtype.kind != "f":
+        return bool(values.groupby(truth).nunique().max() == 1)
+    numeric = pd.api.types.is_numeric_dtype(values)
+    return (
+        numeric
+        and abs(values.astype(float).corr(pd.Series(truth, values.index), "spearman")) > 0.999
+    )

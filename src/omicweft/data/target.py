@@ -23,7 +23,7 @@ class Target:
     event: object = None
     task: str = "auto"
     times: Sequence[float] | float | None = None
-    covariates: Sequence[str] | str = ()
+    covariates: Sequence[str] | str | None = ()
 
     @classmethod
     def of(cls, target: "Column | Target") -> "Target":
@@ -32,6 +32,7 @@ class Target:
     @property
     def covariate_names(self) -> list[str]:
         given = [self.covariates] if isinstance(self.covariates, str) else self.covariates
+        given = () if given is None else given
         if not np.iterable(given) or not all(isinstance(name, str) for name in given):
             raise InputError("covariates must be the names of columns in the sample sheet.")
         own = [name for name in (self.column, self.time) if isinstance(name, str)]

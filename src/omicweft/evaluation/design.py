@@ -9,9 +9,10 @@ from mudata import MuData
 
 from ..data.cohort import Cohort
 from ..data.columns import Column, column, has_column, split_roles
+from ..data.outcome import Times
 from ..data.study import Study
 from ..data.target import Target
-from ..errors import InputError, check_number, examples
+from ..errors import InputError, check_number, examples, warn
 
 FOLDS = 5
 
@@ -55,6 +56,13 @@ class Design:
         if (split is not None) + (test is not None) + ((folds, repeats) != (FOLDS, 1)) > 1:
             raise InputError("Give only one of a split, a test cohort, or folds and repeats.")
         target = Target.of(target)
+        if both := [
+            c for c in (split, group) if isinstance(c, str) and c in target.covariate_names
+        ]:
+            raise InputError(
+                f"The covariate {both[0]!r} also decides who is held out, so its values there are "
+                "never seen in training: leave it out."
+            )
         study = Study.of(data, target, group)
         if split is not None:
             trains, tests = split_roles(column(data, split, "split"))
@@ -84,6 +92,8 @@ class Design:
                 "to predict unlabelled patients, fit a model and use it on them."
             )
         scored = source.take(test)
+        if isinstance(ours := training.outcome, Times) and isinstance(scored.outcome, Times):
+            _check_same_clock(ours, scored.outcome)
         scored = Study(
             scored.cohort, scored.outcome.against(training.outcome.classes), scored.groups
         )
@@ -104,6 +114,11 @@ class Design:
                 f"{training.units} groups are too few for {folds} folds, each of which must "
                 "train on at least two: use fewer folds, or give a split."
             )
+        if not all(split.training.outcome.varies for split in splits):
+            raise InputError(
+                f"Without one of the folds, {training.outcome.name!r} is alike in all training "
+                "patients: it varies in too few patients or groups to be cross-validated."
+            )
         return cls(cohort, training, training, splits, folds, seed)
 
     @property
@@ -117,6 +132,15 @@ class Design:
         kind = "stratified" if self.training.groups is None else "grouped"
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
         return f"{patients} patients in {self.folds}-fold {kind} cross-validation{repeated}"
+
+
+def _check_same_clock(training: Times, test: Times) -> None:
+    if test.time.max() < training.horizons[0] or test.time.min() > training.time.max():
+        warn(
+            f"{training.time_name!r} runs from {test.time.min():g} to {test.time.max():g} in the "
+            f"test patients, but survival is scored at {training.horizons[0]:g} and later, and "
+            f"training ends at {training.time.max():g}: check that both have the same unit."
+        )
 
 
 def _check_groups_apart(study: Study, trains: np.ndarray, tests: np.ndarray) -> None:

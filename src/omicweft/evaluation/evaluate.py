@@ -1,7 +1,7 @@
 """Several models on the same folds, each fitted from scratch in each."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,17 +36,33 @@ class Evaluation:
 
     @property
     def final_model(self) -> Model:
-        return self._final.model
+        return self.trained.model
 
     @property
-    def _final(self) -> Trained:
+    def trained(self) -> Trained:
         if self.final is None:
             raise ValueError("no final model was fitted")
         return self.final
 
     @cached_property
     def verdict(self) -> Verdict:
-        return Verdict.of(self.bootstrap, self.draws, self.comparators)
+        verdict = Verdict.of(self.bootstrap, self.draws, self.comparators)
+        if CLINICAL in self.held_out and not self._has_covariates:
+            gain = "Most held-out patients have no usable covariate, so no gain can be measured."
+            return replace(verdict, gain=gain)
+        return verdict
+
+    @property
+    def _has_covariates(self) -> bool:
+        """Whether most scored patients do. The others' clinical prediction is a constant."""
+        return bool(np.nan_to_num(self.held_out[CLINICAL][0]["embedding"]).any(axis=1).mean() > 0.5)
+
+    @property
+    def omics_beat_chance(self) -> bool:
+        """Covariates may carry a model whose features are all noise."""
+        first = next(iter(self.held_out))
+        alone = f"{first}_omics" if f"{first}_omics" in self.held_out else first
+        return alone in self.verdict.beating_chance
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -72,7 +88,7 @@ class Evaluation:
         """The covariates alone, the omics alone and both, and what each adds to the other."""
         both = next(iter(self.draws))
         alone = {"omics": f"{both}_omics", CLINICAL: CLINICAL}
-        if not set(alone.values()) <= set(self.draws):
+        if not (set(alone.values()) <= set(self.draws) and self._has_covariates):
             return pd.DataFrame()
         scores = self.metrics.set_index(["metric", "model"])
         gains = self.comparisons.set_index(["metric", "versus"])
@@ -118,7 +134,7 @@ class Evaluation:
         tested = patients.isin(design.scored.cohort.patients) & ~trained
         parts = [next(iter(self.held_out.values()))[0]]
         if not design.folds:
-            parts.append(self._final.out_of_fold())
+            parts.append(self.trained.out_of_fold())
         if len(rest := np.flatnonzero(~trained & ~tested)):
             parts.append(model.assess(model.admit(design.cohort).take(rest)))
         predictions = Predictions.join(parts).reindex(patients)

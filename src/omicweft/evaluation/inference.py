@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..data.outcome import Numbers
+from ..data.outcome import Labels
 from .design import Design
 from .metrics import CALIBRATION_BINS, YARDSTICKS, Yardstick
 
@@ -43,7 +43,7 @@ class Bootstrap:
     units: int
     """The independent ones among the scored: groups if given, else patients."""
     class_units: np.ndarray
-    """The same in each class."""
+    """The same in each class, or among the events."""
     overlap: float
     """The factor on a variance for folds that share training patients; 1 for a split."""
     retraining: float
@@ -57,9 +57,11 @@ class Bootstrap:
         # Exponential weights (the Bayesian bootstrap) never lose a rare class from a resample.
         draws = np.random.default_rng(design.seed).exponential(size=(RESAMPLES, scored.units))
         weights = np.vstack([np.ones(len(scored)), draws[:, unit]])
-        strata = np.zeros(len(scored)) if isinstance(outcome, Numbers) else outcome.strata
-        classes = range(len(outcome.classes))
-        class_units = np.array([len(np.unique(unit[strata == k])) for k in classes])
+        if isinstance(outcome, Labels):
+            kinds = [outcome.codes == k for k in range(len(outcome.classes))]
+        else:
+            kinds = [outcome.informative]
+        class_units = np.array([len(np.unique(unit[own])) for own in kinds])
         # Nadeau and Bengio (Mach. Learn. 52:239, 2003): resampling fixed predictions misses a
         # variance as large as that of a test set with the size of the training set.
         trained = np.mean([len(split.training) for split in design.splits])
@@ -119,10 +121,12 @@ class Bootstrap:
             for metric in self.yardstick.compared:
                 differences = draws[first][metric] - draws[other][metric]
                 value, error = differences[0], self._error(differences, self.retraining)
-                rarest = self.class_units[self.class_units > 0].min()
+                rarest = self.class_units[self.class_units > 0].min(initial=self.units)
                 freedom = (rarest if metric in BY_CLASS else self.units) - 1
                 reach = stats.t.ppf(0.975, freedom) * error
-                p = 2 * stats.t.sf(abs(value) / max(error, 1e-9), freedom)
+                p = 2 * stats.t.sf(
+                    abs(value) / max(error, 1e-9 * abs(draws[first][metric][0]), 1e-300), freedom
+                )
                 rows.append((first, other, metric, value, value - reach, value + reach, p))
         columns = ["model", "versus", "metric", "difference", "low", "high", "p"]
         return pd.DataFrame(rows, columns=columns)

@@ -58,7 +58,9 @@ def layer_variants(model: Model, layers: Sequence[str], max_size: int | None) ->
     return {" + ".join(subset): Variant(model, subset) for subset in subsets}
 
 
-def psn_variants(psn: Model, layers: Sequence[str]) -> dict[str, Variant]:
+def psn_variants(psn: Model, training: Study) -> dict[str, Variant]:
+    layers = list(training.cohort.layers)
+    learners = PSN_LEARNERS if isinstance(training.outcome, Labels) else ()
     network = Variant(psn).changed(classifier="network", eliminate=False)
     sources = {layer: replace(network, layers=(layer,)) for layer in layers}
     if len(layers) > 1:
@@ -67,7 +69,7 @@ def psn_variants(psn: Model, layers: Sequence[str]) -> dict[str, Variant]:
         f"{name}: {features}": source.changed(features=features)
         for (name, source), features in product(sources.items(), PSN_FEATURES)
     }
-    for learner, eliminate in product(PSN_LEARNERS, (False, True)):
+    for learner, eliminate in product(learners, (False, True)):
         variants[learner + " + elimination" * eliminate] = Variant(psn).changed(
             features="both", classifier=learner, eliminate=eliminate
         )

@@ -52,7 +52,7 @@ class Verdict:
             doubt = f"{first} does not clearly beat chance, but {', '.join(beating)} can."
             return cls(beating, doubt)
         table = bootstrap.comparisons(draws)
-        rivals = table["versus"].isin(comparators & set(beating) - {CLINICAL})
+        rivals = table["versus"].isin(comparators & set(beating) - {CLINICAL, f"{first}_omics"})
         return cls(
             beating,
             f"{first} beats chance ({title(metric)} {draws[first][metric][0]:.2f}).",

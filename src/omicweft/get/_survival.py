@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from ..errors import InputError
-from ._results import Data, answered
+from ._results import Data, answered, entry
 
 
 def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
@@ -16,8 +16,10 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
     A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
     ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
     model's log-rank ``p``. The cut-off between the groups is the training patients' median risk.
+
+    The interval and the test take patients to be independent, so with groups they are NaN.
     """
-    frames = []
+    frames, related = [], ["low", "high", "p"] * (not entry(data, key, "independent"))
     for model, own in _first_repeat(data, key).groupby("model", sort=False):
         groups = {label: own[own["prediction"] == label] for label in data.uns[key]["classes"]}
         groups = {str(label): rows for label, rows in groups.items() if len(rows)}
@@ -37,7 +39,7 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
                 "censored": censored.reindex(time, fill_value=0).to_numpy(),
             }
             frames.append(pd.DataFrame({"model": model, "group": label, **curve, "p": p}))
-    return pd.concat(frames, ignore_index=True)
+    return pd.concat(frames, ignore_index=True).assign(**dict.fromkeys(related, np.nan))
 
 
 def survival_calibration(data: Data, key: str, n_bins: int) -> pd.DataFrame:

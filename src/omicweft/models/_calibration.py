@@ -43,6 +43,8 @@ class Calibration:
     """Of each part's held-out score, if the outcome is on one scale."""
     unexplained: np.ndarray
     """Likewise, the share of the outcome's variance that each part alone leaves."""
+    omics: "Calibration | None" = None
+    """For a patient without the covariates, which may hold most of the weight."""
 
     @classmethod
     def fit(
@@ -99,7 +101,8 @@ class Calibration:
         best = minimize(
             objective, np.zeros(size), jac=True, bounds=[(-9, 9)] * size, options=options
         )
-        fitted = cls(centre, *unpack(best.x), 0.0, own_spread, unexplained)
+        omics = cls.fit(held_out[:-1], outcome, weigh_layers) if clinical and sizes[1:] else None
+        fitted = cls(centre, *unpack(best.x), 0.0, own_spread, unexplained, omics)
         # Leaving out each layer in turn shows how much the others repeat it.
         masks = [present & ~own for own in of_layer.T if own.any()]
         return fitted._with_redundancy(scores, masks, outcome) if masks else fitted
@@ -119,10 +122,14 @@ class Calibration:
         weights = present * self.weights
         own = weights.sum(axis=1, keepdims=True)
         boost = np.divide(self.weights.sum(), own, out=np.ones_like(own), where=own > 0)
-        return boost**self.redundancy * weights
+        weights *= boost**self.redundancy
+        if self.omics and (bare := ~present[:, -1]).any():
+            weights[bare, :-1] = self.omics.part_weights(present[bare, :-1])
+        return weights
 
     def _logits(self, centred: np.ndarray, present: np.ndarray) -> np.ndarray:
-        return self.bias + np.einsum("ipk,ip->ik", centred, self.part_weights(present))
+        bias = np.where(present[:, -1:], self.bias, (self.omics or self).bias)
+        return bias + np.einsum("ipk,ip->ik", centred, self.part_weights(present))
 
     def logits(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         contrasts, present = _contrasts(scores)

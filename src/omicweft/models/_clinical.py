@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.cohort import Cohort
-from ..data.covariates import Covariate
+from ..data.covariates import Covariate, fences
 from ..data.preprocessing import Preprocessor
 from ..data.steps import Scaler
 from ..data.study import Study
@@ -65,7 +65,10 @@ class ClinicalLearner:
         assert training.cohort.covariates is not None
         covariates = [Covariate.fit(values) for _, values in training.cohort.covariates.items()]
         values = _encoded(covariates, training.cohort)
-        scaler = Scaler.fit(values)
+        # A mistyped value would otherwise set the scale, and flatten all the others.
+        scaler = Scaler.fit(
+            np.clip(values, *np.reshape([fences(x, 3) for x in values.T], (-1, 2)).T)
+        )
         # Standardising an indicator would let a rare level escape the penalty.
         level = np.array([term != "" for own in covariates for term in own.terms], bool)
         scaler = replace(

@@ -16,7 +16,6 @@ from ._conformal import Conformal, floor, needed
 Scores: TypeAlias = Sequence[np.ndarray]
 CURVE_POINTS = 21
 """The survival curve is scored at this many even times, from 0 to the last horizon."""
-_KNOTS = 1024
 _ERROR_FOLDS = 5
 
 
@@ -115,33 +114,31 @@ class TimeJudge(ScaleJudge):
     note: ClassVar[str] = ""
     cutoff: float
     """The median held-out risk of the training patients."""
+    times: np.ndarray
     hazard: np.ndarray
-    """Cumulative, at even times from 0 to `last`: the times of events would tell of patients."""
+    """The baseline's cumulative hazard, which steps up at each of the `times`."""
     last: float
+    """The end of follow-up."""
     horizons: tuple[float, ...]
     time_name: str
     event_names: tuple[str, ...]
 
     @classmethod
     def fit(cls, base: ScaleJudge, held_out: Scores, outcome: Times) -> Self:
-        risk, order = base.score(held_out), outcome.time.argsort()
-        time = outcome.time[order]
-        at_risk = np.exp(risk[order])[::-1].cumsum()[::-1][time.searchsorted(time)]
-        steps = np.append(0, np.cumsum(outcome.event[order] / at_risk))
-        hazard = steps[time.searchsorted(np.linspace(0, time[-1], _KNOTS), "right")]
+        risk = base.score(held_out)
         return cls(
             base.calibration,
             base.explained,
             float(np.median(risk)),
-            hazard,
-            float(time[-1]),
+            *outcome.baseline(risk),
+            float(outcome.time.max()),
             outcome.horizons,
             outcome.time_name,
             outcome.event_names,
         )
 
     def survival(self, risk: np.ndarray, times: Sequence[float] | np.ndarray) -> np.ndarray:
-        baseline = np.interp(times, np.linspace(0, self.last, len(self.hazard)), self.hazard)
+        baseline = np.append(0, self.hazard)[self.times.searchsorted(times, "right")]
         return np.exp(-np.outer(np.exp(risk), baseline))
 
     def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:

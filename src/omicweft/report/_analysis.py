@@ -86,10 +86,8 @@ class Analysis:
     @property
     def omics_beat_chance(self) -> bool:
         """Covariates may carry a model whose features are all noise."""
-        if self.added_value is None or not self.beats_chance:
-            return self.beats_chance
-        low = self.added_value.loc[(self.yardstick.headline, "omics"), "low"]
-        return low > self.yardstick.chance and not self._doubted(f"{self.name}_omics")
+        found = self.beats_chance and bool(self.result["omics_beat_chance"])
+        return found and not self._doubted(f"{self.name}_omics")
 
     @cached_property
     def markers(self) -> pd.DataFrame | None:

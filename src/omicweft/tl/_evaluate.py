@@ -16,7 +16,7 @@ from ..graphs.rbridge import Backend
 from ..models._registry import DEFAULT_MODELS, resolve_all
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
-from ._record import record_evaluation
+from ._record import check_table_key, record_evaluation
 
 
 def evaluate(
@@ -85,6 +85,7 @@ def evaluate(
     'ridge beats chance'
     """
     data = writable(data, copy)
+    check_table_key(data, key_added)
     check_number("permutations", permutations, 0, whole=True)
     seed = as_seed(random_state)
     named = resolve_all(models, random_state=seed, backend=backend)

@@ -45,6 +45,12 @@ def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
         raise InputError(f"Results named {key!r} would clash with the data: use another key_added.")
 
 
+def check_table_key(data: MuData | AnnData, key: str) -> None:
+    """Refuse to put an evaluation or a study in the place of a model's results."""
+    if isinstance(earlier := data.uns.get(key), Mapping) and "training" in earlier:
+        raise InputError(f"{key!r} holds a fitted model: use another key_added.")
+
+
 def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> None:
     """Write the first model's predictions, its scores, and the model itself."""
     predictions, roles = evaluation.everyone
@@ -70,12 +76,13 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         **{name: _indexed(table) for name, table in model.tables().items()},
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
         "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
-        "training": _training(evaluation._final),
+        "training": _training(evaluation.trained),
         **({"model": model.stored_form()} if model.storable else {}),
     }
     if model.covariates_:
         data.uns[key]["covariate_effects"] = _indexed(model.covariate_effects_)
-        data.uns[key]["added_value"] = _indexed(evaluation.added_value)
+    if len(gains := evaluation.added_value):
+        data.uns[key]["added_value"] = _indexed(gains)
     if len(separators := perfect_separators(evaluation.design.training)):
         data.uns[key]["perfect_separators"] = _indexed(separators)
 
@@ -147,6 +154,8 @@ def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
         "classes": outcome.classes,
         "design": str(evaluation.design),
         "seed": evaluation.design.seed,
+        "omics_beat_chance": evaluation.omics_beat_chance,
+        "independent": evaluation.design.scored.units == len(evaluation.design.scored),
         "verdict": str(evaluation.verdict),
         "verdict_on_rivals": evaluation.verdict.rivals,
         "verdict_on_gain": evaluation.verdict.gain,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 from anndata import AnnData
@@ -23,7 +23,7 @@ from ..models._teminet import TEMINET
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..storage import FORMAT
-from ._record import _indexed, check_key
+from ._record import _indexed, check_key, check_table_key
 
 
 class Options(TypedDict, total=False):
@@ -177,8 +177,8 @@ def study_psn(
     """Score the PSN's feature sets, fusions and learners.
 
     The neural classifier gets each feature set from each layer alone (``"mrna: centrality"``) and
-    from each fusion (``"network fusion: abridged"``). Each classical learner gets both kinds of
-    features, without and with elimination (``"svm"``, ``"svm + elimination"``).
+    from each fusion (``"network fusion: abridged"``). For classes, each classical learner gets both
+    kinds of features, without and with elimination (``"svm"``, ``"svm + elimination"``).
 
     Parameters
     ----------
@@ -192,8 +192,11 @@ def study_psn(
     -------
     As in :func:`study_components`.
     """
-    variants = studies.psn_variants(_of_kind("psn", model, backend), list(Cohort.of(data).layers))
-    score = partial(studies.score_variants, variants=variants)
+    psn = _of_kind("psn", model, backend)
+
+    def score(design: Design, **shared: Any) -> pd.DataFrame:
+        return studies.score_variants(design, studies.psn_variants(psn, design.training), **shared)
+
     return _run(data, target, score, seeds, key_added, **options)
 
 
@@ -229,6 +232,7 @@ def _run(
 ) -> Data | None:
     data = writable(data, copy)
     check_key(data, key)
+    check_table_key(data, key)
     check_number("seeds", seeds, 1, whole=True)
     first, runs = as_seed(random_state), []
     for offset in tqdm(range(seeds), "Studying", unit="seed", disable=not verbose):

@@ -27,7 +27,7 @@ grid <- seq(0, 10, length.out = 21)
 brier <- sapply(grid, function(at) {
     with(known(at), weighted.mean((1 - status - exp(-exp(risk) * at / 8))^2, weight))
 })
-baseline <- survfit(coxph(y ~ risk, d, init = 1, iter.max = 0, ties = "breslow"), data.frame(risk = 0))
+baseline <- survfit(coxph(y ~ risk, d, init = 1, iter.max = 0, ties = "efron"), data.frame(risk = 0))
 curves <- summary(survfit(y ~ group, d, conf.type = "log-log"), times = 6)
 values <- c(
     loss = -fixed$loglik,
@@ -38,7 +38,7 @@ values <- c(
     concordance_uno = concordance(y ~ risk, d, reverse = TRUE, timewt = "n/G2", ymax = 10)$concordance,
     auc = auc,
     integrated_brier = mean(brier[-1] + brier[-21]) / 2,
-    baseline = summary(baseline, times = 6.5)$surv,
+    baseline = summary(baseline, times = 6)$surv,
     survival = curves$surv, low = curves$lower, high = curves$upper, at_risk = curves$n.risk,
     log_rank = pchisq(survdiff(y ~ group, d)$chisq, 1, lower.tail = FALSE)
 )

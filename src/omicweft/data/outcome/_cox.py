@@ -15,7 +15,8 @@ class RiskSets:
         first = np.diff(time[self.order], prepend=np.inf) != 0
         self.starts, self.tie = np.flatnonzero(first), first.cumsum() - 1
         counted = np.broadcast_to(counted, scores.shape)[self.order]
-        self.scores = (scores - scores.max(axis=0))[self.order]
+        self.top = scores.max(axis=0)
+        self.scores = (scores - self.top)[self.order]
         self.hazard = np.exp(self.scores) * counted
         self.events = event[self.order, None] * counted.astype(float)
         tied = self._by_time(self.events)
@@ -36,6 +37,12 @@ class RiskSets:
         steps = self.events / self.total
         cumulative = self._by_time(steps)[::-1].cumsum(axis=0)[::-1][self.tie]
         return self.hazard * (cumulative - self.events * self._by_time(steps * self.gone)[self.tie])
+
+    def baseline(self) -> np.ndarray:
+        """Each patient's step in the cumulative hazard at a score of 0, in their own order."""
+        steps = np.empty_like(self.hazard)
+        steps[self.order] = self.events / self.total * np.exp(-self.top)
+        return steps
 
     def error(self) -> tuple[np.ndarray, np.ndarray]:
         """Minus the log partial likelihood, and its gradient in the patients' own order."""

@@ -111,6 +111,12 @@ class Times(Scale):
         own = self if rows is None else self.take(rows)
         return RiskSets(own.time, own.event, scores, counted).error()
 
+    def baseline(self, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The times of events, and the cumulative hazard by each at a risk of 0."""
+        steps = RiskSets(self.time, self.event, risk[:, None], True).baseline()[self.event, 0]
+        times, at = np.unique(self.time[self.event], return_inverse=True)
+        return times, np.bincount(at, steps).cumsum().astype(float)
+
     def explained(self, spread: np.ndarray) -> np.ndarray:
         # Kent and O'Quigley: under proportional hazards, the noise has variance π² / 6.
         return spread**2 / (spread**2 + np.pi**2 / 6)

@@ -152,7 +152,7 @@ class Times(Scale):
     def calibration(self) -> Iterator[str]:
         yield (
             "The held-out scores calibrated the log hazard ratio by Cox's partial likelihood, and "
-            "gave Breslow's baseline hazard for the survival probabilities at "
+            "gave Breslow's baseline hazard, with Efron's ties, for the survival probabilities at "
             f"{self.when(*self.times)}. Risk groups were cut at the training patients' median "
             "held-out risk."
         )
