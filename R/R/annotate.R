@@ -1,6 +1,7 @@
 #' Add results to colData and rowData
 #'
-#' Patients' results (predictions, probabilities, modules, centralities) go to the `colData`.
+#' Patients' results (predictions, probabilities, risks, intervals, modules, centralities) go to
+#' the `colData`.
 #' Features' results (importance, stability, the panel) go to the `rowData` of each layer that has
 #' one; for a plain matrix, see [ow_features()].
 #'
@@ -26,10 +27,12 @@ ow_annotate <- function(data, x, prefix = "ow_") {
     data[[name]] <- annotate_rows(data[[name]], ow_features(x, name), prefix)
   }
   holders <- if (mapped) list(data) else data[annotated]
-  given <- unlist(lapply(holders, function(holder) names(SummarizedExperiment::colData(holder))))
+  given <- unlist(lapply(holders, function(holder) {
+    names(spread_surv(as.list(SummarizedExperiment::colData(holder))))
+  }))
   results <- ow_samples(x)
   results <- results[c("sample", setdiff(names(results)[-1], given))]
-  if (inherits(x, "omicweft_fit")) {
+  if (inherits(x, "omicweft_fit") && x$result$task != "regression") {
     results[[x$result$key]] <- as_labels(results[[x$result$key]], x$result$labels)
   }
   if (mapped) return(annotate_columns(data, results, prefix))

@@ -16,7 +16,8 @@
 #'   path as `data`, the path of a table. By default, the `colData`.
 #' @param assays Assay names by layer, such as `c(rna = "counts")`. By default, each first assay.
 #' @param ... For `ow_simulate()`, the settings of `datasets.simulate`; see [ow_help()].
-#' @return An `omicweft_cohort`. That of `ow_simulate()` has its classes in the column `outcome`.
+#' @return An `omicweft_cohort`. That of `ow_simulate()` has its target in the column `outcome`;
+#'   with `task = "survival"`, the times are in `time`.
 #' @examplesIf ow_available()
 #' rna <- matrix(rnorm(40), 4, dimnames = list(paste0("gene", 1:4), paste0("P", 1:10)))
 #' sheet <- data.frame(sample = colnames(rna), status = c("case", "control"))

@@ -1,18 +1,37 @@
 #' Fit a model, and score it on held-out patients
 #'
-#' `ow_teminet()` is graph attention on each layer's co-expression network. `ow_psn()` classifies
+#' `ow_teminet()` is graph attention on each layer's co-expression network. `ow_psn()` predicts
 #' patients by their place in patient similarity networks. `ow_ensemble()` pools TEMINET, ridge
 #' regression and boosted trees, and is the one to try first.
 #'
 #' No labelled patient's prediction comes from a fit that trained on that patient. Filters,
 #' transforms and networks are learned again inside each fit, so give the data as measured.
 #'
+#' @section Outcomes and covariates:
+#' | `target` | predicts |
+#' |---|---|
+#' | `"subtype"` or `"age"` | classes or numbers, as the values suggest or `task` says |
+#' | `"vital_status"`, with `time = "os_days"` | survival |
+#' | `subtype ~ age + stage` | the left side, with covariates beside the omics |
+#' | `Surv(os_days, vital_status) ~ age + stage` | survival with covariates; `~ 1` for none |
+#' | a right-censored [survival::Surv()] object, or a column that is one | survival |
+#'
+#' A formula holds only names of columns, and is not evaluated. An event column that is not 0/1,
+#' logical, Y/N or alive/dead needs `event = "relapse"`, or `Surv(days, state == "relapse")`.
+#' A `Surv` object is matched to the patients by its `names()`. Without names it follows the rows
+#' of the `colData` or of [ow_samples()], or the columns of layers that all have the same ones.
+#'
+#' `covariates` names one or several columns, as the right side does: numbers, factors, text or
+#' logicals, with `NA` where missing. The result then has the table and the plot `"added_value"`.
+#' `times` sets when survival probabilities are given.
+#'
 #' @inheritParams ow_cohort
-#' @param target The name of the column with the classes. Patients with `NA` are left out of
-#'   training, and predicted.
-#' @param ... Settings of `tl.ensemble`, `tl.teminet` or `tl.psn`, such as `folds`, `repeats`,
-#'   `split`, `group`, `random_state`, `n_jobs` and `verbose`; and those of the model, such as
-#'   `epochs`. See [ow_help()]. The seed is `random_state`: [set.seed()] has no effect.
+#' @param target What to predict: the name of a column, a formula or a `Surv` object; see
+#'   [ow_ensemble()]. Patients with `NA` are left out of training, and predicted.
+#' @param ... Settings of `tl.ensemble`, `tl.teminet` or `tl.psn`, such as `time`, `event`, `task`,
+#'   `times`, `covariates`, `folds`, `repeats`, `split`, `group`, `random_state`, `n_jobs` and
+#'   `verbose`; and those of the model, such as `epochs`. See [ow_help()]. The seed is
+#'   `random_state`: [set.seed()] has no effect.
 #' @return An `omicweft_fit`, with [print()], [summary()], [predict()] and [plot()] methods. It
 #'   holds the patients' data; to share only the model, see [ow_model()].
 #' @examplesIf ow_available()
@@ -22,19 +41,19 @@
 #' head(predict(fit))
 #' @export
 ow_ensemble <- function(data, target, ...) {
-  run_step(data, "ensemble", settings(target = target, ...))
+  run_step(data, "ensemble", target_settings(data, target, ...))
 }
 
 #' @rdname ow_ensemble
 #' @export
 ow_teminet <- function(data, target, ...) {
-  run_step(data, "teminet", settings(target = target, ...))
+  run_step(data, "teminet", target_settings(data, target, ...))
 }
 
 #' @rdname ow_ensemble
 #' @export
 ow_psn <- function(data, target, ...) {
-  run_step(data, "psn", settings(target = target, ...))
+  run_step(data, "psn", target_settings(data, target, ...))
 }
 
 #' Compare models, or parts of one, on the same held-out patients
@@ -58,11 +77,12 @@ ow_psn <- function(data, target, ...) {
 #' )
 #' @export
 ow_evaluate <- function(data, target, ...) {
-  run_step(data, "evaluate", settings(target = target, ...))
+  run_step(data, "evaluate", target_settings(data, target, ...))
 }
 
 #' @rdname ow_evaluate
 #' @export
 ow_study <- function(data, target, study, ...) {
-  run_step(data, paste0("study_", check_text(study, "study")), settings(target = target, ...))
+  step <- paste0("study_", check_text(study, "study"))
+  run_step(data, step, target_settings(data, target, ...))
 }

@@ -3,6 +3,7 @@
 #' @param x A cohort or a result, or the path of an `.h5mu` file with results.
 #' @param what A table of Python's `omicweft.get`: `"metrics"`, `"predictions"`, `"held_out"`,
 #'   `"comparisons"`, `"by_class"`, `"confusion"`, `"roc_curve"`, `"calibration"`, `"opinions"`,
+#'   `"kaplan_meier"`, `"added_value"`, `"covariates"`,
 #'   `"biomarkers"`, `"layer_shares"`, `"explanation"`, `"panel"`, `"attention"`, `"study"`,
 #'   `"coexpression"`, `"patient_network"` and more.
 #' @param ... That table's settings, such as `layer` or `sample`; see [ow_help()].
@@ -29,7 +30,7 @@ ow_get <- function(x, what, ...) {
   )
   # Another key may have another target.
   other <- list(...)[["key"]]
-  with_labels(table, if (is.null(other) || identical(other, result$key)) result$labels)
+  with_labels(table, if (is.null(other) || identical(other, result$key)) result)
 }
 
 #' @rdname ow_get

@@ -11,7 +11,8 @@
 #' @inheritParams ow_ensemble
 #' @param model A name or an [ow_estimator()]; `NULL` for the default model.
 #' @param group The name of a column whose equal values stay together in the inner folds.
-#' @param ... Settings of the model; see [ow_help()].
+#' @param ... `time`, `event`, `task`, `times` and `covariates`, as for [ow_ensemble()]; and
+#'   settings of the model, which [ow_help()] shows.
 #' @param x A fit or a model.
 #' @param panel Take the small model of [ow_panel()] instead.
 #' @param path A model file.
@@ -24,11 +25,8 @@
 #' ow_load(path)
 #' @export
 ow_train <- function(data, target, model = NULL, ..., group = NULL) {
-  new_model(ask("train",
-    data = source_of(data), target = check_column(target, "target"),
-    group = if (!is.null(group)) check_column(group, "group"),
-    model = as_setting(model), settings = settings(...)
-  ))
+  given <- target_settings(data, target, group = group, ...)
+  new_model(ask("train", data = source_of(data), model = as_setting(model), settings = given))
 }
 
 #' @rdname ow_train
@@ -56,62 +54,4 @@ ow_load <- function(path) {
 
 new_model <- function(packed) {
   structure(packed, class = "omicweft_model")
-}
-
-#' Predict patients' classes
-#'
-#' Features and layers are matched by name. A patient who lacks a layer is predicted from the rest.
-#'
-#' @param object A fit or a model.
-#' @param newdata New patients, in any form that [ow_cohort()] takes. Without it, a fit gives its
-#'   own patients' held-out predictions.
-#' @param type `"table"`, `"class"` or `"prob"`.
-#' @param ... For `ow_reasons()`, the settings of `get.reasons`; see [ow_help()]. `predict()`
-#'   takes none.
-#' @return For `"table"`, a data frame with each patient's `prediction`, probabilities,
-#'   `prediction_set` and `uncertainty`. For `"class"` the predictions by patient, and for
-#'   `"prob"` a matrix of patients by classes. Predictions have the target's type, except that
-#'   text becomes a factor. `ow_reasons()` gives the features that push each patient hardest
-#'   towards the predicted class.
-#' @examplesIf ow_available()
-#' cohort <- ow_simulate(n_patients = 40, n_features = 10)
-#' model <- ow_train(cohort, "outcome", "teminet", inner_folds = 2, epochs = 5)
-#' predict(model, list(mrna = ow_matrix(cohort, "X", "mrna")[, 1:3]))
-#' @export
-predict.omicweft_model <- function(object, newdata, type = c("table", "class", "prob"), ...) {
-  check_unused(...)
-  type <- match.arg(type)
-  if (missing(newdata)) abort("A model holds no patients: give `newdata`.")
-  table <- ask("predict", model = object$bytes, data = source_of(newdata))
-  shape_predictions(table, object$labels, type)
-}
-
-#' @rdname predict.omicweft_model
-#' @export
-predict.omicweft_fit <- function(object, newdata, type = c("table", "class", "prob"), ...) {
-  check_unused(...)
-  if (!missing(newdata)) return(predict(ow_model(object), newdata, type))
-  shape_predictions(object$result$predictions, object$result$labels, match.arg(type))
-}
-
-#' @rdname predict.omicweft_model
-#' @export
-ow_reasons <- function(object, newdata, ...) {
-  model <- ow_model(object)
-  ask("reasons", model = model$bytes, data = source_of(newdata), settings = settings(...))
-}
-
-# Ignoring `new_data = ` would pass off the training patients' predictions as the new ones'.
-check_unused <- function(...) {
-  if (...length()) abort("predict() takes only `newdata` and `type`: check the arguments' names.")
-}
-
-shape_predictions <- function(table, labels, type) {
-  table <- with_labels(table, labels)
-  if (type == "table") return(table)
-  if (type == "class") return(stats::setNames(table$prediction, table$sample))
-  probabilities <- as.matrix(table[startsWith(names(table), "p_")])
-  classes <- as_labels(substring(colnames(probabilities), 3), labels)
-  dimnames(probabilities) <- list(table$sample, as.character(classes))
-  probabilities[, order(classes), drop = FALSE]
 }

@@ -4,7 +4,11 @@ plot_biomarkers <- function(x, n_features = 20) {
   bars <- canvas(top, aes(.data$importance, .data$name), x = "importance", y = NULL) +
     ggplot2::geom_col(aes(fill = factor(.data$higher_in))) +
     colours_for(factor(top$higher_in), "fill") +
-    ggplot2::labs(fill = "higher in")
+    ggplot2::labs(fill = if (identical(x$result$task, "regression")) {
+      paste("higher where", x$result$target, "is")
+    } else {
+      "higher in"
+    })
   if (anyNA(top$stability)) return(bars)
   bars +
     ggplot2::geom_text(aes(label = sprintf("%.0f%%", 100 * .data$stability)),
@@ -14,7 +18,7 @@ plot_biomarkers <- function(x, n_features = 20) {
     ggplot2::labs(caption = "Labels: how often the feature ranks high in refits on halves")
 }
 
-plot_panel <- function(x, metric = "auc") {
+plot_panel <- function(x, metric = x$result$headline) {
   curve <- one_metric(ow_get(x, "panel_curve"), metric)
   canvas(curve, aes(.data$size, .data$value),
     x = "features (the dot is the chosen size)", y = paste("held-out", metric, "(95% interval)")

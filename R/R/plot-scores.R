@@ -1,4 +1,4 @@
-plot_scores <- function(x, metric = "auc") {
+plot_scores <- function(x, metric = x$result$headline) {
   if (!inherits(x, "omicweft_result")) abort("There are no scores yet: run ow_evaluate() first.")
   scores <- one_metric(summary(x), metric)
   if (inherits(x, "omicweft_study")) return(plot_study(scores, metric))
@@ -23,12 +23,12 @@ plot_study <- function(scores, metric) {
     ggplot2::geom_point()
 }
 
-unit_square <- function(models) {
+unit_square <- function(models, panels = "class") {
   list(
     colours_for(models),
     ggplot2::geom_abline(linetype = "dashed", colour = "grey60"),
     ggplot2::coord_equal(xlim = 0:1, ylim = 0:1),
-    ggplot2::facet_wrap("class"),
+    ggplot2::facet_wrap(panels),
     ggplot2::theme(panel.spacing = ggplot2::unit(1, "lines"))
   )
 }
@@ -43,11 +43,15 @@ plot_roc <- function(x) {
 
 plot_calibration <- function(x) {
   bins <- ow_get(x, "calibration")
+  timed <- !is.null(bins[["time"]])
+  if (timed) bins$time <- factor(bins$time, labels = paste(x$result$time, sort(unique(bins$time))))
   canvas(bins, aes(.data$predicted, .data$observed, colour = .data$model),
-    x = "predicted probability", y = "observed share (95% interval)"
+    x = paste0("predicted probability", if (timed) " of no event"),
+    y = "observed share (95% interval)"
   ) +
-    unit_square(bins$model) +
-    ggplot2::geom_pointrange(aes(ymin = .data$low, ymax = .data$high))
+    unit_square(bins$model, if (timed) "time" else "class") +
+    ggplot2::geom_linerange(aes(ymin = .data$low, ymax = .data$high), na.rm = TRUE) +
+    ggplot2::geom_point(size = 2)
 }
 
 plot_confusion <- function(x) {
@@ -63,9 +67,22 @@ plot_confusion <- function(x) {
 
 plot_uncertainty <- function(x) {
   opinions <- ow_get(x, "opinions")
+  if (!is.null(opinions[["weight"]])) return(plot_unexplained(opinions))
   # A layer that a patient lacks has an uncertainty of exactly 1.
   measured <- opinions[which(opinions$uncertainty < 1), ]
   canvas(measured, aes(.data$uncertainty, top_down(.data$layer)), x = "uncertainty", y = NULL) +
     ggplot2::geom_boxplot() +
+    ggplot2::xlim(0, 1)
+}
+
+plot_unexplained <- function(opinions) {
+  layers <- stats::aggregate(cbind(uncertainty, weight) ~ layer, FUN = mean,
+    data = opinions[which(opinions$weight > 0), ]
+  )
+  canvas(layers, aes(.data$uncertainty, top_down(.data$layer), size = .data$weight),
+    x = "share of the variance left unexplained", y = NULL, size = "mean weight"
+  ) +
+    ggplot2::geom_point() +
+    ggplot2::scale_size_area() +
     ggplot2::xlim(0, 1)
 }

@@ -4,16 +4,22 @@
 #' |---|---|---|
 #' | `"presence"` | which patient has which layer | |
 #' | `"scores"` | each model's score with its interval, or a study's variants | `metric` |
-#' | `"roc"`, `"calibration"`, `"confusion"` | the held-out predictions | |
+#' | `"roc"`, `"confusion"` | held-out classes | |
+#' | `"predicted"` | held-out values against the true ones, with their intervals | `model` |
+#' | `"kaplan_meier"` | the survival of the held-out risk groups | `model`, `at_risk` |
+#' | `"calibration"` | held-out probabilities of classes or of survival, against what happened | |
+#' | `"added_value"` | clinical alone, omics alone and both, and the gain | `metric` |
 #' | `"uncertainty"` | TEMINET's uncertainty in each layer | |
 #' | `"biomarkers"` | the most important features | `n_features` |
 #' | `"panel"` | the score against the number of features | `metric` |
 #' | `"scale_free"` | WGCNA's fit against the power | `key`, `index` |
 #' | `"network"` | the fused patient network, or one layer's | `colour`, `layer` |
 #'
+#' `metric` is by default the AUC, R squared or the concordance, and `model` the first one.
+#'
 #' @param x A cohort or a result.
-#' @param type What to draw. By default `"roc"` for a fit, `"scores"` for an evaluation or a study,
-#'   and `"presence"` for a cohort.
+#' @param type What to draw. By default `"roc"`, `"predicted"` or `"kaplan_meier"` for a fit,
+#'   `"scores"` for an evaluation or a study, and `"presence"` for a cohort.
 #' @param ... The settings in the table.
 #' @return A ggplot.
 #' @examplesIf ow_available()
@@ -23,18 +29,40 @@ plot.omicweft_cohort <- function(x, type = NULL, ...) {
   plots <- list(
     presence = plot_presence, scores = plot_scores, roc = plot_roc, calibration = plot_calibration,
     confusion = plot_confusion, uncertainty = plot_uncertainty, biomarkers = plot_biomarkers,
-    panel = plot_panel, scale_free = plot_scale_free, network = plot_network
+    panel = plot_panel, scale_free = plot_scale_free, network = plot_network,
+    kaplan_meier = plot_kaplan_meier, predicted = plot_predicted, added_value = plot_added_value
   )
+  task <- x$result$task
   if (is.null(type)) {
-    type <- switch(class(x)[1], omicweft_cohort = "presence", omicweft_fit = "roc", "scores")
+    type <- switch(class(x)[1],
+      omicweft_cohort = "presence", omicweft_fit = task_plots[[task]][1], "scores"
+    )
   }
   draw <- plots[[one_of(type, names(plots), "type")]]
+  if (!is.null(task)) check_suits(type, task)
   known <- names(formals(draw))[-1]
   unknown <- setdiff(...names(), c(known, ""))
   if (length(unknown) && !"..." %in% known) {
     abort("The '", type, "' plot has no setting ", quoted(unknown), ": see ?plot.omicweft_cohort.")
   }
   draw(x, ...)
+}
+
+# The plots that suit only some tasks. The first is a fit's default.
+task_plots <- list(
+  classification = c("roc", "confusion", "calibration"),
+  regression = "predicted",
+  survival = c("kaplan_meier", "calibration")
+)
+
+check_suits <- function(type, task) {
+  suited <- names(Filter(function(types) type %in% types, task_plots))
+  if (length(suited) && !task %in% suited) {
+    abort(
+      "The '", type, "' plot is for ", paste(suited, collapse = " and "), ", but this result is ",
+      "for ", task, ": use '", task_plots[[task]][1], "'."
+    )
+  }
 }
 
 canvas <- function(table, mapping, ...) {

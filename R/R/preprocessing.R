@@ -6,6 +6,8 @@
 #'
 #' @inheritParams ow_ensemble
 #' @param ... Settings of `pp.transform` and its like; see [ow_help()].
+#'   `ow_select_features()` takes `time`, `event` and `task`. It accepts a fit's `times` and
+#'   `covariates` too, which have no part in the selection.
 #' @return The cohort, with the result in it.
 #' @examplesIf ow_available()
 #' scaled <- ow_simulate(n_patients = 20, n_features = 5) |> ow_scale()
@@ -36,5 +38,10 @@ ow_scale <- function(data, ...) {
 #' @rdname ow_transform
 #' @export
 ow_select_features <- function(data, target, ...) {
-  run_step(data, "select_features", settings(target = target, ...))
+  given <- with_target(data, target, list(...))
+  if (length(given[["covariates"]])) {
+    warn("Features are selected without regard to the covariates, as they are in the models.")
+  }
+  given[c("covariates", "times")] <- NULL
+  run_step(data, "select_features", settings_node(given))
 }

@@ -35,21 +35,32 @@ print.omicweft_cohort <- function(x, ...) {
 #' @export
 print.omicweft_result <- function(x, ...) {
   result <- x$result
-  title <- paste0("An omicweft ", result$kind, " ('", result$key, "') of ", result$target)
+  title <- paste0(
+    "An omicweft ", result$kind, " ('", result$key, "') of ", result$target, ": ", result$task
+  )
   writeLines(c(title, strwrap(c(result$design, "", result$verdict))))
-  headline <- result$scores[result$scores$metric %in% c("balanced_accuracy", "auc"), ]
+  headline <- result$scores[result$scores$metric %in% result$shown, ]
   if (!is.null(result$verdict)) writeLines("")
   print(headline, digits = 3, row.names = FALSE)
+  if (!is.null(result$added_value)) {
+    writeLines("")
+    print(one_metric(result$added_value, result$headline), digits = 3, row.names = FALSE)
+  }
   invisible(x)
 }
 
 #' @rdname summary.omicweft_cohort
 #' @export
 print.omicweft_model <- function(x, ...) {
-  classes <- if (is.factor(x$labels)) levels(x$labels) else x$labels
+  answer <- switch(x$task,
+    classification = quoted(if (is.factor(x$labels)) levels(x$labels) else x$labels),
+    regression = "regression",
+    survival = paste("survival, at the times", toString(x$times))
+  )
   writeLines(strwrap(exdent = 2, c(
-    paste0("An omicweft model (", x$name, ") of ", x$target, ": ", quoted(classes)),
-    paste("Features:", paste0(names(x$features), " (", lengths(x$features), ")", collapse = ", "))
+    paste0("An omicweft model (", x$name, ") of ", x$target, ": ", answer),
+    paste("Features:", paste0(names(x$features), " (", lengths(x$features), ")", collapse = ", ")),
+    if (length(x$covariates)) paste("Covariates:", toString(x$covariates))
   )))
   invisible(x)
 }

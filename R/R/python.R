@@ -4,6 +4,10 @@ abort <- function(..., class = "omicweft_input_error") {
   stop(errorCondition(paste0(...), class = c(class, "omicweft_error")))
 }
 
+warn <- function(text) {
+  warning(warningCondition(text, class = "omicweft_warning"))
+}
+
 # Python starts here, at first use.
 bridge <- function() {
   if (is.null(connection$bridge)) {
@@ -45,19 +49,25 @@ first_line <- function(text) {
 ask <- function(verb, ...) {
   arguments <- encode_dict(list(...))
   reply <- bridge()$call(verb, arguments, show_progress)
-  for (text in reply$warnings) {
-    warning(warningCondition(with_r_names(text), class = "omicweft_warning"))
-  }
+  for (text in reply$warnings) warn(with_r_names(text))
   if (!is.null(reply$refusal)) abort(with_r_names(reply$refusal))
   if (!is.null(reply$failure)) abort(reply$failure, class = "omicweft_python_error")
   decode(reply$value)
 }
 
-# "run omicweft.pp.snf" becomes "run ow_snf()". Quoted names are the user's, and stay.
+# "run omicweft.pp.snf" becomes "run ow_snf()", and the shell's options R's arguments. Quoted
+# names are the user's, and stay.
 with_r_names <- function(text) {
   quoted_name <- "(?<!\\w)'[^']*'(*SKIP)(*FAIL)|"
   step <- "(?<![\\w./])(?:omicweft\\.)?(?:pp|tl)\\.(?:(study)_\\w+|(\\w+))"
-  text <- gsub(paste0(quoted_name, step), "ow_\\1\\2()", text, perl = TRUE)
+  changes <- list(
+    c(step, "ow_\\1\\2()"),
+    c("--task (\\w+), or (\\w+)", "task = \"\\1\" or \"\\2\""),
+    c("--task (\\w+)", "task = \"\\1\""),
+    c("\\(--(time|event)\\)", "as `\\1`"),
+    c("--label-case \\w+, or ", "")
+  )
+  for (change in changes) text <- gsub(paste0(quoted_name, change[1]), change[2], text, perl = TRUE)
   sub("the omicweft.tl step", "the step that adds it", text, fixed = TRUE)
 }
 

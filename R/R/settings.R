@@ -29,12 +29,24 @@ print.omicweft_spec <- function(x, ...) {
 
 # Only what the user supplied, so that every default is Python's.
 settings <- function(...) {
-  given <- lapply(list(...), as_setting)
+  settings_node(list(...))
+}
+
+target_settings <- function(data, target, ...) {
+  settings_node(with_target(data, target, list(...)))
+}
+
+settings_node <- function(supplied) {
+  given <- lapply(supplied, as_setting)
   if (!is.null(given[["test"]])) {
-    given$test <- list(.omicweft = "cohort", source = source_of(list(...)[["test"]]))
+    given$test <- list(.omicweft = "cohort", source = source_of(supplied[["test"]]))
   }
-  for (name in intersect(c("target", "split", "group"), names(Filter(length, given)))) {
+  for (name in intersect(c("time", "split", "group"), names(Filter(length, given)))) {
     given[[name]] <- check_column(given[[name]], name)
+  }
+  # Names, as from quantile(), would make these a value for each layer.
+  for (name in intersect(c("event", "times", "covariates"), names(given))) {
+    given[[name]] <- if (length(given[[name]])) unname(given[[name]])
   }
   dict_node(given)
 }

@@ -39,7 +39,7 @@ matrix_node <- function(x) {
 }
 
 table_node <- function(x, rows) {
-  columns <- lapply(as.list(x), function(column) {
+  columns <- lapply(spread_surv(as.list(x)), function(column) {
     if (methods::is(column, "Rle")) S4Vectors::decode(column) else column
   })
   columns <- Filter(function(column) is.atomic(column) && is.null(dim(column)), columns)
@@ -100,11 +100,16 @@ numbers <- function(raw) {
   values
 }
 
-# Gives the columns that hold classes the type of the user's target.
-with_labels <- function(table, labels) {
-  if (is.null(labels)) return(table)
-  for (name in intersect(c("prediction", "truth", "class", "higher_in"), names(table))) {
-    table[[name]] <- as_labels(table[[name]], labels)
+# Gives the columns that hold classes the type of the user's target, and makes risk groups factors.
+# `about` is a result or a model.
+with_labels <- function(table, about) {
+  if (is.null(about$labels)) return(table)
+  columns <- c("higher_in", switch(about$task,
+    classification = c("prediction", "truth", "class"),
+    survival = c("prediction", "group")
+  ))
+  for (name in intersect(columns, names(table))) {
+    table[[name]] <- as_labels(table[[name]], about$labels)
   }
   table
 }

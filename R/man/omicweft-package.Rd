@@ -6,7 +6,7 @@
 \alias{omicweft-package}
 \title{omicweft: Predict a Patient's Outcome from Several Omics Layers}
 \description{
-Predicts a patient's class from several omics layers, with calibrated probabilities, prediction sets and nested cross-validation. Offers graph attention on co-expression networks, patient similarity networks, an ensemble, biomarker rankings with their stability, and small feature panels. Takes a MultiAssayExperiment, and returns data frames and plots. The methods run in the Python package of the same name.
+Predicts a patient's class, a measurement or survival from several omics layers and clinical covariates, with calibrated probabilities, prediction sets and intervals, and nested cross-validation. Offers graph attention on co-expression networks, patient similarity networks, an ensemble, biomarker rankings with their stability, and small feature panels. Takes a MultiAssayExperiment, and returns data frames and plots. The methods run in the Python package of the same name.
 }
 \details{
 Set up Python once with \code{\link[=ow_install]{ow_install()}}. Then start from \code{\link[=ow_ensemble]{ow_ensemble()}}, or from

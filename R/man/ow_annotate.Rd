@@ -17,7 +17,8 @@ ow_annotate(data, x, prefix = "ow_")
 \code{data}, with the new columns.
 }
 \description{
-Patients' results (predictions, probabilities, modules, centralities) go to the \code{colData}.
+Patients' results (predictions, probabilities, risks, intervals, modules, centralities) go to
+the \code{colData}.
 Features' results (importance, stability, the panel) go to the \code{rowData} of each layer that has
 one; for a plain matrix, see \code{\link[=ow_features]{ow_features()}}.
 }

@@ -27,7 +27,8 @@ path as \code{data}, the path of a table. By default, the \code{colData}.}
 \item{...}{For \code{ow_simulate()}, the settings of \code{datasets.simulate}; see \code{\link[=ow_help]{ow_help()}}.}
 }
 \value{
-An \code{omicweft_cohort}. That of \code{ow_simulate()} has its classes in the column \code{outcome}.
+An \code{omicweft_cohort}. That of \code{ow_simulate()} has its target in the column \code{outcome};
+with \code{task = "survival"}, the times are in \code{time}.
 }
 \description{
 Every function that takes \code{data} converts it like this by itself. Call \code{ow_cohort()} to add a

@@ -22,19 +22,20 @@ as column names, or one such layer;
 \item a cohort or a result.
 }}
 
-\item{target}{The name of the column with the classes. Patients with \code{NA} are left out of
-training, and predicted.}
+\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
-\item{...}{Settings of \code{tl.ensemble}, \code{tl.teminet} or \code{tl.psn}, such as \code{folds}, \code{repeats},
-\code{split}, \code{group}, \code{random_state}, \code{n_jobs} and \code{verbose}; and those of the model, such as
-\code{epochs}. See \code{\link[=ow_help]{ow_help()}}. The seed is \code{random_state}: \code{\link[=set.seed]{set.seed()}} has no effect.}
+\item{...}{Settings of \code{tl.ensemble}, \code{tl.teminet} or \code{tl.psn}, such as \code{time}, \code{event}, \code{task},
+\code{times}, \code{covariates}, \code{folds}, \code{repeats}, \code{split}, \code{group}, \code{random_state}, \code{n_jobs} and
+\code{verbose}; and those of the model, such as \code{epochs}. See \code{\link[=ow_help]{ow_help()}}. The seed is
+\code{random_state}: \code{\link[=set.seed]{set.seed()}} has no effect.}
 }
 \value{
 An \code{omicweft_fit}, with \code{\link[=print]{print()}}, \code{\link[=summary]{summary()}}, \code{\link[=predict]{predict()}} and \code{\link[=plot]{plot()}} methods. It
 holds the patients' data; to share only the model, see \code{\link[=ow_model]{ow_model()}}.
 }
 \description{
-\code{ow_teminet()} is graph attention on each layer's co-expression network. \code{ow_psn()} classifies
+\code{ow_teminet()} is graph attention on each layer's co-expression network. \code{ow_psn()} predicts
 patients by their place in patient similarity networks. \code{ow_ensemble()} pools TEMINET, ridge
 regression and boosted trees, and is the one to try first.
 }
@@ -42,6 +43,27 @@ regression and boosted trees, and is the one to try first.
 No labelled patient's prediction comes from a fit that trained on that patient. Filters,
 transforms and networks are learned again inside each fit, so give the data as measured.
 }
+\section{Outcomes and covariates}{
+\tabular{ll}{
+   \code{target} \tab predicts \cr
+   \code{"subtype"} or \code{"age"} \tab classes or numbers, as the values suggest or \code{task} says \cr
+   \code{"vital_status"}, with \code{time = "os_days"} \tab survival \cr
+   \code{subtype ~ age + stage} \tab the left side, with covariates beside the omics \cr
+   \code{Surv(os_days, vital_status) ~ age + stage} \tab survival with covariates; \code{~ 1} for none \cr
+   a right-censored \code{\link[survival:Surv]{survival::Surv()}} object, or a column that is one \tab survival \cr
+}
+
+
+A formula holds only names of columns, and is not evaluated. An event column that is not 0/1,
+logical, Y/N or alive/dead needs \code{event = "relapse"}, or \code{Surv(days, state == "relapse")}.
+A \code{Surv} object is matched to the patients by its \code{names()}. Without names it follows the rows
+of the \code{colData} or of \code{\link[=ow_samples]{ow_samples()}}, or the columns of layers that all have the same ones.
+
+\code{covariates} names one or several columns, as the right side does: numbers, factors, text or
+logicals, with \code{NA} where missing. The result then has the table and the plot \code{"added_value"}.
+\code{times} sets when survival probabilities are given.
+}
+
 \examples{
 \dontshow{if (ow_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 cohort <- ow_simulate(n_patients = 40, n_features = 10, effect = 1.5)

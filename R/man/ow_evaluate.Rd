@@ -19,8 +19,8 @@ as column names, or one such layer;
 \item a cohort or a result.
 }}
 
-\item{target}{The name of the column with the classes. Patients with \code{NA} are left out of
-training, and predicted.}
+\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
 \item{...}{Settings of \code{tl.evaluate}, or of \code{tl.study_layers} and its like; see \code{\link[=ow_help]{ow_help()}}.
 \code{models} takes names and \code{\link[=ow_estimator]{ow_estimator()}}s. \code{test} takes an external cohort, in any form that

@@ -23,6 +23,7 @@ ow_result(x, key)
 
 \item{what}{A table of Python's \code{omicweft.get}: \code{"metrics"}, \code{"predictions"}, \code{"held_out"},
 \code{"comparisons"}, \code{"by_class"}, \code{"confusion"}, \code{"roc_curve"}, \code{"calibration"}, \code{"opinions"},
+\code{"kaplan_meier"}, \code{"added_value"}, \code{"covariates"},
 \code{"biomarkers"}, \code{"layer_shares"}, \code{"explanation"}, \code{"panel"}, \code{"attention"}, \code{"study"},
 \code{"coexpression"}, \code{"patient_network"} and more.}
 

@@ -25,12 +25,13 @@ as column names, or one such layer;
 \item a cohort or a result.
 }}
 
-\item{target}{The name of the column with the classes. Patients with \code{NA} are left out of
-training, and predicted.}
+\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
 \item{model}{A name or an \code{\link[=ow_estimator]{ow_estimator()}}; \code{NULL} for the default model.}
 
-\item{...}{Settings of the model; see \code{\link[=ow_help]{ow_help()}}.}
+\item{...}{\code{time}, \code{event}, \code{task}, \code{times} and \code{covariates}, as for \code{\link[=ow_ensemble]{ow_ensemble()}}; and
+settings of the model, which \code{\link[=ow_help]{ow_help()}} shows.}
 
 \item{group}{The name of a column whose equal values stay together in the inner folds.}
 

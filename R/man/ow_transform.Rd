@@ -28,10 +28,12 @@ as column names, or one such layer;
 \item a cohort or a result.
 }}
 
-\item{...}{Settings of \code{pp.transform} and its like; see \code{\link[=ow_help]{ow_help()}}.}
+\item{...}{Settings of \code{pp.transform} and its like; see \code{\link[=ow_help]{ow_help()}}.
+\code{ow_select_features()} takes \code{time}, \code{event} and \code{task}. It accepts a fit's \code{times} and
+\code{covariates} too, which have no part in the selection.}
 
-\item{target}{The name of the column with the classes. Patients with \code{NA} are left out of
-training, and predicted.}
+\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 }
 \value{
 The cohort, with the result in it.

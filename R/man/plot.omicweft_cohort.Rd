@@ -9,8 +9,8 @@
 \arguments{
 \item{x}{A cohort or a result.}
 
-\item{type}{What to draw. By default \code{"roc"} for a fit, \code{"scores"} for an evaluation or a study,
-and \code{"presence"} for a cohort.}
+\item{type}{What to draw. By default \code{"roc"}, \code{"predicted"} or \code{"kaplan_meier"} for a fit,
+\code{"scores"} for an evaluation or a study, and \code{"presence"} for a cohort.}
 
 \item{...}{The settings in the table.}
 }
@@ -22,13 +22,20 @@ A ggplot.
    \code{type} \tab shows \tab settings \cr
    \code{"presence"} \tab which patient has which layer \tab  \cr
    \code{"scores"} \tab each model's score with its interval, or a study's variants \tab \code{metric} \cr
-   \code{"roc"}, \code{"calibration"}, \code{"confusion"} \tab the held-out predictions \tab  \cr
+   \code{"roc"}, \code{"confusion"} \tab held-out classes \tab  \cr
+   \code{"predicted"} \tab held-out values against the true ones, with their intervals \tab \code{model} \cr
+   \code{"kaplan_meier"} \tab the survival of the held-out risk groups \tab \code{model}, \code{at_risk} \cr
+   \code{"calibration"} \tab held-out probabilities of classes or of survival, against what happened \tab  \cr
+   \code{"added_value"} \tab clinical alone, omics alone and both, and the gain \tab \code{metric} \cr
    \code{"uncertainty"} \tab TEMINET's uncertainty in each layer \tab  \cr
    \code{"biomarkers"} \tab the most important features \tab \code{n_features} \cr
    \code{"panel"} \tab the score against the number of features \tab \code{metric} \cr
    \code{"scale_free"} \tab WGCNA's fit against the power \tab \code{key}, \code{index} \cr
    \code{"network"} \tab the fused patient network, or one layer's \tab \code{colour}, \code{layer} \cr
 }
+}
+\details{
+\code{metric} is by default the AUC, R squared or the concordance, and \code{model} the first one.
 }
 \examples{
 \dontshow{if (ow_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -3,24 +3,28 @@
 import functools
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
+import h5py
 import pandas as pd
 from mudata import MuData
 
 from .. import get, io
 from ..data.cohort import modalities
 from ..errors import check_choice
+from ..evaluation.metrics import YARDSTICKS
+from ..io._guards import quietly, reading
 from ..io._join import check_unique, join
 from ..io._matrix import Matrix
-from ..io._read import checked_layers, joined_with_sheet
+from ..io._read import _copy_annotations, checked_layers, joined_with_sheet
 from ..io._sheet import Sheet
+from ..io._stores import Cohort, _load
 from ..models import Model, load
 
 Source = dict[str, Any]
 """What R gives for a cohort: a ``path``, its ``layers``, or what `pack_cohort` made."""
-T = TypeVar("T")
 
 
 def open_cohort(source: Source, features: Mapping[str, Sequence[str]] | None = None) -> MuData:
@@ -29,17 +33,27 @@ def open_cohort(source: Source, features: Mapping[str, Sequence[str]] | None = N
         return io.read(**source, features=features)
     if "layers" in source:
         return _assemble(**source, features=features or {})
-    data = _from_bytes(source["h5mu"], "cohort.h5mu", io.read)
+    data = _unpack(source["h5mu"])
     # The file holds text with gaps as categoricals, whose spelling would go unchecked.
     for name in source["text"]:
         data.obs[name] = data.obs[name].astype(object)
     return data
 
 
-def view_cohort(source: Source) -> MuData:
+def _unpack(h5mu: bytes | bytearray) -> MuData:
+    """What `pack_cohort` wrote needs none of `io.read`'s checks, which start a second Python."""
+    with reading(Path("The cohort"), ".h5mu data"), quietly(), h5py.File(BytesIO(h5mu)) as file:
+        stored = _load(file, "The cohort")
+    assert isinstance(stored, Cohort)
+    data = join(stored.layers, stored.slots["obs"])
+    _copy_annotations(stored, data)
+    return data
+
+
+def view_cohort(source: Source, features: Mapping[str, Sequence[str]] | None = None) -> MuData:
     """A MuData only to read from. The last one is kept, as one result gives many tables."""
     if "h5mu" not in source:
-        return open_cohort(source)
+        return open_cohort(source, features)
     return _last_viewed(bytes(source["h5mu"]), tuple(source["text"]))
 
 
@@ -73,11 +87,11 @@ def _assemble(
     return joined_with_sheet(mods, sheet, None) if sheet else join(mods, pd.DataFrame())
 
 
-def pack_cohort(data: MuData) -> dict[str, Any]:
+def pack_cohort(data: MuData, h5mu: bytearray | None = None) -> dict[str, Any]:
     """The cohort with all its results, and enough about it for R to print without Python."""
     sizes = [(name, *mod.shape) for name, mod in modalities(data).items()]
     return {
-        "h5mu": _to_bytes(functools.partial(io.write_h5mu, data)),
+        "h5mu": h5mu or _to_bytes(functools.partial(io.write_h5mu, data)),
         "text": [name for name, dtype in data.obs.dtypes.items() if _is_text(dtype)],
         "patients": data.n_obs,
         "layers": pd.DataFrame(sizes, columns=["layer", "patients", "features"]),
@@ -94,14 +108,17 @@ def describe(data: MuData, key: str) -> dict[str, Any]:
         "key", key, [k for k, v in data.uns.items() if isinstance(v, Mapping) and "design" in v]
     )
     result = data.uns[key]
-    about = {"key": key, "target": result["target"], "design": result["design"]}
+    yardstick = YARDSTICKS[result["task"]]
+    about = {name: result.get(name) for name in ("task", "target", "time", "design")}
+    about |= {"key": key, "headline": yardstick.headline, "shown": list(yardstick.shown)}
     if "study" in result:
         return about | {"kind": "study", "scores": get.study(data, key)}
     about |= {
         "kind": "evaluation",
         "verdict": result["verdict"],
         "scores": get.metrics(data, key),
-        "labels": labels_of(data, result["target"], result["classes"]),
+        "added_value": get.added_value(data, key) if "added_value" in result else None,
+        "labels": labels_of(data, result["task"], result["target"], result["classes"]),
     }
     if "model" in result:
         model = pack_model(get.model(data, key)) | {"labels": about["labels"]}
@@ -109,22 +126,27 @@ def describe(data: MuData, key: str) -> dict[str, Any]:
     return about
 
 
-def labels_of(data: MuData, target: str, classes: Any) -> pd.Series:
+def labels_of(data: MuData, task: str, target: str, classes: Any) -> pd.Series:
     """The type for R to give predictions: the target's factor, with unused levels too."""
-    given = data.obs.get(target)
+    given = data.obs.get(target) if task == "classification" else None
     is_factor = given is not None and isinstance(given.dtype, pd.CategoricalDtype)
     return given.iloc[:0] if is_factor else pd.Series(classes)
 
 
 def open_model(model: bytearray) -> Model:
-    return _from_bytes(model, "model.omicweft", load)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "model.omicweft").write_bytes(model)
+        return load(path)
 
 
 def pack_model(model: Model) -> dict[str, Any]:
     return {
         "bytes": _to_bytes(model.save),
         "name": model.name,
+        "task": model.task_,
         "target": model.fit_.target,
+        "times": list(model.fit_.judge.horizons) or None,
+        "covariates": model.covariates_ or None,
         "labels": model.classes_,
         "features": {layer: own for layer, own in model.features_.items() if own},
     }
@@ -134,9 +156,3 @@ def _to_bytes(write: Callable[[Path], None]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder) / "file")
         return path.read_bytes()
-
-
-def _from_bytes(content: bytes | bytearray, name: str, read: Callable[[Path], T]) -> T:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder) / name).write_bytes(content)
-        return read(path)

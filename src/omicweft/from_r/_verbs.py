@@ -3,7 +3,7 @@
 import inspect
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -26,6 +26,7 @@ from ._objects import (
     view_cohort,
 )
 from ._settings import apply, built, defaults_of, estimator, public
+from ._surv import without_surv
 
 Settings = dict[str, Any]
 VERBS: dict[str, Callable[..., Any]] = {}
@@ -97,7 +98,7 @@ def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
     function, opened = public("step", name, pp, tl), open_cohort(data)
     if name in STORABLE:
         settings = built(settings, resolve(name).get_params())
-    apply(function, opened, settings=settings | {"copy": False})
+    apply(function, opened, settings=without_surv(opened, settings) | {"copy": False})
     if "target" not in settings or hasattr(pp, name):
         return pack_cohort(opened)
     key = (defaults_of(function) | settings)["key_added"]
@@ -107,7 +108,7 @@ def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
 @_verb
 def result(data: Source, key: str) -> dict[str, Any]:
     opened = view_cohort(data)
-    return pack_cohort(opened) | {"result": describe(opened, key)}
+    return pack_cohort(opened, data.get("h5mu")) | {"result": describe(opened, key)}
 
 
 @_verb
@@ -126,17 +127,28 @@ def table(data: Source, name: str, key: str | None, settings: Settings) -> pd.Da
 
 @_verb
 def samples(data: Source, layer: str | None) -> pd.DataFrame:
-    """``obs``, with the probabilities and the tables of ``obsm`` beside it."""
+    """``obs``, with the predictions and the tables of ``obsm`` beside it."""
     holder = _holder(view_cohort(data), layer)
     frames = [holder.obs]
     for key, values in holder.obsm.items():
-        model = key.removesuffix("_proba")
         if isinstance(values, pd.DataFrame):
             frames.append(values.add_prefix(f"{key}_"))
-        elif model != key and model in holder.uns:
-            names = [f"{model}_p_{label}" for label in holder.uns[model]["classes"]]
+        elif names := _headings(holder, key):
             frames.append(pd.DataFrame(values, holder.obs_names, names))
     return _with_names(pd.concat(frames, axis=1), "sample")
+
+
+def _headings(holder: MuData | AnnData, key: str) -> list[str]:
+    """For the columns of a matrix of predictions, as in `get.predictions`; none for another."""
+    model, _, kind = key.rpartition("_")
+    match kind, holder.uns.get(model):
+        case "proba", {"classes": classes}:
+            return [f"{model}_p_{label}" for label in classes]
+        case "survival", {"times": times}:
+            return [f"{model}_survival_{time:g}" for time in times]
+        case "interval", {"task": "regression"}:
+            return [f"{model}_low", f"{model}_high"]
+    return []
 
 
 @_verb
@@ -162,26 +174,36 @@ def matrix(data: Source, name: str, layer: str | None) -> pd.DataFrame:
 
 
 @_verb
-def train(
-    data: Source, target: str, group: str | None, model: Any, settings: Settings
-) -> dict[str, Any]:
-    unfitted, opened = estimator(model or DEFAULT_MODELS[0], settings), open_cohort(data)
+def train(data: Source, model: Any, settings: Settings) -> dict[str, Any]:
+    opened = open_cohort(data)
+    settings = without_surv(opened, settings)
+    target, group = settings.pop("target"), settings.pop("group", None)
+    keywords = inspect.getfullargspec(models.Model.fit).kwonlyargs
+    outcome = {name: settings.pop(name) for name in keywords if name in settings}
+    unfitted = estimator(model or DEFAULT_MODELS[0], settings)
     if not unfitted.storable:
         raise InputError("Comparators are for evaluation only: use ow_evaluate().")
-    fitted = unfitted.fit(opened, target, group)
-    return pack_model(fitted) | {"labels": labels_of(opened, target, fitted.classes_)}
+    fitted = unfitted.fit(opened, target, group, **outcome)
+    labels = labels_of(opened, fitted.task_, fitted.fit_.target, fitted.classes_)
+    return pack_model(fitted) | {"labels": labels}
 
 
 @_verb
-def predict(model: bytearray, data: Source) -> pd.DataFrame:
+def predict(model: bytearray, data: Source, times: Sequence[float] | None) -> pd.DataFrame:
     fitted = open_model(model)
-    return fitted.predict_table(open_cohort(data, fitted.features_))
+    opened = view_cohort(data, fitted.features_)
+    found = fitted.predict_table(opened)
+    if times in (None, []):
+        return found
+    survival = fitted.predict_survival(opened, times).rename(columns="survival_{:g}".format)
+    answers = found[["sample", "prediction", "risk"]].reset_index(drop=True)
+    return answers.join(survival.reset_index(drop=True)).assign(uncertainty=found["uncertainty"])
 
 
 @_verb
 def reasons(model: bytearray, data: Source, settings: Settings) -> pd.DataFrame:
     fitted = open_model(model)
-    return apply(get.reasons, open_cohort(data, fitted.features_), fitted, settings=settings)
+    return apply(get.reasons, view_cohort(data, fitted.features_), fitted, settings=settings)
 
 
 @_verb
