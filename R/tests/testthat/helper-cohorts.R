@@ -70,3 +70,24 @@ in_new_r <- function(code, ..., env = character()) {
   environment(code) <- globalenv()
   callr::r(code, list(...), env = c(callr::rcmd_safe_env(), env))
 }
+
+# The data that a plot's last layer draws.
+drawn <- function(...) {
+  picture <- plot(...)
+  ggplot2::layer_data(picture, length(picture$layers))
+}
+
+# A folder of tables with the exact values, for a Python that R has no part in.
+write_cohort <- function(folder, layers, sheet) {
+  dir.create(folder)
+  for (name in names(layers)) {
+    exact <- array(sprintf("%.17g", layers[[name]]), dim(layers[[name]]), dimnames(layers[[name]]))
+    utils::write.csv(exact, file.path(folder, paste0(name, ".csv")), quote = FALSE)
+  }
+  utils::write.csv(sheet, file.path(folder, "samples.csv"))
+}
+
+run_python <- function(script, ...) {
+  arguments <- shQuote(c(testthat::test_path(script), ...))
+  system2(reticulate::py_config()$python, arguments, env = own_libraries())
+}

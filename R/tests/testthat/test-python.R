@@ -34,18 +34,11 @@ test_that("R and Python give the same probabilities, and open each other's files
   folder <- withr::local_tempdir()
   own <- function(...) file.path(folder, ...)
   layers <- make_layers()
-  dir.create(own("cohort"))
-  for (name in names(layers)) {
-    exact <- array(sprintf("%.17g", layers[[name]]), dim(layers[[name]]), dimnames(layers[[name]]))
-    utils::write.csv(exact, own("cohort", paste0(name, ".csv")), quote = FALSE)
-  }
-  utils::write.csv(make_sheet(), own("cohort", "samples.csv"))
+  write_cohort(own("cohort"), layers, make_sheet())
   fit <- quick_fit(make_cohort(), random_state = 7)
   ow_save(fit, own("r.omicweft"))
 
-  # A Python of its own, which R has no part in.
-  arguments <- shQuote(c(test_path("same_fit.py"), folder))
-  expect_identical(system2(reticulate::py_config()$python, arguments, env = own_libraries()), 0L)
+  expect_identical(run_python("same_fit.py", folder), 0L)
   theirs <- function(name) unname(as.matrix(utils::read.csv(own(name), header = FALSE)))
 
   new <- predict(fit, layers, type = "prob")

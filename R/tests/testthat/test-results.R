@@ -1,11 +1,5 @@
 skip_without_python()
 
-# The data that a plot's last layer draws.
-drawn <- function(...) {
-  picture <- plot(...)
-  ggplot2::layer_data(picture, length(picture$layers))
-}
-
 test_that("a fit prints, summarises and plots its held-out results", {
   fit <- shared_fit()
   expect_output(print(fit), "fit \\('teminet'\\) of y")
