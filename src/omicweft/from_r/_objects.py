@@ -129,8 +129,9 @@ def describe(data: MuData, key: str) -> dict[str, Any]:
 def labels_of(data: MuData, task: str, target: str, classes: Any) -> pd.Series:
     """The type for R to give predictions: the target's factor, with unused levels too."""
     given = data.obs.get(target) if task == "classification" else None
-    is_factor = given is not None and isinstance(given.dtype, pd.CategoricalDtype)
-    return given.iloc[:0] if is_factor else pd.Series(classes)
+    if given is not None and isinstance(given.dtype, pd.CategoricalDtype):
+        return given.iloc[:0]
+    return pd.Series(classes)
 
 
 def open_model(model: bytearray) -> Model:
@@ -139,9 +140,9 @@ def open_model(model: bytearray) -> Model:
         return load(path)
 
 
-def pack_model(model: Model) -> dict[str, Any]:
+def pack_model(model: Model, file: bytes | None = None) -> dict[str, Any]:
     return {
-        "bytes": _to_bytes(model.save),
+        "bytes": file or _to_bytes(model.save),
         "name": model.name,
         "task": model.task_,
         "target": model.fit_.target,

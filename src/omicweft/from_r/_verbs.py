@@ -4,6 +4,7 @@ import inspect
 import re
 import textwrap
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from mudata import MuData
 from scipy import sparse
 
 from .. import datasets, get, io, models, pp, tl
+from ..atomic import replacing
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice
 from ..models._registry import DEFAULT_MODELS, STORABLE, resolve
@@ -213,17 +215,20 @@ def panel_model(data: Source, key: str) -> dict[str, Any]:
 
 @_verb
 def load_model(path: str) -> dict[str, Any]:
-    return pack_model(models.load(path))
+    return pack_model(models.load(path), Path(path).read_bytes())
 
 
 @_verb
 def save_model(model: bytearray, path: str) -> None:
-    open_model(model).save(path)
+    _write(model, path)
 
 
 @_verb
 def write_h5mu(data: Source, path: str) -> None:
-    io.write_h5mu(view_cohort(data), path)
+    if "h5mu" in data:
+        _write(data["h5mu"], path)
+    else:
+        io.write_h5mu(open_cohort(data), path)
 
 
 @_verb
@@ -236,6 +241,11 @@ def report(data: Source, path: str, settings: Settings) -> None:
     from ..report import write  # loads matplotlib
 
     apply(write, open_cohort(data), path, settings=settings)
+
+
+def _write(content: bytearray, path: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def _holder(data: MuData, layer: str | None) -> MuData | AnnData:
