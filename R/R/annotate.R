@@ -27,6 +27,14 @@ ow_annotate <- function(data, x, prefix = "ow_") {
     data[[name]] <- annotate_rows(data[[name]], ow_features(x, name), prefix)
   }
   holders <- if (mapped) list(data) else data[annotated]
+  results <- patient_results(x, holders)
+  if (mapped) return(annotate_columns(data, results, prefix))
+  data[annotated] <- lapply(holders, annotate_columns, results, prefix)
+  data
+}
+
+# What the steps added to the columns that `holders` came with.
+patient_results <- function(x, holders) {
   given <- unlist(lapply(holders, function(holder) {
     names(spread_surv(as.list(SummarizedExperiment::colData(holder))))
   }))
@@ -35,9 +43,7 @@ ow_annotate <- function(data, x, prefix = "ow_") {
   if (inherits(x, "omicweft_fit") && x$result$task != "regression") {
     results[[x$result$key]] <- as_labels(results[[x$result$key]], x$result$labels)
   }
-  if (mapped) return(annotate_columns(data, results, prefix))
-  data[annotated] <- lapply(holders, annotate_columns, results, prefix)
-  data
+  results
 }
 
 annotate_rows <- function(layer, results, prefix) {
