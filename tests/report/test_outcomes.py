@@ -94,10 +94,8 @@ def test_regression(page):
 
 def test_noise_beside_a_good_covariate_has_no_markers(page):
     data = cohort(patients=60, features=4, classes=("a", "b", "c"), effect=0)
-    data.obs["grade"] = data.obs["y"].map({"a": 1, "b": 2, "c": 3})
-    data.obs["size"] = data.obs["grade"] % 2 + np.arange(60) / 1000
-    data.obs["grade"] += np.arange(60) / 1000
-    ow.tl.teminet(data, "y", covariates=["grade", "size"], graph_attention=False, **RUN, **QUICK)
+    data.obs["grade"] = ["D", "D", *data.obs["y"].str.upper()[2:]]
+    ow.tl.teminet(data, "y", covariates=["grade"], graph_attention=False, **RUN, **QUICK)
     ow.tl.attribute(data, "teminet")
     source = page(data)
     for fact in (

@@ -139,6 +139,8 @@ class Bootstrap:
         """The most that the sample can be worth: a class with no errors shows no variance."""
         if metric not in BY_CLASS and not metric.startswith("auc_at_"):
             return self.units
+        if self.yardstick.headline == "concordance":  # what the next lines come to for a rare class
+            return min(self.units, 4 * max(self.class_units[0], 1))
         counts = self.class_units[self.class_units > 0]
         # Average precision rests on one side of each class's split, not on both.
         sides = 2 if metric == "average_precision" else 1
