@@ -159,4 +159,6 @@ if __name__ == "__main__":
             if "shell" in options.through:
                 in_shell(shape, options)
             if "r" in options.through:
-                subprocess.run(["Rscript", script, shape, options.steps], check=True)
+                subprocess.run(
+                    ["Rscript", script, shape, options.steps, str(options.jobs)], check=True
+                )
