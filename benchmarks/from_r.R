@@ -1,8 +1,8 @@
 # A fit from R against the same fit from Python.
 #   RETICULATE_PYTHON=.venv/bin/python Rscript benchmarks/from_r.R FOLDER TARGET [MODEL] [RUNS]
 # FOLDER has a table for each layer and samples.csv. If that has a `split` column, only the
-# training rows are used. Each run is a new process, timed from data in memory to the finished
-# cross-validated fit, so both sides pay for importing torch, and R for starting Python.
+# training rows are used. Each run is a new process, timed from data in memory to the fitted
+# model, so both sides pay for importing torch, and R for starting Python.
 arguments <- commandArgs(trailingOnly = TRUE)
 if (length(arguments) < 2) stop("usage: from_r.R FOLDER TARGET [MODEL] [RUNS]")
 arguments <- c(arguments, utils::tail(c("", "", "ensemble", "3"), 4 - length(arguments)))
@@ -19,11 +19,11 @@ layers <- sapply(cohort$layers$layer, simplify = FALSE, function(name) {
 file <- omicweft::ow_write_h5mu(omicweft::ow_cohort(layers, sheet), tempfile(fileext = ".h5mu"))
 
 in_r <- function(layers, sheet, target, model) {
-  fit <- getExportedValue("omicweft", paste0("ow_", model))
   seconds <- system.time({
-    scores <- summary(fit(omicweft::ow_cohort(layers, sheet), target, verbose = FALSE))
+    cohort <- omicweft::ow_cohort(layers, sheet)
+    fit <- omicweft::ow_train(cohort, target, model)
   })
-  c(seconds[["elapsed"]], scores$value[scores$metric == "log_loss"])
+  c(seconds[["elapsed"]], sum(stats::predict(fit, cohort, type = "prob")^2))
 }
 
 # R has loaded no Python library when its clock starts, so Python's clock includes its imports.
@@ -36,9 +36,10 @@ read = ow.read
 reading = time.perf_counter()
 data = read(file)
 start += time.perf_counter() - reading
-getattr(ow.tl, model)(data, target, backend='python', verbose=False)
+make = {name.lower(): getattr(ow.models, name) for name in ow.models.__all__}[model]
+fit = make(backend='python').fit(data, target)
 print(time.perf_counter() - start)
-print(ow.get.metrics(data, model).set_index('metric').loc['log_loss', 'value'])
+print((fit.predict_proba(data) ** 2).sum())
 "
 
 runs <- replicate(as.integer(arguments[4]), {
@@ -51,6 +52,6 @@ runs <- replicate(as.integer(arguments[4]), {
 stopifnot("R and Python disagree" = max(abs(runs[2, ] - runs[4, ])) < 1e-6)
 seconds <- apply(runs[c(1, 3), , drop = FALSE], 1, stats::median)
 cat(sprintf(
-  "%s, %d patients, median of %d: Python %.1f s, R %.1f s (%+.1f%%); the same log loss\n",
+  "%s, %d patients, median of %d: Python %.1f s, R %.1f s (%+.1f%%); the same probabilities\n",
   model, nrow(sheet), ncol(runs), seconds[1], seconds[2], 100 * (seconds[2] / seconds[1] - 1)
 ))

@@ -31,6 +31,7 @@ from ._summary import (
     prediction_summary,
     reasons_in_words,
     result_summary,
+    separator_summary,
     target_summary,
 )
 
@@ -133,12 +134,9 @@ def _carry_out(
     }
     _results.publish(out, job, writers)
     click.echo(result_summary(evaluation, evaluation.final_model))
-    if evaluation.omics_beat_chance:
-        click.echo(marker_summary(markers, data.uns[key].get("perfect_separators")))
-    else:
-        click.echo(
-            f"\nThe omics do not clearly beat chance in {key}, so its ranking is no finding."
-        )
+    click.echo(marker_summary(markers, evaluation.omics_beat_chance))
+    if (separators := data.uns[key].get("perfect_separators")) is not None:
+        click.echo(separator_summary(separators))
     for table in tables.values():
         click.echo(f"\nPermutation test\n{table.round(3).to_string(index=False)}")
     click.echo(f"\nWrote {', '.join(writers)} to {out}")

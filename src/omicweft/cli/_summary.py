@@ -96,7 +96,9 @@ def prediction_summary(table: pd.DataFrame, task: str) -> str:
     return ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())
 
 
-def marker_summary(markers: pd.DataFrame, separators: pd.DataFrame | None) -> str:
+def marker_summary(markers: pd.DataFrame, beat_chance: bool) -> str:
+    if not beat_chance:
+        return "\nThe omics do not clearly beat chance here, so their ranking is no finding."
     top = markers.head(_MARKERS)
     top = top[top["importance"] > 0]
     if top.empty:
@@ -109,13 +111,16 @@ def marker_summary(markers: pd.DataFrame, separators: pd.DataFrame | None) -> st
             f"high. An estimated {top['false_discoveries'].iloc[-1]:.1f} of these {len(top)} are "
             "false discoveries."
         )
-    if separators is not None:
-        notes.append(
-            f"The training classes are perfectly separated by {examples(separators['feature'])}: "
-            "check that the outcome has not leaked into the data."
-        )
     lines = ["\nTop markers", indented(shown.round({"importance": 4, "stability": 2}))]
     return "\n".join([*lines, "", textwrap.fill(" ".join(notes), 96)]).rstrip()
+
+
+def separator_summary(separators: pd.DataFrame) -> str:
+    return "\n" + textwrap.fill(
+        f"The training classes are perfectly separated by {examples(separators['feature'])}: "
+        "check that the outcome has not leaked into the data.",
+        96,
+    )
 
 
 def reasons_in_words(reasons: pd.DataFrame) -> pd.Series:

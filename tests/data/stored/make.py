@@ -34,9 +34,10 @@ models = {
     "psn-forest": ow.models.PSN(classifier="random_forest", fusion="network", **shared).fit(
         data, "y"
     ),
-    "psn-transductive": ow.models.PSN(classifier="logistic", transductive=True, **shared).fit(
-        data, "y"
-    ),
+    # It meets each patient twice, and with such ties rounding would decide one centrality.
+    "psn-transductive": ow.models.PSN(
+        features="modularity", classifier="logistic", transductive=True, **shared
+    ).fit(data, "y"),
 }
 for name, model in models.items():
     model.save(folder / f"{name}.omicweft")

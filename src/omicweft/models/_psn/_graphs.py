@@ -21,8 +21,6 @@ FEWEST_TO_CORRELATE = 10
 """A correlation across fewer features says little, and across two it is always ±1."""
 HEAVIEST = 100.0
 """The affinity among identical patients is unbounded, and would drown all other edges."""
-LIGHTEST = 1e-6
-"""An outlier's affinities are so small that rounding would choose its shortest paths."""
 
 
 @stored("psn.record")
@@ -88,8 +86,6 @@ class GraphSettings:
                 values, kernel=kernel, power=self.power, standardize=False, backend=self.backend
             )
             weights = np.minimum(network.weights, HEAVIEST, out=network.weights)
-            if kernel == "affinity":
-                np.maximum(weights, LIGHTEST, out=weights, where=weights > 0)
             references.append(network.reference)
             power = network.reference.power or 0.0
             record = Record(name, len(values), values.shape[1], kernel, power, network.backend)
