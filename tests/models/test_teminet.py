@@ -53,7 +53,7 @@ def test_the_threshold_grid_keeps_the_best_held_out_loss():
     )
     losses = []
     for own in singles:
-        evidence = own.model._evidence([own.fits[0].held_out])
+        evidence = own.model._evidence([own.fits[0].held_out], "classification")
         p = own.model.fit_.judge.calibration.apply(evidence)
         losses.append(-np.log(p[np.arange(48), training.outcome.codes]).mean())
     chosen = quick_teminet(threshold=grid, power=3).fit(data, "y")
