@@ -4,6 +4,7 @@ python benchmarks/attention.py DATA    (the folder that holds rosmap/)
 """
 
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from omicweft import threads
 from omicweft.graphs.wgcna import coexpression
 from omicweft.nn.graph import Graph
 from omicweft.nn.teminet import Architecture, Network
-from omicweft.nn.training import Schedule, tensor, train
+from omicweft.nn.training import Schedule, reproducible, tensor, train
 
 PUBLISHED = Architecture((4, 3), (8, 16), 0.7, (600, 256, 64, 32), 0.3, "trust")
 
@@ -39,7 +40,9 @@ def seconds_a_pass(layers, truth, graphs, use_pyg):
     steps = 1 if use_pyg else 20
     schedule = Schedule(steps, 32, 1e-3, 1e-5)
     call = partial(train, network, loss, len(truth), schedule, generator)
-    return seconds(call, repeats=1 if use_pyg and len(layers) > 1 else 5) / steps
+    # GATConv gets all threads through torch. A fit gives them to the kernel instead, as here.
+    with nullcontext() if use_pyg else reproducible():
+        return seconds(call, repeats=1 if use_pyg and len(layers) > 1 else 5) / steps
 
 
 def compare(name, arrays, labels, power, patients):

@@ -30,10 +30,15 @@ def growth():
 
 
 def cores():
+    show([*on_cores(300, 500), *on_cores(400, 2000)])
+
+
+def on_cores(patients, features):
     """The default `run`, held to one core and to two. Linux only."""
     rows, available = [], sorted(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:
-        ow.io.write_h5mu(ow.datasets.simulate(300, 500, random_state=7), f"{folder}/cohort.h5mu")
+        data = ow.datasets.simulate(patients, features, random_state=7)
+        ow.io.write_h5mu(data, f"{folder}/cohort.h5mu")
         for count in (1, 2):
             words = f"run cohort.h5mu --target outcome --backend python --out out{count}".split()
             run = partial(
@@ -45,7 +50,8 @@ def cores():
                 preexec_fn=partial(os.sched_setaffinity, 0, available[:count]),
             )
             rows.append({"cores": count, "seconds": seconds(run, 1, warm_up=False)})
-    show([row | {"speed-up": rows[0]["seconds"] / row["seconds"]} for row in rows])
+    case = {"patients": patients, "features a layer": features}
+    return [case | row | {"speed-up": rows[0]["seconds"] / row["seconds"]} for row in rows]
 
 
 def latency():

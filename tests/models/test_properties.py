@@ -12,7 +12,9 @@ from omicweft.models._registry import COMPARATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::omicweft.DataWarning")
 # MOFA is an extra, and takes seconds a fit. The clinical model reads no layer.
-EVERY = MODELS | {name: make for name, make in COMPARATORS.items() if name not in ("mofa", "clinical")}
+EVERY = MODELS | {
+    name: make for name, make in COMPARATORS.items() if name not in ("mofa", "clinical")
+}
 
 
 def fitted(name, data, *more):

@@ -1,5 +1,6 @@
 """One multi-head graph-attention level: on the kernel, or through PyG's ``GATConv``."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -96,7 +97,7 @@ def _array(tensor: Tensor) -> np.ndarray:
 
 
 def _zeros(*shape: int) -> np.ndarray:
-    return np.zeros((*shape, WIDTH), np.float32)
+    return kernel.aligned_zeros(math.prod(shape) * WIDTH).reshape(*shape, WIDTH)
 
 
 def _launch(direction: Callable[..., None], level: GraphAttention, *arguments: Any) -> None:
@@ -124,8 +125,8 @@ class _OnKernel(torch.autograd.Function):
         maps = np.concatenate([scoring @ weight, values], axis=1)
         parameters = maps, np.array([gain, bias, reduction])
         count = values.shape[1]
-        out = np.empty((blocks, nodes, len(bias), WIDTH), np.float32)
-        means = np.empty((blocks, heads, nodes, MEANS + count, WIDTH), np.float32)
+        out = _zeros(blocks, nodes, len(bias))
+        means = _zeros(blocks, heads, nodes, MEANS + count)
         state = x, out, _zeros(blocks, heads, nodes, VALUES + count), means
         reduced = np.empty((blocks, WIDTH, nodes), np.float32)
         _launch(kernel.forward, level, parameters, state, reduced)

@@ -20,6 +20,14 @@ GAIN, BIAS, REDUCTION = range(3)
 Array = np.ndarray
 
 
+@njit(cache=True)
+def aligned_zeros(size: int) -> Array:
+    """Starting on a cache line, so that no load of the lanes spans two."""
+    room = np.zeros(size + 16, np.float32)
+    start = 16 - np.int64(room.ctypes.data % 64) // 4
+    return room[start : start + size]
+
+
 @inlined
 def _add(array: Array, index: tuple[int, int], value: Lanes) -> None:
     store(array, index, load(array, index) + value)
@@ -129,7 +137,7 @@ def backward(
                 d_total[i, lane] = d_reduced[block, lane, i]
         for head in range(heads):
             table, means = tables[block, head], all_means[block, head]
-            d_means = np.zeros_like(means)
+            d_means = aligned_zeros(means.size).reshape(means.shape)
             for i in range(nodes):
                 d_sum = load(d_total, (i,))
                 for c in range(channels):
@@ -141,7 +149,7 @@ def backward(
                     _add(d_finish, (BIAS, own), d_y)
                     _add(d_finish, (REDUCTION, own), d_sum * y)
                     _add(d_means, (i, at), d_y * finish[GAIN, own])
-            d_table = np.zeros_like(table)
+            d_table = aligned_zeros(table.size).reshape(table.shape)
             attend_backward(indptr, indices, slope, table, means, d_means, d_table)
             _add_product(maps[head].T, d_table, QUERY, d_xs[block], 0)
             _add_outer(d_table, xs[block], d_maps[block, head])
