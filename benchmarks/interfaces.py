@@ -19,6 +19,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from _shapes import SHAPES
 from _timing import in_own_process, watched
+from joblib.externals.loky import get_reusable_executor
 
 import omicweft as ow
 
@@ -130,6 +131,7 @@ def in_python(shape, options):
             report(shape, "python", name, lambda code=code: exec(code, names))
             for number in plt.get_fignums():
                 plt.close(number)
+    get_reusable_executor().shutdown()  # this process could not end before its idle workers
 
 
 def in_shell(shape, options):

@@ -26,7 +26,7 @@ fault, or \code{omicweft_setup_error} if Python is. Warnings have the class \cod
 }
 
 \author{
-\strong{Maintainer}: The omicweft developers \email{maintainers@users.noreply.omicweft.example}
+\strong{Maintainer}: The omicweft developers \email{maintainers@omicweft.example}
 
 }
 \keyword{internal}
