@@ -131,7 +131,7 @@ def _checked(cls: type, values: dict[str, Any]) -> Any:
 def write(form: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
     """Write a stored form atomically, as a NumPy archive."""
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, **form)
+        np.savez(file, **form)  # weights hardly compress, and trying takes twenty times as long
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:

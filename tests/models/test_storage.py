@@ -80,7 +80,7 @@ def test_an_interrupted_save_leaves_the_earlier_file(fitted, tmp_path, monkeypat
 
     path = tmp_path / "model"
     path.write_text("earlier")
-    monkeypatch.setattr(np, "savez_compressed", interrupt)
+    monkeypatch.setattr(np, "savez", interrupt)
     with pytest.raises(KeyboardInterrupt):
         fitted.save(path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("model", "earlier")]
