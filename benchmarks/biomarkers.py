@@ -17,12 +17,12 @@ import pandas as pd
 from _timing import seconds, show
 
 import omicweft as ow
-from omicweft.data.study import Study
 from omicweft.explain import ranking, stability
 from omicweft.explain.attribution import attribute, attribute_held_out
-from omicweft.explain.fitted import Fitted, with_members
+from omicweft.explain.fitted import HeldOutModel, with_members
 from omicweft.models._registry import DEFAULT_MODELS, resolve
 from omicweft.models._trained import train_all
+from omicweft.tasks.study import Study
 
 PUBLISHED_MARKERS = {
     "mrna": [f"ENSG00000{n}" for n in ("105419", "168743", "155980", "182851", "020577", "117266")],
@@ -35,7 +35,7 @@ def fit(names, training, jobs, seed=0):
     """Each model, fitted once. Those that share a method train it once."""
     models = [resolve(name, backend="python", random_state=seed) for name in names]
     [trained] = train_all([(training, models)], jobs, False)
-    return dict(zip(names, map(Fitted.of, trained), strict=True))
+    return dict(zip(names, map(HeldOutModel.of, trained), strict=True))
 
 
 def ranked(fitted):

@@ -19,8 +19,8 @@ import omicweft as ow
 from omicweft.evaluation.design import Design, Split
 from omicweft.evaluation.evaluate import Evaluation, fitted_splits, in_scored_order, positive_class
 from omicweft.evaluation.masking import score_masked
-from omicweft.models._predictions import Predictions
 from omicweft.models._registry import COMPARATORS, resolve_all
+from omicweft.tasks.predictions import Predictions
 
 TARGETS = {
     "rosmap": "diagnosis",
@@ -60,7 +60,9 @@ def train(design, names, seed, jobs):
         for split, trained in fitted_splits(design, list(models.values()), jobs, progress=True)
     ]
     for name in models:
-        folds = [own[name].assess(own[name].admit(design.cohort).take(s.test)) for s, own in fitted]
+        folds = [
+            own[name].assess(own[name].prepare(design.cohort).take(s.test)) for s, own in fitted
+        ]
         alone = [(split, {name: own[name]}) for split, own in fitted]
         masking = score_masked(design, alone, MASKED) if seed == 0 else None
         yield name, (in_scored_order(design, [folds])[0], masking)

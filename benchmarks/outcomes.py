@@ -16,12 +16,12 @@ from cohorts import design_of
 from sklearn.base import clone
 
 import omicweft as ow
-from omicweft.data.study import Study
-from omicweft.data.target import Target
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
-from omicweft.evaluation.metrics import YARDSTICKS, point_metrics
+from omicweft.evaluation.metrics import KEY_METRICS, point_metrics
 from omicweft.models._registry import resolve_all
+from omicweft.tasks.study import Study
+from omicweft.tasks.target import Target
 
 CASES = {
     "neuroblastoma": Target(
@@ -60,7 +60,7 @@ def score(case, options):
         rows += [result.metrics]
         if seed == 0:
             print(f"\n## {case}: {design}\n{result.verdict}")
-    wanted = [*YARDSTICKS[design.training.outcome.task].shown, "coverage"]
+    wanted = [*KEY_METRICS[design.training.outcome.task].shown, "coverage"]
     table = pd.concat(rows).groupby(["model", "metric"], sort=False).mean()
     shown = table["value"].unstack().reindex(list(models)).filter(wanted)
     print(shown.join(table.xs(wanted[0], level="metric")[["low", "high"]]).round(3), flush=True)
@@ -92,7 +92,7 @@ def intervals(options, cohorts=100, patients=150, fresh=2000):
         result = evaluate(design, {"ridge": ow.models.Comparator()}, final=True)
         new = Study.of(data[patients:], target)
         true = point_metrics([result.final_model.assess(new.cohort)], new.outcome, None)
-        table = result.metrics.set_index("metric").loc[list(YARDSTICKS[task].shown)]
+        table = result.metrics.set_index("metric").loc[list(KEY_METRICS[task].shown)]
         held.append(pd.Series(true)[table.index].between(table["low"], table["high"]))
     print(pd.concat(held).groupby(level=0, sort=False).mean().to_string())
 

@@ -14,13 +14,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from omicweft.data.cohort import Cohort, Layer
-from omicweft.data.outcome import Labels
-from omicweft.data.study import Study
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
 from omicweft.evaluation.metrics import measure
 from omicweft.models import Comparator, Preprocessing
 from omicweft.models._trained import train_all
+from omicweft.tasks import Labels
+from omicweft.tasks.study import Study
 
 PATIENTS, TESTED, FRESH = 150, 60, 10_000
 FEATURES, GROUP_SIZE, WITHIN_GROUP, RARE_SHARE = 5, 3, 0.7, 0.35

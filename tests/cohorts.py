@@ -8,7 +8,7 @@ from anndata import AnnData
 from mudata import MuData
 
 import omicweft as ow
-from omicweft.data.outcome import Labels
+from omicweft.tasks import Labels
 
 QUICK = {"epochs": 3, "hidden": (8,), "learning_rate": 0.01, "inner_folds": 3, "backend": "python"}
 

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import omicweft as ow
 from omicweft.cli import main
-from omicweft.models._teminet import TeminetLearner
+from omicweft.learners.teminet import TeminetLearner
 
 SETTINGS = ["epochs=3", "hidden=[8]", "inner_folds=2", "learning_rate=0.01"]
 QUICK = ["--model", "teminet", "--backend", "python", "--jobs", "1"]

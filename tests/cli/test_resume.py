@@ -75,7 +75,7 @@ def interrupted(data, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_crossfit, "CrossFit", interrupt)
+        patch.setattr(_crossfit, "InnerCV", interrupt)
         assert run(data, tmp_path / "out").exit_code == 1
     return tmp_path / "out"
 

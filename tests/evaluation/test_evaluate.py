@@ -7,9 +7,9 @@ from sklearn import metrics as sk
 from sklearn.naive_bayes import GaussianNB
 
 import omicweft as ow
-from omicweft.data.study import Study
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.permutation import shuffled
+from omicweft.tasks.study import Study
 
 RIDGE = ow.models.Comparator(inner_folds=2)
 SPLIT = ["train"] * 30 + ["test"] * 18

@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from omicweft.data.cohort import Cohort
-from omicweft.data.outcome import Labels
-from omicweft.data.study import Study
 from omicweft.evaluation.design import Design, Split
 from omicweft.evaluation.evaluate import Evaluation
-from omicweft.models._predictions import Predictions
+from omicweft.tasks import Labels
+from omicweft.tasks.predictions import Predictions
+from omicweft.tasks.study import Study
 
 
 def evaluation(truth, logits, groups=None, comparators=()):

@@ -5,7 +5,7 @@ from cohorts import labels
 from sklearn import metrics as sk
 
 from omicweft.evaluation.metrics import measure, point_metrics
-from omicweft.models._predictions import Predictions
+from omicweft.tasks.predictions import Predictions
 
 PATIENTS = 40
 

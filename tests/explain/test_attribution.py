@@ -40,7 +40,7 @@ def log_odds(model, data):
 
 def explained(model, data, **options):
     """Patients × features (as sorted by name, layer after layer) × classes."""
-    found = attribute(model, model.admit(Cohort.of(data)), **options)
+    found = attribute(model, model.prepare(Cohort.of(data)), **options)
     return np.concatenate(list(found.values.values()), axis=1)
 
 
@@ -80,7 +80,7 @@ def test_ablation_is_the_change_in_the_models_own_output(name):
 def test_integrated_gradients_sum_to_the_change_in_output(name, classes):
     _, data = with_gaps(classes)
     model = MODELS[name]().fit(data[:39], "y")
-    admitted = model.admit(Cohort.of(data))
+    admitted = model.prepare(Cohort.of(data))
     blank = {n: replace(own, matrix=own.matrix * np.nan) for n, own in admitted.layers.items()}
     logs = np.log(model.assess(admitted)["proba"])
     logs -= np.log(model.assess(replace(admitted, layers=blank))["proba"])

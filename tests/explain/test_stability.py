@@ -4,9 +4,9 @@ import pytest
 from cohorts import QUICK, cohort
 
 import omicweft as ow
-from omicweft.data.study import Study
 from omicweft.explain.stability import Halves, default_top, refit_halves
-from omicweft.models._teminet import TeminetLearner
+from omicweft.learners.teminet import TeminetLearner
+from omicweft.tasks.study import Study
 
 
 def ridge_halves(seed, **options):

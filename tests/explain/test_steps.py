@@ -47,7 +47,7 @@ def test_the_tables_name_the_markers_and_their_classes(three):
 
 def test_test_patients_are_explained_by_the_whole_model_and_give_the_importance(three):
     model, test = ow.get.model(three), three[[f"P{i:03}" for i in range(48, 60)]]
-    found = attribute(model, model.admit(Cohort.of(test)))
+    found = attribute(model, model.prepare(Cohort.of(test)))
     expected = pd.Series(np.abs(found.values["rna"]).mean(axis=(0, 2)), found.features["rna"])
     importance = three["rna"].var["ensemble_importance"]
     np.testing.assert_allclose(importance[expected.index], expected, rtol=1e-4)

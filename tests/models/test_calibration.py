@@ -4,9 +4,9 @@ from cohorts import cohort, frames, mudata
 from scipy.special import softmax
 
 import omicweft as ow
-from omicweft.data.outcome import Labels
-from omicweft.models._calibration import Calibration
-from omicweft.models._conformal import Conformal
+from omicweft.tasks import Labels
+from omicweft.tasks.conformal import Conformal
+from omicweft.tasks.stacking import Stacking
 
 
 def labels(codes):
@@ -21,7 +21,7 @@ def test_overconfident_and_biased_scores_give_the_true_probabilities():
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(20_000, 3)) + np.array([1, 0, -1])
     scores = [(7 * logits + np.array([0, 5, 0]))[:, None]]
-    found = Calibration.fit(scores, draw(logits, rng)).apply(scores)
+    found = Stacking.fit(scores, draw(logits, rng)).apply(scores)
     assert np.abs(found - softmax(logits, axis=1)).max() < 0.03
 
 
@@ -31,13 +31,13 @@ def test_an_absent_layer_costs_confidence_only_if_it_said_something_new(copies, 
     outcome = labels(np.arange(20_000) % 2)
     noise = rng.normal(size=(20_000, 1 if copies else 2, 2)) * np.ones((2, 1))
     scores = np.eye(2)[outcome.codes][:, None] + noise
-    assert Calibration.fit([scores], outcome).redundancy == pytest.approx(redundancy, abs=0.06)
+    assert Stacking.fit([scores], outcome).redundancy == pytest.approx(redundancy, abs=0.06)
 
 
 def test_perfect_scores_of_a_small_cohort_do_not_claim_certainty():
     outcome = labels(np.arange(20) % 2)
     scores = [50 * np.eye(2)[outcome.codes][:, None]]
-    assert 0.9 < Calibration.fit(scores, outcome).apply(scores).max() < 0.99
+    assert 0.9 < Stacking.fit(scores, outcome).apply(scores).max() < 0.99
 
 
 def test_the_conformal_floor_is_the_corrected_quantile():

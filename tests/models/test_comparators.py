@@ -19,10 +19,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import omicweft as ow
-from omicweft.data.study import Study
+from omicweft.learners.logistic import LASSO_SOLVER
 from omicweft.models._comparators import METHODS, VOTE_FLOOR, Estimator
-from omicweft.models._logistic import LASSO_SOLVER
 from omicweft.models._registry import COMPARATORS, resolve
+from omicweft.tasks.study import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SEED, PATIENTS, FEATURES = 3, 49, 60

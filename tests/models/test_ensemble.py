@@ -5,10 +5,10 @@ from cohorts import cohort, frames, labels, mudata, quick_ensemble, quick_temine
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from omicweft.data.study import Study
-from omicweft.models._boosting import Boosting
-from omicweft.models._ridge import Ridge
+from omicweft.learners.boosting import Boosting
+from omicweft.learners.ridge import Ridge
 from omicweft.models._trained import train_all
+from omicweft.tasks.study import Study
 
 
 def table(patients, features, classes):

@@ -6,8 +6,8 @@ import pytest
 from cohorts import cohort
 
 import omicweft as ow
-from omicweft.data.preprocessing import Inputs
 from omicweft.models._mofa import Projection, run_mofa
+from omicweft.preprocessing.settings import Inputs
 
 
 def test_projecting_training_patients_gives_mofas_own_factors():

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import omicweft as ow
 from omicweft.cli import main
 from omicweft.data.cohort import Cohort
-from omicweft.data.study import Study
 from omicweft.graphs.centrality import COLUMNS
+from omicweft.tasks.study import Study
 
 QUICK = {"backend": "python", "inner_folds": 2, "epochs": 15}
 SPLIT = pd.Series(["train"] * 32 + ["test"] * 16, frames()[1].index, name="split")

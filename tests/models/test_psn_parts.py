@@ -12,15 +12,15 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 import omicweft as ow
-from omicweft.data.outcome import Labels
-from omicweft.data.preprocessing import Inputs
-from omicweft.data.study import Study
 from omicweft.graphs.centrality import COLUMNS, centralities
-from omicweft.models._psn._classical import ESTIMATORS, SMOOTHING, Classical, as_arrays
-from omicweft.models._psn._filter import RankSum
-from omicweft.models._psn._lanes import Candidate, Lanes, Perceptron
-from omicweft.models._psn._network import Tuning, relevance
+from omicweft.learners.psn.classical import ESTIMATORS, SMOOTHING, Classical, as_arrays
+from omicweft.learners.psn.lanes import Candidate, Lanes, Perceptron
+from omicweft.learners.psn.network import Tuning, relevance
+from omicweft.learners.psn.selection import RankSum
 from omicweft.nn.training import Schedule, tensor, train
+from omicweft.preprocessing.settings import Inputs
+from omicweft.tasks import Labels
+from omicweft.tasks.study import Study
 
 
 def table(classes=2, patients=90, features=8, effect=2.5):

@@ -6,7 +6,7 @@ from cohorts import MODELS, cohort, quick_ensemble, quick_teminet
 
 import omicweft as ow
 from omicweft import storage
-from omicweft.models._boosting import Boosting
+from omicweft.learners.boosting import Boosting
 
 
 @pytest.fixture(scope="module")

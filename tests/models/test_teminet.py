@@ -6,8 +6,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import omicweft as ow
-from omicweft.data.study import Study
 from omicweft.models._trained import train_all
+from omicweft.tasks.study import Study
 
 
 def graphs(model):

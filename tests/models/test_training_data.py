@@ -9,7 +9,7 @@ from cohorts import MODELS, cohort, frames, mudata, proba, quick_teminet
 from scipy import sparse
 
 import omicweft as ow
-from omicweft.data.study import Study
+from omicweft.tasks.study import Study
 
 
 @pytest.fixture(params=MODELS)

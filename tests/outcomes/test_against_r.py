@@ -11,12 +11,12 @@ from anndata import AnnData
 from pytest import approx  # noqa: PT013
 
 import omicweft as ow
-from omicweft.data.outcome import Times
 from omicweft.evaluation.metrics import measure
-from omicweft.models._judges import TimeJudge
-from omicweft.models._predictions import Predictions
-from omicweft.models._ridge import penalised
+from omicweft.learners.ridge import penalised
 from omicweft.nn.training import error_of
+from omicweft.tasks import Times
+from omicweft.tasks.calibrators import SurvivalCalibrator
+from omicweft.tasks.predictions import Predictions
 
 FOLDER = Path(__file__).parents[1] / "data" / "survival"
 PATIENTS = pd.read_csv(FOLDER / "patients.csv")
@@ -73,7 +73,7 @@ def test_metrics():
 
 def test_survival_probabilities_follow_breslows_baseline():
     base = SimpleNamespace(calibration=None, explained=0, score=lambda _: RISK)
-    found = TimeJudge.fit(base, [], TIMES).survival(np.array([0, 1]), [6])[:, 0]
+    found = SurvivalCalibrator.fit(base, [], TIMES).survival(np.array([0, 1]), [6])[:, 0]
     assert found == approx([R["baseline"], R["baseline"] ** np.e], abs=1e-9)
 
 

@@ -8,7 +8,7 @@ import pytest
 from cohorts import MODELS, quick_teminet
 
 import omicweft as ow
-from omicweft.models._tabular import TabularLearner
+from omicweft.learners.tabular import TabularLearner
 
 BOTH = ["age", "stage"]
 

@@ -14,12 +14,12 @@ from sklearn import metrics as sk
 from sklearn.model_selection import GridSearchCV
 
 import omicweft as ow
-from omicweft.data.outcome import Numbers, Times
 from omicweft.evaluation.metrics import measure
-from omicweft.models._boosting import Boosting
+from omicweft.learners.boosting import Boosting
+from omicweft.learners.ridge import Ridge, penalised
 from omicweft.models._comparators import BY_TASK
-from omicweft.models._predictions import Predictions
-from omicweft.models._ridge import Ridge, penalised
+from omicweft.tasks import Numbers, Times
+from omicweft.tasks.predictions import Predictions
 
 TASKS = {"regression": {}, "survival": {"time": "time"}}
 GOOD = {"regression": 0.4, "survival": 0.63}

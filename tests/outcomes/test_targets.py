@@ -6,8 +6,8 @@ import pytest
 from cohorts import cohort
 
 import omicweft as ow
-from omicweft.data.study import Study
-from omicweft.data.target import Target
+from omicweft.tasks.study import Study
+from omicweft.tasks.target import Target
 
 DIED = np.arange(48) % 3 == 0
 TIME = np.arange(48.0)

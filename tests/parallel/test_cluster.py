@@ -15,7 +15,7 @@ from joblib import delayed
 import omicweft as ow
 from omicweft import parallel
 from omicweft.cli import main
-from omicweft.data.study import Study
+from omicweft.tasks.study import Study
 
 dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")

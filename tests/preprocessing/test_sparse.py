@@ -7,8 +7,8 @@ from anndata import AnnData
 from scipy import sparse
 
 from omicweft.data import cohort
-from omicweft.data.outcome import Labels, Numbers, Times
-from omicweft.data.preprocessing import Preprocessing
+from omicweft.preprocessing.settings import Preprocessing
+from omicweft.tasks import Labels, Numbers, Times
 
 RNG = np.random.default_rng(0)
 COUNTS = RNG.poisson(RNG.lognormal(0, 2.5, 120), (60, 120)).astype(float)

@@ -9,8 +9,8 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import omicweft as ow
 from omicweft.data import cohort as cohort_module
-from omicweft.data.selection import diverse_count
-from omicweft.data.steps import Scaler
+from omicweft.preprocessing.scaling import Scaler
+from omicweft.preprocessing.selection import diverse_count
 
 RNG = np.random.default_rng(0)
 SHARES = RNG.dirichlet(np.full(30, 0.3), 20)

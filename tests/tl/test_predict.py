@@ -8,8 +8,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import omicweft as ow
-from omicweft.data.preprocessing import Preprocessing
-from omicweft.models._teminet import TeminetLearner, TeminetMember
+from omicweft.learners.teminet import TeminetLearner, TeminetMember
+from omicweft.preprocessing.settings import Preprocessing
 
 OPTIONS = {**QUICK, "verbose": False}
 

@@ -13,11 +13,11 @@ from mudata import MuData
 
 from .. import io, parallel
 from ..data.columns import column, settle_case
-from ..data.target import Target
 from ..errors import InputError, examples
 from ..models import Model, Preprocessing
 from ..models._registry import resolve_all
 from ..parallel._shared import mapped
+from ..tasks.target import Target
 from ._reading import pairs, reading_options
 
 MOST_DEFAULT_JOBS = 8
@@ -86,5 +86,5 @@ def check_output(output: Path, options: Mapping[str, Any]) -> None:
 def _value(text: str) -> Any:
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text

@@ -9,12 +9,12 @@ from mudata import MuData
 
 from ..data.cohort import Cohort
 from ..data.columns import column
-from ..data.outcome import Labels
-from ..data.outcome._times import CODINGS
-from ..data.preprocessing import Preprocessing
-from ..data.target import inferred_task
 from ..errors import InputError
 from ..io._read import Origin, read_with_origins
+from ..preprocessing.settings import Preprocessing
+from ..tasks import Labels
+from ..tasks.survival import CODINGS
+from ..tasks.target import inferred_task
 from ._reading import reading_options
 from ._text import headcount, indented
 
@@ -80,8 +80,8 @@ def _judged(values: pd.Series) -> tuple[str, str]:
     except InputError:
         return "", f"{distinct} different values"
     if _is_split(values):
-        return "", f"{labels.tally()}, for --split"
-    return "event or classes" if _is_event(values) else "classes", labels.tally()
+        return "", f"{labels.summary()}, for --split"
+    return "event or classes" if _is_event(values) else "classes", labels.summary()
 
 
 def _is_measurement(values: pd.Series) -> bool:

@@ -12,7 +12,6 @@ from mudata import MuData
 from .. import datasets, get, io, parallel, report
 from ..atomic import check_writable
 from ..data.columns import column, split_roles
-from ..data.study import Study
 from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.evaluate import evaluate, with_baselines
@@ -20,6 +19,7 @@ from ..evaluation.permutation import permutation_test
 from ..explain.stability import PAIRS
 from ..models import Model, load
 from ..models._registry import DEFAULT_MODELS, STORABLE, resolve_all
+from ..tasks.study import Study
 from ..tl._attribute import record_attribution
 from ..tl._fitted import fitted_of
 from ..tl._record import check_key, record_evaluation, record_model, settings_of

@@ -4,14 +4,14 @@ import textwrap
 
 import pandas as pd
 
-from ..data.covariates import Covariate
-from ..data.preprocessing import Preprocessing
-from ..data.study import Study
 from ..errors import examples
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.metrics import title
 from ..models import Model
+from ..preprocessing.settings import Preprocessing
+from ..tasks.covariates import Covariate
+from ..tasks.study import Study
 from ._text import headcount, indented
 
 _MARKERS = 10
@@ -19,7 +19,7 @@ _MARKERS = 10
 
 def target_summary(training: Study) -> str:
     outcome, covariates = training.outcome, training.cohort.covariates
-    lines = [f"Target {outcome.name} ({outcome.task}): {outcome.tally()}"]
+    lines = [f"Target {outcome.name} ({outcome.task}): {outcome.summary()}"]
     if covariates is not None:
         each = (Covariate.fit(values) for _, values in covariates.items())
         kinds = (
@@ -47,7 +47,7 @@ def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:
 def result_summary(evaluation: Evaluation, model: Model) -> str:
     metrics = evaluation.metrics.set_index(["model", "metric"])
     cells = metrics.apply(lambda row: _with_interval(*row), axis=1)
-    shown = evaluation.bootstrap.yardstick.shown
+    shown = evaluation.bootstrap.key_metrics.shown
     table = pd.DataFrame(
         {"model": name, **{title(metric): cells[name, metric] for metric in shown}}
         for name in evaluation.held_out

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-Block: TypeAlias = Any
+type Block = Any
 """Patients × features: an array, or a CSC array."""
 
 
@@ -53,7 +53,7 @@ def products(block: Block, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ColumnStats:
     """For each column, what the filters and the choice of a transform go by."""
 
     missing: np.ndarray

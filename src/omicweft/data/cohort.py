@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ..errors import InputError, examples, warn
 from ..limits import check_shape
-from .blocks import Block, Tally, dense, entries, entrywise
+from .blocks import Block, ColumnStats, dense, entries, entrywise
 
 BLOCK_VALUES = 2_000_000
 _CACHED_BLOCKS = 8
@@ -57,7 +57,7 @@ def check_layer_names(setting: str, value: object, layers: Iterable[str]) -> Non
         )
 
 
-def for_layer(value: T | Mapping[str, T], layer: str, default: T) -> T:
+def for_layer[T](value: T | Mapping[str, T], layer: str, default: T) -> T:
     """A setting's value for one layer: a mapping binds by name, anything else holds for all."""
     return value.get(layer, default) if isinstance(value, Mapping) else value
 
@@ -132,8 +132,8 @@ class Layer:
         return self._found[question]
 
     @property
-    def tally(self) -> Tally:
-        return self.once("tally", lambda: Tally.joined(self.scan()))
+    def stats(self) -> ColumnStats:
+        return self.once("tally", lambda: ColumnStats.joined(self.scan()))
 
     def without(self, patients: np.ndarray) -> Self:
         """The layer, as if the patients in this mask lacked it."""

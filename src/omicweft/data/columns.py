@@ -1,6 +1,6 @@
 """Columns of the sample sheet: the target, groups and a given split."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from mudata import MuData
 from ..errors import InputError, examples
 from .cohort import modalities
 
-Column: TypeAlias = str | pd.Series | np.ndarray | list[Any]
+type Column = str | pd.Series | np.ndarray | list[Any]
 """The name of a column in ``obs``, or a value for each patient."""
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from ..data.target import TASKS
 from ..errors import InputError, check_choice
 from ..io._join import join
+from ..tasks.target import TASKS
 
 _LAYERS = ("mrna", "methylation", "mirna")
 _MODULE_SIZE = 20

@@ -9,10 +9,10 @@ from mudata import MuData
 
 from ..data.cohort import Cohort
 from ..data.columns import Column, column, has_column, split_roles
-from ..data.outcome import Times
-from ..data.study import Study
-from ..data.target import Target
 from ..errors import InputError, check_number, examples, warn
+from ..tasks import Times
+from ..tasks.study import Study
+from ..tasks.target import Target
 
 FOLDS = 5
 

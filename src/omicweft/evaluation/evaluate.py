@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..data.outcome import Labels
 from ..errors import InputError, examples, warn
 from ..models._base import Model
 from ..models._comparators import Clinical
-from ..models._predictions import Predictions
-from ..models._trained import Trained, train_all
+from ..models._trained import Training, train_all
+from ..tasks import Labels
+from ..tasks.predictions import Predictions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
 from .metrics import mean_metrics, point_metrics
@@ -25,7 +25,7 @@ class Evaluation:
     design: Design
     held_out: dict[str, list[Predictions]]
     """For each model, each repeat's predictions of the scored patients."""
-    final: Trained | None
+    final: Training | None
     """The first model, fitted on all training patients."""
     positive: int | None
     comparators: set[str]
@@ -39,7 +39,7 @@ class Evaluation:
         return self.trained.model
 
     @property
-    def trained(self) -> Trained:
+    def trained(self) -> Training:
         if self.final is None:
             raise ValueError("no final model was fitted")
         return self.final
@@ -93,7 +93,7 @@ class Evaluation:
         scores = self.metrics.set_index(["metric", "model"])
         gains = self.comparisons.set_index(["metric", "versus"])
         rows = []
-        for metric in self.bootstrap.yardstick.compared:
+        for metric in self.bootstrap.key_metrics.compared:
             for name, model in (alone | {"both": both}).items():
                 rows.append((metric, name, *scores.loc[metric, model], np.nan))
             for name, model in {"omics": CLINICAL, CLINICAL: alone["omics"]}.items():
@@ -136,7 +136,7 @@ class Evaluation:
         if not design.folds:
             parts.append(self.trained.out_of_fold())
         if len(rest := np.flatnonzero(~trained & ~tested)):
-            parts.append(model.assess(model.admit(design.cohort).take(rest)))
+            parts.append(model.assess(model.prepare(design.cohort).take(rest)))
         predictions = Predictions.join(parts).reindex(patients)
         roles = np.select(
             [predictions.codes < 0, trained, tested],
@@ -167,7 +167,7 @@ def with_baselines(design: Design, models: Mapping[str, Model]) -> dict[str, Mod
 
 def fitted_splits(
     design: Design, models: Sequence[Model], n_jobs: int | None, progress: bool, final: bool = False
-) -> Iterator[tuple[Split | None, list[Trained]]]:
+) -> Iterator[tuple[Split | None, list[Training]]]:
     """Each split with its models; then, if `final` needs another fit, None with the first."""
     splits: list[Split | None] = list(design.splits)
     work = [(split.training, models) for split in design.splits]
@@ -197,7 +197,7 @@ def evaluate(
         if split is not None:
             for name, own in zip(models, trained, strict=True):
                 # Admitting the whole cohort lets an odd patient lose a layer, not end the run.
-                cohort = own.model.admit(design.cohort).take(split.test)
+                cohort = own.model.prepare(design.cohort).take(split.test)
                 folds[name][split.repeat].append(own.model.assess(cohort))
     if note := last.model.fit_.judge.note:
         warn(note)

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..data.outcome import Labels
+from ..tasks import Labels
 from .design import Design
-from .metrics import CALIBRATION_BINS, YARDSTICKS, Yardstick
+from .metrics import CALIBRATION_BINS, KEY_METRICS, KeyMetrics
 
 RESAMPLES = 400
 LOSSES = ("log_loss", "brier", "rmse", "mae", "interval_width", "integrated_brier")
@@ -48,7 +48,7 @@ class Bootstrap:
     """The factor on a variance for folds that share training patients; 1 for a split."""
     retraining: float
     """The factor on the variance of a difference, which other training patients would change."""
-    yardstick: Yardstick
+    key_metrics: KeyMetrics
 
     @classmethod
     def of(cls, design: Design) -> Self:
@@ -68,7 +68,7 @@ class Bootstrap:
         retraining = 1 + len(scored) / trained
         overlap = retraining if design.folds else 1
         return cls(
-            weights, scored.units, class_units, overlap, retraining, YARDSTICKS[outcome.task]
+            weights, scored.units, class_units, overlap, retraining, KEY_METRICS[outcome.task]
         )
 
     def intervals(self, draws: Mapping[str, Draws]) -> pd.DataFrame:
@@ -118,7 +118,7 @@ class Bootstrap:
         first, *others = draws
         rows = []
         for other in others:
-            for metric in self.yardstick.compared:
+            for metric in self.key_metrics.compared:
                 differences = draws[first][metric] - draws[other][metric]
                 value, error = differences[0], self._error(differences, self.retraining)
                 rarest = self.class_units[self.class_units > 0].min(initial=self.units)
@@ -139,7 +139,9 @@ class Bootstrap:
         """The most that the sample can be worth: a class with no errors shows no variance."""
         if metric not in BY_CLASS and not metric.startswith("auc_at_"):
             return self.units
-        if self.yardstick.headline == "concordance":  # what the next lines come to for a rare class
+        if (
+            self.key_metrics.headline == "concordance"
+        ):  # what the next lines come to for a rare class
             return min(self.units, 4 * max(self.class_units[0], 1))
         counts = self.class_units[self.class_units > 0]
         # Average precision rests on one side of each class's split, not on both.

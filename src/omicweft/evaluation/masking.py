@@ -12,7 +12,7 @@ from sklearn.base import clone
 from ..data.cohort import Cohort
 from ..errors import InputError, check_number
 from ..models._base import Model
-from ..models._predictions import Predictions
+from ..tasks.predictions import Predictions
 from .design import Design, Split
 from .evaluate import fitted_splits, positive_class
 from .metrics import point_metrics
@@ -56,7 +56,7 @@ def score_masked(
     )
     for fold, (split, models) in enumerate(fitted):
         for name, model in models.items():
-            cohort = model.admit(design.cohort).take(split.test)
+            cohort = model.prepare(design.cohort).take(split.test)
             whole = model.assess(cohort)
             for (index, layer), share in product(enumerate(layers), shares):
                 seed = (design.seed, fold, index)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ..data.study import Study
 from ..models._base import Model
+from ..tasks.study import Study
 from .design import Design
 from .evaluate import Evaluation, evaluate
 
@@ -34,7 +34,7 @@ def permutation_test(
 ) -> pd.DataFrame:
     """For each model, how often shuffled labels reach its AUC, R² or concordance."""
     design, rng = observed.design, np.random.default_rng(observed.design.seed)
-    metric, null = observed.bootstrap.yardstick.headline, []
+    metric, null = observed.bootstrap.key_metrics.headline, []
 
     def scores(evaluation: Evaluation) -> np.ndarray:
         return np.array([evaluation.values(name)[metric] for name in models])

@@ -11,10 +11,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..data.cohort import Cohort
-from ..data.outcome import Labels
-from ..data.study import Study
 from ..errors import InputError, check_number, examples, warn
 from ..models._base import Model
+from ..tasks import Labels
+from ..tasks.study import Study
 from .design import Design, Split
 from .evaluate import evaluate, positive_class
 

@@ -29,8 +29,8 @@ class Verdict:
 
     @classmethod
     def of(cls, bootstrap: Bootstrap, draws: Mapping[str, Draws], comparators: set[str]) -> Self:
-        first, yardstick = next(iter(draws)), bootstrap.yardstick
-        metric, chance = yardstick.headline, yardstick.chance
+        first, key_metrics = next(iter(draws)), bootstrap.key_metrics
+        metric, chance = key_metrics.headline, key_metrics.chance
         if bootstrap.units < 2 or np.isnan(draws[first][metric][0]):
             return cls(
                 [], "The held-out patients are too few, or all alike: nothing can be concluded."
@@ -56,7 +56,9 @@ class Verdict:
         return cls(
             beating,
             f"{first} beats chance ({title(metric)} {draws[first][metric][0]:.2f}).",
-            _against(table[rivals & (table["metric"] == yardstick.loss)], title(yardstick.loss)),
+            _against(
+                table[rivals & (table["metric"] == key_metrics.loss)], title(key_metrics.loss)
+            ),
             _gain(
                 table[(table["versus"] == CLINICAL) & (table["metric"] == metric)], title(metric)
             ),

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from captum.attr import FeatureAblation
 
-from ..data.preprocessing import Inputs
-from ..models._boosting import Trees
-from ..models._psn._member import PlacingMember
-from ..models._tabular import Part, TabularMember
+from ..learners.boosting import Trees
+from ..learners.psn.learner import PlacingMember
+from ..learners.tabular import Part, TabularMember
 from ..nn.training import tensor
+from ..preprocessing.settings import Inputs
 from . import placement
 from .estimators import linear_weights
 from .pieces import Piece

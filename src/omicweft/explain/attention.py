@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..data.preprocessing import Inputs
-from ..models._teminet import TeminetMember
-from .fitted import Fitted
+from ..learners.teminet import TeminetMember
+from ..preprocessing.settings import Inputs
+from .fitted import HeldOutModel
 
 
 def edge_weights(encoder: Any, values: np.ndarray) -> Iterator[np.ndarray]:
@@ -36,7 +36,7 @@ def edge_weights(encoder: Any, values: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def attention_graph(
-    fitted: Fitted, committee: int, layer: str, features: pd.Index, level: int | None
+    fitted: HeldOutModel, committee: int, layer: str, features: pd.Index, level: int | None
 ) -> sparse.csr_matrix:
     """Attending × attended `features`: the mean over heads and held-out training patients.
 

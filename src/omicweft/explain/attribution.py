@@ -18,7 +18,7 @@ from ..models import TEMINET, Model
 from ..nn.opinions import log_evidence
 from ..nn.training import reproducible
 from .ablation import falls
-from .fitted import Fitted
+from .fitted import HeldOutModel
 from .gradients import STEPS, integrated_gradients
 from .pieces import Piece
 
@@ -109,7 +109,9 @@ def attribute(
     return attribution
 
 
-def attribute_held_out(fitted: Fitted, *, ablate: bool = False, steps: int = STEPS) -> Attribution:
+def attribute_held_out(
+    fitted: HeldOutModel, *, ablate: bool = False, steps: int = STEPS
+) -> Attribution:
     """Explain training patients with the members that left them out, and others with all."""
     cohort, trained = fitted.cohort, fitted.trained
     attribution = Attribution.empty(fitted.model, len(cohort))

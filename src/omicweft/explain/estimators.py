@@ -12,8 +12,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from torch import Tensor
 
+from ..learners.ridge import LinearScorer
 from ..models._comparators import VOTE_FLOOR
-from ..models._ridge import LinearScorer
 from ..nn.training import tensor
 
 

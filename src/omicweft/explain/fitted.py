@@ -8,14 +8,14 @@ from typing import Self
 import numpy as np
 
 from ..data.cohort import Cohort
-from ..data.study import Study
+from ..learners.base import Member
 from ..models._base import Model
-from ..models._learner import Member
-from ..models._trained import Trained
+from ..models._trained import Training
+from ..tasks.study import Study
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class HeldOutModel:
     model: Model
     cohort: Cohort
     """All patients, as the model admits them."""
@@ -26,7 +26,7 @@ class Fitted:
     """Masks the test patients of `cohort`."""
 
     @classmethod
-    def of(cls, trained: Trained) -> Self:
+    def of(cls, trained: Training) -> Self:
         """With its training patients alone."""
         cohort = trained.training.cohort
         nobody = np.zeros(len(cohort), bool)
@@ -47,8 +47,8 @@ class Fitted:
         return self.cohort.patients.get_indexer(self.training.cohort.patients)
 
 
-def left_out_by(trained: Trained) -> np.ndarray:
-    """See `Fitted`."""
+def left_out_by(trained: Training) -> np.ndarray:
+    """See `HeldOutModel`."""
     members = np.full((len(trained.training), len(trained.fits)), -1, np.int32)
     for column, fit in zip(members.T, trained.fits, strict=True):
         folds = [test for _, test in fit.folds]

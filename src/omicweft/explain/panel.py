@@ -12,20 +12,20 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..data.preprocessing import NothingToLearnError, Preprocessing
-from ..data.study import Study
-from ..data.transforms import Transform
 from ..errors import InputError
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation, in_scored_order
-from ..evaluation.metrics import YARDSTICKS
+from ..evaluation.metrics import KEY_METRICS
+from ..learners.base import JOINT, stack
 from ..models import Model
-from ..models._crossfit import CrossFit
-from ..models._learner import JOINT, stack
+from ..models._crossfit import InnerCV
 from ..models._panel import Panel
-from ..models._trained import Trained, train_all
+from ..models._trained import Training, train_all
+from ..preprocessing.settings import NothingToLearnError, Preprocessing
+from ..preprocessing.transforms import Transform
+from ..tasks.study import Study
 from .attribution import attribute_held_out
-from .fitted import Fitted
+from .fitted import HeldOutModel
 from .ranking import summarise
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
@@ -43,7 +43,7 @@ class Ranking:
     model: Model
 
     @classmethod
-    def of(cls, fitted: Fitted) -> Self:
+    def of(cls, fitted: HeldOutModel) -> Self:
         model, cohort = fitted.model, fitted.training.cohort
         found = attribute_held_out(replace(fitted, cohort=cohort))
         importance = summarise(found, found.present)["importance"]
@@ -78,7 +78,7 @@ class Choice:
 
 
 def choose_panel(
-    fitted: Fitted,
+    fitted: HeldOutModel,
     sizes: Sequence[int],
     tolerance: float,
     folds: int,
@@ -87,7 +87,7 @@ def choose_panel(
     progress: bool,
 ) -> Choice:
     """The smallest panel that scores within `tolerance` of the model, or else of the best."""
-    final, yardstick = Ranking.of(fitted), YARDSTICKS[fitted.model.task_]
+    final, key_metrics = Ranking.of(fitted), KEY_METRICS[fitted.model.task_]
     # A panel is of features alone, and so is measured against the omics alone.
     training = replace(fitted.training, cohort=fitted.training.cohort.with_covariates({}))
     if final.importance.empty:
@@ -98,7 +98,7 @@ def choose_panel(
     scores = np.full((len(sizes), len(training), 1, len(training.outcome.classes)), np.nan)
     full = []
     for [trained], split in zip(train_all(work, n_jobs, progress), design.splits, strict=True):
-        ranking = Ranking.of(Fitted.of(trained))
+        ranking = Ranking.of(HeldOutModel.of(trained))
         test = training.cohort.take(split.test)
         full.append(trained.model.assess(test))
         for own, size in zip(scores, sizes, strict=True):
@@ -109,19 +109,19 @@ def choose_panel(
     everyone = np.arange(len(training))
     cut = [(np.setdiff1d(everyone, split.test), split.test) for split in design.splits]
 
-    def fit(size: int, among: Study) -> Trained:
+    def fit(size: int, among: Study) -> Training:
         # Calibrating on scores from before the final choice keeps the probabilities honest.
         panel = final.panel(size)
         member = panel.learners()[0].fit(among, seed)
         held_out = scores[sizes.index(size)]
-        return Trained.assemble(panel, among, [CrossFit([JOINT], [member], cut, held_out)])
+        return Training.assemble(panel, among, [InnerCV([JOINT], [member], cut, held_out)])
 
     # A patient who lacks a panel's layers is scored at the class shares, not left out.
     predictions = {str(size): [fit(size, training).out_of_fold()] for size in sizes} | {_FULL: full}
     held_out = {name: in_scored_order(design, [own]) for name, own in predictions.items()}
     metrics = Evaluation(design, held_out, None, None, set()).metrics
-    metrics = metrics[metrics["metric"].isin([*yardstick.shown, "f1_macro"])]
-    merit = metrics[metrics["metric"] == yardstick.headline].set_index("model")["value"]
+    metrics = metrics[metrics["metric"].isin([*key_metrics.shown, "f1_macro"])]
+    merit = metrics[metrics["metric"] == key_metrics.headline].set_index("model")["value"]
     goal = min(merit.pop(_FULL), merit.max()) - tolerance
     chosen = int((merit >= goal).idxmax())
 

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 
 from ..data.cohort import Cohort, Layer
-from ..data.preprocessing import Inputs
-from ..models._learner import JOINT, Member
-from ..models._psn._member import TransductiveMember
-from ..models._tabular import TabularMember
-from ..models._teminet import TeminetMember
+from ..learners.base import JOINT, Member
+from ..learners.psn.learner import TransductiveMember
+from ..learners.tabular import TabularMember
+from ..learners.teminet import TeminetMember
+from ..preprocessing.settings import Inputs
 from .estimators import twin
 from .placement import placing
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..data.preprocessing import Inputs
 from ..graphs.patient_network import Reference
-from ..models._psn import PSN
-from ..models._psn._atlas import Atlas, feature_names, fuse, neighbour_means
-from ..models._psn._classifier import Classifier
-from ..models._psn._graphs import HEAVIEST
-from ..models._psn._member import PlacingMember, TransductiveMember
+from ..learners.psn.classifier import Classifier
+from ..learners.psn.graphs import HEAVIEST
+from ..learners.psn.learner import PlacingMember, TransductiveMember
+from ..learners.psn.placement import Placement, feature_names, fuse, neighbour_means
+from ..models import PSN
+from ..preprocessing.settings import Inputs
 
 
 def placing(member: TransductiveMember) -> PlacingMember:
@@ -17,7 +17,7 @@ def placing(member: TransductiveMember) -> PlacingMember:
     references, nodes, records = member.graphs.build(
         list(member.preprocessors), inputs, member.seed
     )
-    atlas = Atlas(references, inputs.present, nodes, member.graphs.fusion, PSN.n_neighbors)
+    atlas = Placement(references, inputs.present, nodes, member.graphs.fusion, PSN.n_neighbors)
     features = atlas.place(inputs, patients)
     classifier = Classifier.fit(
         member.method, features, feature_names(nodes), member.outcome, member.folds, member.seed

@@ -5,14 +5,14 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from ..data.cohort import feature_name
-from ..models._judges import ClassJudge
+from ..tasks.calibrators import ClassCalibrator
 from .attribution import Attribution
-from .fitted import Fitted
+from .fitted import HeldOutModel
 
 _FEATURES_AT_ONCE = 512
 
 
-def reference_patients(fitted: Fitted, attribution: Attribution) -> dict[str, np.ndarray]:
+def reference_patients(fitted: HeldOutModel, attribution: Attribution) -> dict[str, np.ndarray]:
     """Whom each layer is judged on: test patients if any has it, else held-out training ones."""
     trained = np.isin(np.arange(len(fitted.cohort)), fitted.trained)
     return {
@@ -45,13 +45,13 @@ def layer_shares(attribution: Attribution, among: dict[str, np.ndarray]) -> pd.S
     return pushes / (pushes.sum() or 1)
 
 
-def fall_in_f1(fitted: Fitted, ablation: Attribution, positive: int | None) -> pd.DataFrame:
+def fall_in_f1(fitted: HeldOutModel, ablation: Attribution, positive: int | None) -> pd.DataFrame:
     """TEMINET's published importance, on the held-out training patients, and its tie-break.
 
     F1 is the `positive` class's, or the mean over the classes.
     """
     known, judge = ablation.explained[fitted.trained], fitted.model.fit_.judge
-    assert isinstance(judge, ClassJudge)
+    assert isinstance(judge, ClassCalibrator)
     rows, truth = fitted.trained[known], fitted.training.outcome.array[known]
     classes = ablation.proba.shape[1]
     logits = np.log(ablation.proba[rows])[:, None]

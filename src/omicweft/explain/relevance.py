@@ -5,15 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from ..models._psn import PsnMember, View
-from ..models._psn._lanes import Perceptron
-from ..models._psn._network import relevance
-from .fitted import Fitted
+from ..learners.psn import PsnMember, View
+from ..learners.psn.lanes import Perceptron
+from ..learners.psn.network import relevance
+from .fitted import HeldOutModel
 
 _MODULE_NUMBER = re.compile(r"(?<=:)(spectral|sbm)_\d+$")
 
 
-def network_relevance(fitted: Fitted) -> pd.DataFrame:
+def network_relevance(fitted: HeldOutModel) -> pd.DataFrame:
     """Each network `feature` with its `relevance`, a share of the whole, on held-out patients.
 
     A graph's modules are numbered anew in each fit, so those of one method count together.

@@ -15,13 +15,13 @@ from joblib import delayed
 from sklearn.isotonic import IsotonicRegression
 from threadpoolctl import threadpool_limits
 
-from ..data.preprocessing import NothingToLearnError
-from ..data.study import Study
+from ..learners.base import Learner
+from ..learners.teminet import TeminetLearner, TeminetMember
 from ..models import Model
 from ..models._fit import expectations_of
-from ..models._learner import Learner
-from ..models._teminet import TeminetLearner, TeminetMember
 from ..parallel import run_all
+from ..preprocessing.settings import NothingToLearnError
+from ..tasks.study import Study
 from .attribution import attribute
 from .fitted import with_members
 from .ranking import summarise

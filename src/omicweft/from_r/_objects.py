@@ -14,7 +14,7 @@ from mudata import MuData
 from .. import get, io
 from ..data.cohort import modalities
 from ..errors import check_choice
-from ..evaluation.metrics import YARDSTICKS
+from ..evaluation.metrics import KEY_METRICS
 from ..io._guards import quietly, reading
 from ..io._join import check_unique, join
 from ..io._matrix import Matrix
@@ -108,9 +108,9 @@ def describe(data: MuData, key: str) -> dict[str, Any]:
         "key", key, [k for k, v in data.uns.items() if isinstance(v, Mapping) and "design" in v]
     )
     result = data.uns[key]
-    yardstick = YARDSTICKS[result["task"]]
+    key_metrics = KEY_METRICS[result["task"]]
     about = {name: result.get(name) for name in ("task", "target", "time", "design")}
-    about |= {"key": key, "headline": yardstick.headline, "shown": list(yardstick.shown)}
+    about |= {"key": key, "headline": key_metrics.headline, "shown": list(key_metrics.shown)}
     if "study" in result:
         return about | {"kind": "study", "scores": get.study(data, key)}
     about |= {

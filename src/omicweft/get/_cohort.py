@@ -5,8 +5,8 @@ import warnings
 import pandas as pd
 
 from ..data.cohort import Cohort
-from ..data.preprocessing import Preprocessing
 from ..errors import DataWarning
+from ..preprocessing.settings import Preprocessing
 from ._results import Data, predictions
 
 

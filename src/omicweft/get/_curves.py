@@ -26,7 +26,7 @@ def roc_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
     frames = []
     for names, actual, proba in _against_the_rest(data, key):
         x, y, _ = metrics.roc_curve(actual.ravel(), proba.ravel())
-        area = np.mean([*map(metrics.roc_auc_score, actual, proba)])
+        area = np.mean([*map(metrics.roc_auc_score, actual, proba, strict=False)])
         frames.append({**names, "false_positive_rate": x, "sensitivity": y, "auc": area})
     return _joined(frames)
 
@@ -41,7 +41,7 @@ def precision_recall_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
     for names, actual, proba in _against_the_rest(data, key):
         y, x, _ = metrics.precision_recall_curve(actual.ravel(), proba.ravel())
         recall, first = np.unique(x[::-1], return_index=True)
-        area = np.mean([*map(metrics.average_precision_score, actual, proba)])
+        area = np.mean([*map(metrics.average_precision_score, actual, proba, strict=False)])
         # At a recall of 0 there is no precision, so the curve starts level.
         points = {"recall": recall, "precision": y[::-1][np.maximum(first, first[1])]}
         frames.append({**names, **points, "average_precision": area, "share": actual.mean()})

@@ -1,7 +1,7 @@
 """Reading back what the models and `tl.evaluate` wrote."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ from mudata import MuData
 from ..errors import InputError, examples
 from ..models._base import Model
 from ..models._loading import restore
-from ..models._predictions import Predictions
 from ..storage import FORMAT
+from ..tasks.predictions import Predictions
 
-Data: TypeAlias = MuData | AnnData
+type Data = MuData | AnnData
 _MATRICES = {
     "classification": ("proba", "set"),
     "regression": ("interval",),

@@ -151,7 +151,7 @@ def _version_of_r_program() -> str | None:
         return None
     try:
         banner = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     version = re.search(r"R version (\S+)", banner.stdout + banner.stderr)
     return version[1] if version else None

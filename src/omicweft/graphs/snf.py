@@ -7,10 +7,10 @@ import numpy as np
 
 from ..errors import InputError, check_number
 from . import rbridge
-from ._weights import as_weights
 from .diffusion import diffuse
 from .neighbours import strongest
 from .rbridge import Backend, Resolved
+from .weights import as_weights
 
 _SNF = "function(snftool, networks, k, t) snftool$SNF(networks, K = k, t = t)"
 

@@ -9,7 +9,7 @@ from sklearn.metrics import silhouette_score
 
 from ..errors import InputError
 from ..seeds import Seed, as_seed
-from ._weights import (
+from .weights import (
     Graph,
     as_weights,
     degree_normalised,

@@ -13,7 +13,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged or foreign file into a refusal."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+    except InputError, KeyboardInterrupt, SystemExit, GeneratorExit:
         raise
     except PermissionError as error:
         raise InputError(

@@ -41,7 +41,7 @@ class Notation:
     grouped: bool = False
 
     @classmethod
-    def of(cls, cells: pa.Array, separator: str, where: str, decimal: str | None) -> "Notation":
+    def of(cls, cells: pa.Array, separator: str, where: str, decimal: str | None) -> Notation:
         """Tell the notation from the cells. `decimal` settles what they leave open."""
         if separator != ";" and not _has(cells, ","):
             return cls()

@@ -1,6 +1,6 @@
 """Estimators that follow scikit-learn and take a MuData."""
 
-from ..data.preprocessing import Preprocessing
+from ..preprocessing.settings import Preprocessing
 from ._base import Model
 from ._block_pls import BlockPLSDA
 from ._comparators import Clinical, Comparator

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -18,24 +18,24 @@ from sklearn.utils.validation import check_is_fitted
 from .. import storage
 from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, column, has_column
-from ..data.covariates import admit_covariates
-from ..data.expectations import admit
-from ..data.outcome import Labels, Numbers, Outcome, Times, checked_times
-from ..data.preprocessing import Preprocessing
-from ..data.study import Study
-from ..data.target import Target
 from ..errors import InputError, check_choice, check_number, warn
+from ..learners.base import Learner
+from ..learners.clinical import ClinicalLearner, ClinicalMember, effects
+from ..preprocessing.expectations import prepare
+from ..preprocessing.settings import Preprocessing
 from ..seeds import Seed
-from ._calibration import Calibration
-from ._clinical import ClinicalLearner, ClinicalMember, effects
-from ._crossfit import CrossFit
-from ._fit import Fit
-from ._judges import Judge, TimeJudge, fit_judge
-from ._learner import Learner
-from ._predictions import Predictions
+from ..tasks import Labels, Numbers, Outcome, Times, checked_times
+from ..tasks.calibrators import Calibrator, SurvivalCalibrator, fit_calibrator
+from ..tasks.covariates import prepare_covariates
+from ..tasks.predictions import Predictions
+from ..tasks.stacking import Stacking
+from ..tasks.study import Study
+from ..tasks.target import Target
+from ._crossfit import InnerCV
+from ._fit import ModelState
 from ._trained import train_all
 
-Data: TypeAlias = MuData | AnnData
+type Data = MuData | AnnData
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -89,7 +89,7 @@ class Model(ClassifierMixin, BaseEstimator):
     verbose: bool = False
 
     def __post_init__(self) -> None:
-        self.fit_: Fit  # set by fitting
+        self.fit_: ModelState  # set by fitting
 
     def fit(
         self,
@@ -137,7 +137,7 @@ class Model(ClassifierMixin, BaseEstimator):
         None takes the times of the fit. Past the training patients' follow-up it is NaN.
         """
         found, judge = self._assess(X, Times.task), self.fit_.judge
-        assert isinstance(judge, TimeJudge)
+        assert isinstance(judge, SurvivalCalibrator)
         at = np.array(checked_times(times) or judge.horizons)
         survival = np.where(at <= judge.last, judge.survival(found["risk"], at), np.nan)
         return pd.DataFrame(survival, found.patients.rename("sample"), at)
@@ -160,7 +160,7 @@ class Model(ClassifierMixin, BaseEstimator):
         """
         found, judge = self._assess(X), self.fit_.judge
         target = Target(y, task=self.task_)
-        if isinstance(judge, TimeJudge):
+        if isinstance(judge, SurvivalCalibrator):
             target = Target(y, judge.time_name if time is None else time, judge.event_names)
         truth = target.outcome(X).against(self.classes_)
         if not (scored := truth.known & (found.codes >= 0)).any():
@@ -239,7 +239,7 @@ class Model(ClassifierMixin, BaseEstimator):
         """What a result should record of the fit, beside the model itself."""
         return {}
 
-    def _keep(self, fits: list[CrossFit], outcome: Outcome) -> list[CrossFit]:
+    def _keep(self, fits: list[InnerCV], outcome: Outcome) -> list[InnerCV]:
         """Those of the learners' fits that go into the model."""
         return fits
 
@@ -247,7 +247,7 @@ class Model(ClassifierMixin, BaseEstimator):
         """What is calibrated, from the learners' scores."""
         return list(scores)
 
-    def _describe(self, evidence: list[np.ndarray], judge: Judge) -> Mapping[str, np.ndarray]:
+    def _describe(self, evidence: list[np.ndarray], judge: Calibrator) -> Mapping[str, np.ndarray]:
         """Whatever else the method can tell of each patient."""
         return {}
 
@@ -264,13 +264,13 @@ class Model(ClassifierMixin, BaseEstimator):
             warn(note)
         return self
 
-    def admit(self, cohort: Cohort) -> Cohort:
+    def prepare(self, cohort: Cohort) -> Cohort:
         """The cohort as this model can use it."""
         check_is_fitted(self)
-        cohort = admit(cohort, self.fit_.expectations)
+        cohort = prepare(cohort, self.fit_.expectations)
         if not (covariates := self.fit_.covariates):
             return cohort
-        sheet = admit_covariates(cohort.covariates, covariates, cohort.patients)
+        sheet = prepare_covariates(cohort.covariates, covariates, cohort.patients)
         return replace(cohort, covariates=sheet)
 
     def patients_of(self, X: Data) -> Cohort:
@@ -314,19 +314,21 @@ class Model(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"That is for {task}, and this model is for {self.task_}: use predict_table."
             )
-        return self.assess(self.admit(self.patients_of(X)))
+        return self.assess(self.prepare(self.patients_of(X)))
 
-    def _judge(self, held_out: Sequence[np.ndarray], training: Study) -> Judge:
+    def _judge(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
         evidence = self._evidence(held_out, training.outcome.task)
         clinical = bool(self._clinical(training))
-        calibrate = partial(Calibration.fit, weigh_layers=self.weighs_layers, clinical=clinical)
-        return fit_judge(calibrate, evidence, training, self.coverage, self.per_class)
+        calibrate = partial(Stacking.fit, weigh_layers=self.weighs_layers, clinical=clinical)
+        return fit_calibrator(calibrate, evidence, training, self.coverage, self.per_class)
 
     def _clinical(self, training: Study) -> list[Learner]:
         given = training.cohort.covariates is not None
         return [ClinicalLearner()] if given and self.takes_covariates() else []
 
-    def _predictions(self, cohort: Cohort, scores: list[np.ndarray], judge: Judge) -> Predictions:
+    def _predictions(
+        self, cohort: Cohort, scores: list[np.ndarray], judge: Calibrator
+    ) -> Predictions:
         evidence = self._evidence(scores, judge.task)
         embedding = np.nan_to_num(np.concatenate(evidence, axis=1)).reshape(len(cohort), -1)
         arrays = judge.apply(evidence, self.decision) | {"embedding": embedding}

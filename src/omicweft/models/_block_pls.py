@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.cohort import check_layer_names, for_layer
-from ..data.preprocessing import Inputs, NothingToLearnError, Preprocessing
-from ..data.selection import N_FEATURES, Anova
-from ..data.study import Study
 from ..errors import InputError, check_number
+from ..learners.base import Learner
+from ..learners.ridge import LinearScorer
+from ..learners.tabular import Part, TabularMember
+from ..preprocessing.selection import N_FEATURES, Anova
+from ..preprocessing.settings import Inputs, NothingToLearnError, Preprocessing
+from ..tasks.study import Study
 from ._base import Model
-from ._learner import Learner
-from ._ridge import LinearScorer
-from ._tabular import Part, TabularMember
 
 DIABLO_FEATURES = 50
 _TOLERANCE = 1e-9

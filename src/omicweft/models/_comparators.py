@@ -16,16 +16,16 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
 
-from ..data.outcome import POLES, Labels, Numbers, Outcome
-from ..data.selection import N_FEATURES, Anova
-from ..data.study import Study
 from ..errors import InputError, check_choice, examples
+from ..learners.base import Learner
+from ..learners.boosting import Boosting
+from ..learners.logistic import LASSO_SOLVER, logistic
+from ..learners.ridge import LinearScorer, Ridge, penalised
+from ..learners.tabular import Method, Scorer, TabularLearner
+from ..preprocessing.selection import N_FEATURES, Anova
+from ..tasks import POLES, Labels, Numbers, Outcome
+from ..tasks.study import Study
 from ._base import Model
-from ._boosting import Boosting
-from ._learner import Learner
-from ._logistic import LASSO_SOLVER, logistic
-from ._ridge import LinearScorer, Ridge, penalised
-from ._tabular import Method, Scorer, TabularLearner
 
 VOTE_FLOOR = 0.02
 """Added to probabilities before the log: a vote of 0 among trees or neighbours is no proof."""

@@ -10,10 +10,10 @@ import numpy as np
 from joblib import delayed
 from threadpoolctl import ThreadpoolController
 
-from ..data.preprocessing import NothingToLearnError
-from ..data.study import Fold, Study
+from ..learners.base import JOINT, Learner, Member, stack
 from ..parallel import run_all
-from ._learner import JOINT, Learner, Member, stack
+from ..preprocessing.settings import NothingToLearnError
+from ..tasks.study import Fold, Study
 
 Result = tuple[Member, np.ndarray] | None
 """A member with its scores of the held-out fold; None if there was nothing to learn."""
@@ -29,7 +29,7 @@ class Job:
 
 
 @dataclass(frozen=True, eq=False)
-class CrossFit:
+class InnerCV:
     """A learner's members, and each training patient's scores from the member that left it out."""
 
     parts: list[str]
@@ -40,7 +40,7 @@ class CrossFit:
 
 def cross_fit(
     work: Sequence[tuple[Study, Sequence[Job]]], n_jobs: int | None, progress: bool
-) -> Iterator[list[CrossFit]]:
+) -> Iterator[list[InnerCV]]:
     """For each training set in turn, yield the result of each of its jobs."""
     plans = [_plan(training, jobs) for training, jobs in work]
     tasks = [
@@ -76,7 +76,7 @@ def _collect(
     training: Study,
     folds: list[Fold],
     results: Sequence[Result],
-) -> CrossFit:
+) -> InnerCV:
     parts = _parts(job.learner, training)
     held_out = np.full((len(training), len(parts), len(training.outcome.classes)), np.nan)
     members = []
@@ -86,7 +86,7 @@ def _collect(
             held_out[test] = result[1]
     if not members:
         raise NothingToLearnError
-    return CrossFit(parts, members, folds, held_out)
+    return InnerCV(parts, members, folds, held_out)
 
 
 def _parts(learner: Learner, training: Study) -> list[str]:

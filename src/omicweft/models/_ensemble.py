@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from sklearn.base import clone
 
-from ..data.selection import Anova
-from ..data.study import Study
 from ..errors import InputError
 from ..graphs.rbridge import Backend
+from ..learners.base import Learner
+from ..learners.boosting import Boosting
+from ..learners.ridge import Ridge
+from ..learners.tabular import TabularLearner
+from ..preprocessing.selection import Anova
 from ..storage import stored
+from ..tasks.study import Study
 from ._base import Model
-from ._boosting import Boosting
-from ._learner import Learner
-from ._ridge import Ridge
-from ._tabular import TabularLearner
 from ._teminet import TEMINET
 
 RIDGE_FEATURES = 5000

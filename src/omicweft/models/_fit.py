@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ..data.cohort import Cohort
-from ..data.covariates import Covariate
-from ..data.expectations import Expectation
+from ..learners.base import Member, stack
+from ..preprocessing.expectations import Expectation
 from ..storage import stored
-from ._judges import Judge
-from ._learner import Member, stack
+from ..tasks.calibrators import Calibrator
+from ..tasks.covariates import Covariate
 
 
 @stored("committee")
 @dataclass(frozen=True, eq=False)
-class Committee:
+class FittedLearner:
     """One learner's members. New patients get the mean of their scores."""
 
     parts: list[str]
@@ -29,17 +29,17 @@ class Committee:
 
 @stored("fit")
 @dataclass(frozen=True, eq=False)
-class Fit:
+class ModelState:
     target: str
     classes: list[Any]
     expectations: dict[str, Expectation]
     covariates: list[Covariate]
-    committees: list[Committee]
+    committees: list[FittedLearner]
     """With `covariates`, the last is theirs."""
-    judge: Judge
+    judge: Calibrator
 
     @property
-    def of_layers(self) -> list[Committee]:
+    def of_layers(self) -> list[FittedLearner]:
         """The committees that look at the omics."""
         return self.committees[:-1] if self.covariates else self.committees
 

@@ -10,7 +10,7 @@ from typing import Any
 from .. import storage
 from ..errors import InputError
 from ._base import Model
-from ._fit import Fit
+from ._fit import ModelState
 
 
 def restore(form: Mapping[str, Any]) -> Model:
@@ -32,7 +32,7 @@ def load(path: str | os.PathLike[str]) -> Model:
 def _verified(form: Mapping[str, Any]) -> Model:
     content = storage.decode(form)
     model = content["model"]
-    if not (isinstance(model, Model) and isinstance(content["fit"], Fit)):
+    if not (isinstance(model, Model) and isinstance(content["fit"], ModelState)):
         raise TypeError("something else is stored")
     model.fit_ = content["fit"]
     with warnings.catch_warnings(action="ignore"):

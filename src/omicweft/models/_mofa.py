@@ -12,14 +12,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.cohort import Cohort
-from ..data.preprocessing import Inputs, NothingToLearnError, Preprocessing, Preprocessor
-from ..data.selection import N_FEATURES, Anova
-from ..data.study import Study
 from ..errors import InputError, check_number
+from ..learners.base import JOINT, Learner
+from ..learners.ridge import Ridge
+from ..learners.tabular import Part
+from ..preprocessing.selection import N_FEATURES, Anova
+from ..preprocessing.settings import Inputs, NothingToLearnError, Preprocessing, Preprocessor
+from ..tasks.study import Study
 from ._base import Model
-from ._learner import JOINT, Learner
-from ._ridge import Ridge
-from ._tabular import Part
 
 
 @contextmanager

@@ -7,21 +7,21 @@ import numpy as np
 import pandas as pd
 
 from ..data.cohort import check_layer_names, feature_name
-from ..data.preprocessing import (
+from ..errors import InputError, examples
+from ..learners.base import JOINT, Learner
+from ..learners.ridge import Ridge
+from ..learners.tabular import Part, TabularMember
+from ..preprocessing.settings import (
     FEWEST_PATIENTS,
     Inputs,
     NothingToLearnError,
     Preprocessing,
     Preprocessor,
 )
-from ..data.study import Study
-from ..data.transforms import Transform
-from ..errors import InputError, examples
+from ..preprocessing.transforms import Transform
 from ..storage import stored
+from ..tasks.study import Study
 from ._base import Model
-from ._learner import JOINT, Learner
-from ._ridge import Ridge
-from ._tabular import Part, TabularMember
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Training several models at once, and what is known of their training patients."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,37 +7,37 @@ from typing import TYPE_CHECKING, Self
 
 from sklearn.base import clone
 
-from ..data.covariates import Covariate
-from ..data.study import Study
 from ..seeds import as_seed
-from ._crossfit import CrossFit, Job, cross_fit
-from ._fit import Committee, Fit, expectations_of
-from ._predictions import Predictions
+from ..tasks.covariates import Covariate
+from ..tasks.predictions import Predictions
+from ..tasks.study import Study
+from ._crossfit import InnerCV, Job, cross_fit
+from ._fit import FittedLearner, ModelState, expectations_of
 
 if TYPE_CHECKING:
     from ._base import Model
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class Training:
     """A fitted model, with what is known of its training patients and is not stored with it."""
 
     model: Model
     training: Study
-    fits: list[CrossFit]
+    fits: list[InnerCV]
 
     @classmethod
-    def assemble(cls, unfitted: Model, training: Study, fits: list[CrossFit]) -> Self:
+    def assemble(cls, unfitted: Model, training: Study, fits: list[InnerCV]) -> Self:
         model, outcome = clone(unfitted), training.outcome
         own, sheet = len(fits) - len(model._clinical(training)), training.cohort.covariates
         covariates = [] if sheet is None or own == len(fits) else [sheet[name] for name in sheet]
         fits = [*model._keep(fits[:own], outcome), *fits[own:]]
-        model.fit_ = Fit(
+        model.fit_ = ModelState(
             outcome.name,
             outcome.classes.tolist(),
             expectations_of([member for fit in fits for member in fit.members], training.cohort),
             [Covariate.fit(values) for values in covariates],
-            [Committee(fit.parts, fit.members) for fit in fits],
+            [FittedLearner(fit.parts, fit.members) for fit in fits],
             model._judge([fit.held_out for fit in fits], training),
         )
         return cls(model, training, fits)
@@ -57,7 +55,7 @@ class Trained:
 
 def train_all(
     work: Sequence[tuple[Study, Sequence[Model]]], n_jobs: int | None, progress: bool
-) -> Iterator[list[Trained]]:
+) -> Iterator[list[Training]]:
     """For each training set in turn, yield its models, trained. Shared learners train once."""
     wanted = []
     for training, models in work:
@@ -69,7 +67,7 @@ def train_all(
     for done, (training, models), jobs in zip(results, work, wanted, strict=True):
         fits = iter(done)
         yield [
-            Trained.assemble(model, training, list(islice(fits, len(own))))
+            Training.assemble(model, training, list(islice(fits, len(own))))
             for model, own in zip(models, jobs, strict=True)
         ]
 

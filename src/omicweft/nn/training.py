@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..data.outcome import Scale
 from ..errors import InputError
+from ..tasks import Scale
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ._cluster import Cluster
 
 T = TypeVar("T")
-_CLUSTER: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
+_CLUSTER: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _JOURNAL: ContextVar[Journal | None] = ContextVar("journal", default=None)
 
 
@@ -37,7 +37,7 @@ def run_all(tasks: Sequence[Any], n_jobs: int | None, stage: str, progress: bool
 
 
 @contextmanager
-def cluster(scheduler: "str | Client") -> Iterator[None]:
+def cluster(scheduler: str | Client) -> Iterator[None]:
     """Send every fit within the block to a Dask cluster, whatever its ``n_jobs``.
 
     Parameters
@@ -72,7 +72,7 @@ def resuming(
 
 
 @contextmanager
-def _holding(variable: ContextVar[T], value: T) -> Iterator[None]:
+def _holding[T](variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -91,7 +91,7 @@ def _run_here(tasks: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
         ) from error
 
 
-def _apart(function: Callable[..., T], args: tuple, kwargs: dict[str, Any]) -> T:
+def _apart[T](function: Callable[..., T], args: tuple, kwargs: dict[str, Any]) -> T:
     """Fits within a fit stay out of the journal, in this process as they would in a worker."""
     with _holding(_JOURNAL, None):
         return function(*args, **kwargs)

@@ -33,7 +33,7 @@ _ONE_FIT = threading.Lock()
 
 
 @contextmanager
-def connect(scheduler: str | Client) -> Iterator["Cluster"]:
+def connect(scheduler: str | Client) -> Iterator[Cluster]:
     with ExitStack() as stack:
         client = (
             scheduler if isinstance(scheduler, Client) else stack.enter_context(_client(scheduler))

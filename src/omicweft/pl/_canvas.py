@@ -28,13 +28,13 @@ The axes, unless the figure is shown.
 F = TypeVar("F", bound=Callable[..., Axes | None])
 
 
-def documented(plot: F) -> F:
+def documented[F: Callable[..., Axes | None]](plot: F) -> F:
     """Finish a docstring's parameters with the ones that every plot takes."""
     plot.__doc__ = inspect.cleandoc(plot.__doc__ or "") + _SHARED
     return plot
 
 
-class Fitting(Axes):
+class WrappingAxes(Axes):
     """Axes whose figure is ours, so that a plot may choose its height."""
 
     @classmethod
@@ -49,8 +49,8 @@ def start(ax: Axes | None, show: bool | None, height: float = 3.6) -> tuple[Axes
     if ax is None:
         from matplotlib import pyplot  # chooses a backend, which the report does without
 
-        ax = Fitting.on(pyplot.figure())
-    if isinstance(ax, Fitting) and not ax.has_data():
+        ax = WrappingAxes.on(pyplot.figure())
+    if isinstance(ax, WrappingAxes) and not ax.has_data():
         _figure(ax).set_size_inches(WIDTH, height)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
@@ -114,7 +114,7 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
     inches = 0.5 + 0.068 * max(map(len, labels))
     names = max((len(tick.get_text()) for tick in ax.get_yticklabels()), default=0)
     room = ax.get_position().width * _figure(ax).get_figwidth()
-    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, Fitting) else room
+    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, WrappingAxes) else room
     columns = int(max(1, min(len(labels), room // inches)))
     ax.legend(
         handles,
@@ -133,6 +133,6 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
         handletextpad=0.5,
         labelspacing=0.35,
     )
-    if isinstance(ax, Fitting):
+    if isinstance(ax, WrappingAxes):
         rows = -(-len(labels) // columns) + (title is not None)
         _figure(ax).set_figheight(_figure(ax).get_figheight() + 0.17 * rows)

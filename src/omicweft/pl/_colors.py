@@ -10,9 +10,9 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from ..data.columns import column
-from ..data.outcome import Labels
 from ..get._curves import class_names
 from ..get._results import Data
+from ..tasks import Labels
 from ._canvas import INK
 
 # Okabe and Ito's palette, then some of Paul Tol's "muted": both are made for colour-blind readers.

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from ..errors import check_choice
-from ..evaluation.metrics import YARDSTICKS, title
+from ..evaluation.metrics import KEY_METRICS, title
 from ..get._results import Data, entry
 
 _NAMES = {
@@ -43,7 +43,7 @@ def rows_of(
 ) -> tuple[pd.DataFrame, str, str]:
     """One metric's rows, by default the task's headline; that metric; and its name on an axis."""
     task = entry(data, key, "task")
-    metric = YARDSTICKS[task].headline if metric is None else metric
+    metric = KEY_METRICS[task].headline if metric is None else metric
     check_choice("metric", metric, list(table["metric"].unique()))
     return table[table["metric"] == metric], metric, axis_name(metric, task)
 

@@ -8,9 +8,9 @@ from matplotlib.cm import ScalarMappable
 
 from .. import get
 from ..data.columns import column
-from ..data.outcome import Labels
 from ..errors import InputError, check_choice, check_number
 from ..get._results import Data
+from ..tasks import Labels
 from ._canvas import GREY, PALE, documented, finish, label, legend, start, swatches
 from ._colors import CLASSES, class_colors, series_styles
 from ._graph import draw_edges, name_nodes

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .. import get
 from ..errors import InputError, check_choice
-from ..evaluation.metrics import YARDSTICKS
+from ..evaluation.metrics import KEY_METRICS
 from ..get._results import Data
 from ._canvas import (
     DASHED,
@@ -62,11 +62,11 @@ def comparison(
     notes = _notes(table, form_of(metric, table["value"].max()))
     _intervals(ax, table["value"], table["low"], table["high"], [INK] + [GREY] * (len(table) - 1))
     name_rows(ax, [label(model, 20) for model in table["model"]], notes, "95% interval")
-    yardstick = YARDSTICKS[data.uns[key]["task"]]
-    if metric == yardstick.headline:
-        ax.axvline(yardstick.chance, **DASHED)
+    key_metrics = KEY_METRICS[data.uns[key]["task"]]
+    if metric == key_metrics.headline:
+        ax.axvline(key_metrics.chance, **DASHED)
         ax.annotate(
-            "chance", (yardstick.chance, 1), (0, 2), ("data", "axes fraction"), "offset points",
+            "chance", (key_metrics.chance, 1), (0, 2), ("data", "axes fraction"), "offset points",
             ha="center", fontsize="small", color=INK,
         )  # fmt: skip
         ax.set_xlim(right=1.01)

@@ -2,9 +2,9 @@ from collections.abc import Mapping
 
 from scipy import sparse
 
-from ..data.steps import impute
 from ..graphs import wgcna
 from ..graphs.rbridge import Backend
+from ..preprocessing.scaling import impute
 from ._layers import Data, writable
 from ._networks import layers_with_settings, record
 

@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 import numpy as np
 from anndata import AnnData
 
-from ..data import steps
 from ..data.cohort import Cohort, Layer, check_layer_names, for_layer, modalities
 from ..data.columns import Column, column, split_roles
-from ..data.outcome import Times
-from ..data.preprocessing import Preprocessing
-from ..data.selection import MAX_FEATURES, N_FEATURES, Anova
-from ..data.target import Target
-from ..data.transforms import Transform
 from ..errors import InputError
+from ..preprocessing import scaling
+from ..preprocessing.selection import MAX_FEATURES, N_FEATURES, Anova
+from ..preprocessing.settings import Preprocessing
+from ..preprocessing.transforms import Transform
+from ..tasks import Times
+from ..tasks.target import Target
 from ._layers import Data, in_var_order, writable
 from ._networks import record
 
@@ -33,7 +33,7 @@ _SHARED = """split
         Write to a copy of `data`, and return it."""
 
 
-def _documented(step: Step) -> Step:
+def _documented[Step: Callable[..., Any]](step: Step) -> Step:
     step.__doc__ = (step.__doc__ or "").replace("{shared}", _SHARED)
     return step
 
@@ -69,8 +69,8 @@ def _write_matrix(
 def filter_features(
     data: Data,
     *,
-    max_missing: float | Mapping[str, float] = steps.MAX_MISSING,
-    min_nonzero: float | Mapping[str, float] = steps.MIN_NONZERO,
+    max_missing: float | Mapping[str, float] = scaling.MAX_MISSING,
+    min_nonzero: float | Mapping[str, float] = scaling.MIN_NONZERO,
     min_sd: float | Mapping[str, float] = 0.0,
     split: Column | None = None,
     layer: str | None = None,
@@ -154,7 +154,7 @@ def impute(
     data = writable(data, copy)
 
     def compute(mod: AnnData, whole: Layer, training: Layer) -> np.ndarray:
-        return steps.impute(whole.values(), steps.column_means(training.values()))
+        return scaling.impute(whole.values(), scaling.column_means(training.values()))
 
     _write_matrix(data, split, layer, key_added, compute)
     return data if copy else None
@@ -185,7 +185,7 @@ def scale(
     data = writable(data, copy)
 
     def compute(mod: AnnData, whole: Layer, training: Layer) -> np.ndarray:
-        return steps.Scaler.fit(training.values(), scale).apply(whole.values())
+        return scaling.Scaler.fit(training.values(), scale).apply(whole.values())
 
     _write_matrix(data, split, layer, key_added, compute)
     return data if copy else None

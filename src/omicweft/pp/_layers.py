@@ -13,7 +13,7 @@ from ..errors import InputError
 Data = TypeVar("Data", MuData, AnnData)
 
 
-def writable(data: Data, copy: bool) -> Data:
+def writable[Data: (MuData, AnnData)](data: Data, copy: bool) -> Data:
     """The object that a step writes to."""
     modalities(data)
     if copy:

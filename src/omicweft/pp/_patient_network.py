@@ -3,11 +3,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..data.cohort import modalities
-from ..data.steps import impute
 from ..errors import InputError
 from ..graphs import patient_network as arrays
 from ..graphs.rbridge import Backend
 from ..limits import check_patient_graphs
+from ..preprocessing.scaling import impute
 from ._layers import Data, writable
 from ._networks import layers_with_settings, record
 

@@ -8,9 +8,9 @@ from sklearn.utils.extmath import randomized_svd
 from ..data.cohort import check_layer_names, modalities
 from ..errors import InputError, examples, warn
 from ..graphs import snf as arrays
-from ..graphs._weights import as_weights
 from ..graphs.neighbours import umap_graph
 from ..graphs.rbridge import Backend
+from ..graphs.weights import as_weights
 from ..limits import check_patient_graphs
 from ._layers import Data, writable
 from ._networks import record

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from .. import get
-from ..data.preprocessing import Preprocessing
-from ..evaluation.metrics import YARDSTICKS
+from ..evaluation.metrics import KEY_METRICS
 from ..evaluation.verdict import CLINICAL
 from ..get._cohort import overview
 from ..get._curves import class_names
 from ..get._results import Data, entry
 from ..models import Model
+from ..preprocessing.settings import Preprocessing
 
 STUDIES = {
     "study_components": "TEMINET with and without its components",
@@ -35,7 +35,7 @@ class Analysis:
         self.result: Mapping[str, Any] = data.uns[key]
         self.target = str(self.result["target"])
         self.task = str(self.result["task"])
-        self.yardstick = YARDSTICKS[self.task]
+        self.key_metrics = KEY_METRICS[self.task]
         self.classes = class_names(data, key)
         alike = self.shares_target(evaluation_key) and all(
             np.array_equal(data.uns[evaluation_key].get(field, []), self.result.get(field, []))

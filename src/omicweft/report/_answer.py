@@ -47,7 +47,7 @@ def answer(analysis: Analysis, task: Task) -> Answer:
 
 def _verdict(analysis: Analysis, task: Task) -> tuple[str, str]:
     scored = (
-        f"It was scored on {counted(len(analysis.scored), 'patient')} ({task.tally()}), each "
+        f"It was scored on {counted(len(analysis.scored), 'patient')} ({task.summary()}), each "
         "hidden from it during training."
     )
     if analysis.covariates:
@@ -55,7 +55,7 @@ def _verdict(analysis: Analysis, task: Task) -> tuple[str, str]:
     if analysis.beats_chance:
         return f"The model predicts {task.subject} better than chance", scored
     caution = "Do not use its predictions, or any ranking of the features."
-    if analysis.scores.loc[analysis.yardstick.headline, ["value", "low"]].isna().any():
+    if analysis.scores.loc[analysis.key_metrics.headline, ["value", "low"]].isna().any():
         reason = f"The held-out patients are too few, or {task.alike}."
         return f"Nothing can be concluded about {task.subject}", f"{reason} {caution}"
     return f"The model does not clearly beat chance on {task.subject}", f"{caution} {scored}"
@@ -71,7 +71,7 @@ def _numbers(analysis: Analysis, task: Task) -> list[tuple[str, str, str]]:
 
 
 def _against_what(analysis: Analysis, task: Task) -> str:
-    evaluation, metric = analysis.evaluation, analysis.yardstick.headline
+    evaluation, metric = analysis.evaluation, analysis.key_metrics.headline
     sentences = [task.baseline()]
     table = get.metrics(analysis.data, analysis.evaluation_key)
     rivals = table[(table["metric"] == metric) & table["model"].isin(analysis.rivals)].dropna()
@@ -85,7 +85,7 @@ def _against_what(analysis: Analysis, task: Task) -> str:
     beating = evaluation["models"][evaluation["beats_chance"]]
     if analysis.beats_chance:
         if evaluation["models"][0] == analysis.name:
-            loss, comparison = title(analysis.yardstick.loss), evaluation["verdict_on_rivals"]
+            loss, comparison = title(analysis.key_metrics.loss), evaluation["verdict_on_rivals"]
             sentences.append(comparison.replace(loss, f"{loss} ({task.gloss})", 1))
     elif len(rivals) and not len(beating):
         sentences.append("None of the models is clearly better than chance.")
@@ -97,7 +97,7 @@ def _against_what(analysis: Analysis, task: Task) -> str:
 def _what_the_omics_add(analysis: Analysis) -> str:
     if analysis.added_value is None:
         return ""
-    metric = analysis.yardstick.headline
+    metric = analysis.key_metrics.headline
     rows = analysis.added_value.loc[metric]
     gain = rows.loc["gain from omics"]
     if gain[["value", "low"]].isna().any():

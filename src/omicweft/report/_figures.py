@@ -16,7 +16,7 @@ from .. import get, pl
 from ..data.cohort import modalities
 from ..errors import InputError
 from ..evaluation.metrics import title
-from ..pl._canvas import INK, Fitting
+from ..pl._canvas import INK, WrappingAxes
 from ._analysis import STUDIES, Analysis
 from ._tasks import Plot, Task
 from ._words import listed
@@ -61,7 +61,7 @@ def figures(analysis: Analysis, task: Task) -> dict[str, list[Picture]]:
 
 def _drawn(plot: Callable[..., object], analysis: Analysis) -> str:
     figure, file = Figure(), io.BytesIO()
-    plot(analysis.data, ax=Fitting.on(figure))
+    plot(analysis.data, ax=WrappingAxes.on(figure))
     figure.savefig(file, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
@@ -71,16 +71,16 @@ def _performance(analysis: Analysis, task: Task) -> Iterator[Plot]:
         ranking, errors, of_errors = task.comparisons
         scored = f"Scored on {analysis.evaluation['design']}."
         compare = partial(pl.comparison, key=analysis.evaluation_key)
-        yield compare, ranking, f"Each model's {title(analysis.yardstick.headline)}. {scored}"
-        yield partial(compare, metric=analysis.yardstick.loss), errors, of_errors
+        yield compare, ranking, f"Each model's {title(analysis.key_metrics.headline)}. {scored}"
+        yield partial(compare, metric=analysis.key_metrics.loss), errors, of_errors
     yield from task.plots()
 
 
 def _covariates(analysis: Analysis) -> Iterator[Plot]:
     draw = partial(pl.added_value, key=analysis.key)
     for metric, better in (
-        (analysis.yardstick.headline, "right"),
-        (analysis.yardstick.loss, "left"),
+        (analysis.key_metrics.headline, "right"),
+        (analysis.key_metrics.loss, "left"),
     ):
         yield (
             partial(draw, metric=metric),
@@ -130,7 +130,7 @@ def _markers(analysis: Analysis, task: Task) -> Iterator[Plot]:
 
 
 def _studies(analysis: Analysis) -> Iterator[Plot]:
-    caption = f"Mean and standard deviation of the {title(analysis.yardstick.headline)}."
+    caption = f"Mean and standard deviation of the {title(analysis.key_metrics.headline)}."
     for key, heading in STUDIES.items():
         if analysis.shares_target(key):
             yield partial(pl.study, key=key), heading, caption

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from ..learners.boosting import Boosting
+from ..learners.ridge import Ridge
+from ..learners.tabular import TabularLearner
+from ..learners.teminet import STEPS, TeminetLearner, TeminetMember
 from ..models import PSN
-from ..models._boosting import Boosting
-from ..models._ridge import Ridge
-from ..models._tabular import TabularLearner
-from ..models._teminet import STEPS, TeminetLearner, TeminetMember
 from ._analysis import Analysis
 from ._tasks import Classes, Task
 from ._words import counted, listed

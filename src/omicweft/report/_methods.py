@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from typing import Any
 
-from ..data.steps import LARGEST_Z
 from ..evaluation.inference import RESAMPLES
+from ..preprocessing.scaling import LARGEST_Z
 from ._analysis import Analysis
 from ._learners import describe_model
 from ._tasks import Task

@@ -84,7 +84,7 @@ def _permutations(analysis: Analysis) -> Table | None:
     if "permutation_test" not in analysis.evaluation:
         return None
     rows = get.permutation_test(analysis.data, analysis.evaluation_key)
-    metric = analysis.yardstick.headline
+    metric = analysis.key_metrics.headline
     shuffled = f"With shuffled {'labels' if analysis.task == 'classification' else 'outcomes'}"
     titles = {metric: metric_name(metric, analysis.task), f"shuffled_{metric}": shuffled, "p": "p"}
     cells = {title: rows[name].map(lambda v: number(v, ".3f")) for name, title in titles.items()}

@@ -3,7 +3,7 @@
 from ..data.cohort import feature_keys, modalities
 from ..errors import InputError, check_number
 from ..explain.attention import attention_graph
-from ..models._teminet import TeminetMember
+from ..learners.teminet import TeminetMember
 from ..pp._layers import Data, writable
 from ._fitted import fitted_of
 

@@ -10,7 +10,7 @@ from ..data.cohort import feature_keys, modalities
 from ..errors import InputError, check_choice, check_number
 from ..explain import ranking
 from ..explain.attribution import Attribution, attribute_held_out
-from ..explain.fitted import Fitted
+from ..explain.fitted import HeldOutModel
 from ..explain.gradients import STEPS
 from ..explain.relevance import network_relevance
 from ..get._results import decisions
@@ -92,7 +92,11 @@ def attribute(
 
 
 def record_attribution(
-    data: MuData | AnnData, key: str, fitted: Fitted, method: str = METHODS[0], steps: int = STEPS
+    data: MuData | AnnData,
+    key: str,
+    fitted: HeldOutModel,
+    method: str = METHODS[0],
+    steps: int = STEPS,
 ) -> None:
     result, classes = data.uns[key], fitted.model.classes_
     if method == "f1" and fitted.model.task_ != "classification":

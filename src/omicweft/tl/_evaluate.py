@@ -7,7 +7,6 @@ from mudata import MuData
 from sklearn.base import BaseEstimator
 
 from ..data.columns import Column
-from ..data.target import Target
 from ..errors import check_number
 from ..evaluation import evaluate as evaluation
 from ..evaluation.design import FOLDS, Design
@@ -16,6 +15,7 @@ from ..graphs.rbridge import Backend
 from ..models._registry import DEFAULT_MODELS, resolve_all
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
+from ..tasks.target import Target
 from ._record import check_table_key, record_evaluation
 
 

@@ -9,16 +9,16 @@ from mudata import MuData
 
 from .. import get
 from ..data.cohort import feature_keys, modalities
-from ..data.outcome import Labels, Numbers, Outcome, Times
-from ..data.study import Study
 from ..errors import InputError
-from ..explain.fitted import Fitted
+from ..explain.fitted import HeldOutModel
 from ..get._results import entry
 from ..models import Model
-from ..models._judges import TimeJudge
+from ..tasks import Labels, Numbers, Outcome, Times
+from ..tasks.calibrators import SurvivalCalibrator
+from ..tasks.study import Study
 
 
-def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> Fitted:
+def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> HeldOutModel:
     """What `record_model` wrote, for the patients still in `data`. A comparator must be given."""
     model = model or get.model(data, key)
     record, cohort = entry(data, key, "training"), model.patients_of(data)
@@ -36,12 +36,12 @@ def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> F
         np.asarray(record["groups"])[kept] if "groups" in record else None,
     )
     left_out_by = np.asarray(record["left_out_by"])[kept]
-    return Fitted(model, model.admit(cohort), training, left_out_by, tested)
+    return HeldOutModel(model, model.prepare(cohort), training, left_out_by, tested)
 
 
 def _outcome(model: Model, array: np.ndarray) -> Outcome:
     name, judge = model.fit_.target, model.fit_.judge
-    if isinstance(judge, TimeJudge):
+    if isinstance(judge, SurvivalCalibrator):
         time, event = array.T
         return Times(name, time, event > 0, judge.time_name, judge.event_names, judge.horizons)
     return (

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError, check_choice
-from ..graphs._weights import as_weights
 from ..graphs.block_model import MAX_BLOCKS, block_model
 from ..graphs.spectral import MAX_MODULES, spectral_modules
+from ..graphs.weights import as_weights
 from ..limits import check_patient_graphs
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed

@@ -13,14 +13,14 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from ..data.outcome import Labels, Outcome, Times
 from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
 from ..explain.separators import perfect_separators
 from ..models._base import Model
-from ..models._trained import Trained
+from ..models._trained import Training
 from ..storage import FORMAT
+from ..tasks import Labels, Outcome, Times
 
 MATRICES = (
     "proba",
@@ -87,7 +87,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         data.uns[key]["perfect_separators"] = _indexed(separators)
 
 
-def _training(trained: Trained) -> dict[str, np.ndarray]:
+def _training(trained: Training) -> dict[str, np.ndarray]:
     """What later steps need of the training patients. The model itself must hold none of it."""
     training = trained.training
     return {

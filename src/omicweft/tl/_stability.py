@@ -4,7 +4,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..errors import check_number
-from ..explain.fitted import Fitted
+from ..explain.fitted import HeldOutModel
 from ..explain.stability import PAIRS, default_top, refit_halves
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
@@ -78,7 +78,7 @@ def stability(
 def record_stability(
     data: MuData | AnnData,
     key: str,
-    fitted: Fitted,
+    fitted: HeldOutModel,
     pairs: int,
     top: int | None,
     seed: int,

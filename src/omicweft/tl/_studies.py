@@ -12,7 +12,6 @@ from tqdm.auto import tqdm
 
 from ..data.cohort import Cohort
 from ..data.columns import Column
-from ..data.target import Target
 from ..errors import InputError, check_number
 from ..evaluation import masking, studies
 from ..evaluation.design import FOLDS, Design
@@ -23,6 +22,7 @@ from ..models._teminet import TEMINET
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..storage import FORMAT
+from ..tasks.target import Target
 from ._record import _indexed, check_key, check_table_key
 
 

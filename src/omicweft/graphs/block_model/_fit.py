@@ -10,14 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.cluster import KMeans
 
-from .._weights import degree_normalised, unit_rows
+from ..weights import degree_normalised, unit_rows
 
 _SWEEPS = 10
 _TINY = 1e-30
 
 
 @dataclass(frozen=True)
-class Fit:
+class Partition:
     """A partition and its parameters. The sums are over ordered pairs, by pair of blocks."""
 
     labels: np.ndarray
@@ -64,10 +64,10 @@ def first_labels(weights: np.ndarray, k: int, rng: np.random.Generator) -> np.nd
 
 def refine(
     weights: np.ndarray, labels: np.ndarray, theta: np.ndarray, p: float, tolerance: float
-) -> Fit:
+) -> Partition:
     """Move every node to its best block and θ, until a sweep gains less than `tolerance`."""
     nodes, degree = np.arange(len(weights)), weights.sum(axis=1)
-    fits: list[Fit] = []
+    fits: list[Partition] = []
     for _ in range(_SWEEPS):
         labels = np.unique(labels, return_inverse=True)[1]
         # θ is free up to a factor in each block. This choice makes it comparable across blocks.
@@ -75,7 +75,7 @@ def refine(
         member = np.eye(labels.max() + 1)[labels]
         inverse, direct = member * theta[:, None] ** (1 - p), member * theta[:, None] ** (2 - p)
         pull, others = weights @ inverse, direct.sum(axis=0) - direct
-        fits.append(fit := Fit(labels, theta, p, inverse.T @ pull, direct.T @ others))
+        fits.append(fit := Partition(labels, theta, p, inverse.T @ pull, direct.T @ others))
         if len(fits) > 1 and fit.loss > fits[-2].loss - tolerance:
             break
         observed, exposure = pull @ fit.omega ** (1 - p), others @ fit.omega ** (2 - p)
@@ -87,7 +87,7 @@ def refine(
     return min(fits[-2:], key=lambda fit: fit.loss)
 
 
-def merge_down(weights: np.ndarray, richest: Fit, tolerance: float) -> list[Fit]:
+def merge_down(weights: np.ndarray, richest: Partition, tolerance: float) -> list[Partition]:
     """Merge and refine from `richest` down to one block. Returns the smallest fit first."""
     fits = [richest]
     while (fit := fits[-1]).n_blocks > 1:
@@ -97,7 +97,7 @@ def merge_down(weights: np.ndarray, richest: Fit, tolerance: float) -> list[Fit]
     return fits[::-1]
 
 
-def _merged_labels(fit: Fit) -> np.ndarray:
+def _merged_labels(fit: Partition) -> np.ndarray:
     """The labels after joining the two blocks that cost the least likelihood to join."""
     observed, exposure, p = fit.observed, fit.exposure, fit.power
     apart = _profile(observed, exposure, p)

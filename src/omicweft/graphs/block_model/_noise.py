@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ._fit import Fit
+from ._fit import Partition
 
 _BINS = 8
 _ROWS = 256  # residuals are taken from at most this many nodes, overall or of one block
@@ -16,7 +16,7 @@ def _spread(nodes: np.ndarray, most: int) -> np.ndarray:
     return nodes[:: -(-len(nodes) // most)]
 
 
-def variance_power(weights: np.ndarray, fit: Fit) -> float:
+def variance_power(weights: np.ndarray, fit: Partition) -> float:
     """The slope of log variance on log mean, over bins that hold equally many edges."""
     rows = _spread(np.argsort(fit.theta), _ROWS)
     off_diagonal = rows[:, None] != np.arange(len(weights))
@@ -34,7 +34,7 @@ def variance_power(weights: np.ndarray, fit: Fit) -> float:
     return float(np.clip(slope, 1.05, highest))
 
 
-def residual_variances(weights: np.ndarray, fit: Fit) -> tuple[float, float]:
+def residual_variances(weights: np.ndarray, fit: Partition) -> tuple[float, float]:
     """The variance of the Pearson residuals, and the variance that a block's nodes share.
 
     The n² correlations between patients come from far fewer measurements. Taken as independent

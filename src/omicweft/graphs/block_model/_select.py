@@ -9,14 +9,14 @@ from scipy.special import gammaln
 
 from ...errors import InputError
 from ...seeds import Seed, as_seed
-from .._weights import (
+from ..weights import (
     Graph,
     as_weights,
     numbered_by_size,
     one_thread,
     subgraph,
 )
-from ._fit import Fit, first_labels, merge_down, refine
+from ._fit import Partition, first_labels, merge_down, refine
 from ._noise import residual_variances, variance_power
 
 MAX_BLOCKS = 20
@@ -107,7 +107,7 @@ def block_model(
     return BlockModel(labels, fits[best].n_blocks, candidates, lengths, power)
 
 
-def _description_lengths(fits: list[Fit], independent: float, shared: float) -> np.ndarray:
+def _description_lengths(fits: list[Partition], independent: float, shared: float) -> np.ndarray:
     """Nats for each model and the weights given it, less those for the first."""
     dispersion = np.full(len(fits) - 1, independent + _SHARED_IN_LATER_SPLITS * shared)
     dispersion[:1] = independent + _SHARED_IN_FIRST_SPLIT * shared
@@ -116,7 +116,7 @@ def _description_lengths(fits: list[Fit], independent: float, shared: float) -> 
     return np.append(0.0, np.cumsum(steps))
 
 
-def _model_length(fit: Fit) -> float:
+def _model_length(fit: Partition) -> float:
     """Nats to state the blocks' sizes, each node's block, and ω. Every model pays alike for θ."""
     n, k, sizes = len(fit.labels), fit.n_blocks, np.bincount(fit.labels)
     composition = gammaln(n) - gammaln(k) - gammaln(n - k + 1)

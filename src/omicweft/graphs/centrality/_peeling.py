@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._weights import subgraph
+from ..weights import subgraph
 
 _TIE = 1e-11  # relative; the last three nodes of a clique always tie, up to rounding
 _GREATEST_FALL = 1e3  # scores are updated by subtraction, so a fall costs as many digits

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import InputError, check_choice
 from ...seeds import Seed, as_seed
-from .._weights import Graph, as_weights, components, one_thread, subgraph
+from ..weights import Graph, as_weights, components, one_thread, subgraph
 from . import _current_flow, _paths, _peeling, _walks
 
 COLUMNS = (

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, gmres
 
-from .._weights import leading_eigenpairs, subgraph
+from ..weights import leading_eigenpairs, subgraph
 
 KATZ_RATIO = 0.9  # Katz's α, as a share of its upper bound 1 / λ_max
 DAMPING = 0.85

@@ -78,7 +78,7 @@ class Task(ABC):
         """The outcome, for the methods."""
 
     @abstractmethod
-    def tally(self) -> str:
+    def summary(self) -> str:
         """The scored patients' outcomes."""
 
     @abstractmethod

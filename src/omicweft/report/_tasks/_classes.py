@@ -47,7 +47,7 @@ class Classes(Task):
     def described(self) -> str:
         return f"{self.subject} ({listed(self.analysis.classes)})"
 
-    def tally(self) -> str:
+    def summary(self) -> str:
         counts = self.counts.sort_index().rename(_spoken)
         return listed((f"{count:,} {name}" for name, count in counts.items()), 6)
 

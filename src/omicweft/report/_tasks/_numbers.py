@@ -44,7 +44,7 @@ class Numbers(Scale):
     def described(self) -> str:
         return f"{self.subject}, a continuous outcome,"
 
-    def tally(self) -> str:
+    def summary(self) -> str:
         truth = self.analysis.scored["truth"]
         return f"{self.subject} from {self.amount(truth.min())} to {self.amount(truth.max())}"
 

@@ -72,7 +72,7 @@ class Times(Scale):
         result = self.analysis.result
         return f"right-censored survival (time: {result['time']}; event: {result['target']})"
 
-    def tally(self) -> str:
+    def summary(self) -> str:
         scored = self.analysis.scored
         return (
             f"{counted(self.events, 'event')} and {len(scored) - self.events:,} censored, followed "

@@ -1,0 +1,219 @@
+"""The estimator and its settings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from ..data.cohort import check_layer_names, for_layer
+from ..errors import InputError, check_choice, check_number
+from ..graphs.rbridge import Backend, resolve_backend
+from ..graphs.wgcna import Correlation, check_settings
+from ..graphs.wgcna import Network as NetworkType
+from ..learners.teminet import THRESHOLD, TeminetLearner
+from ..nn import opinions
+from ..nn.devices import check_device
+from ..nn.teminet import Architecture
+from ..preprocessing.selection import MAX_FEATURES, N_FEATURES, Anova
+from ..preprocessing.settings import Preprocessing
+from ..storage import stored
+from ..tasks import Labels, Outcome
+from ..tasks.calibrators import Calibrator
+from ..tasks.stacking import Stacking
+from ..tasks.study import Study
+from ._base import Model
+from ._crossfit import InnerCV
+
+THRESHOLD_GRID = (0.05, 0.08, 0.1, 0.2, 0.3, 0.4, 0.5)
+
+
+@stored("teminet")
+@dataclass(eq=False, repr=False, kw_only=True)
+class TEMINET(Model):
+    """Graph attention on each layer's co-expression network, fused by Dempster's rule.
+
+    Luo et al., Int. J. Mol. Sci. 25(3):1655 (2024). The defaults are smaller and shorter than the
+    published ones, which :meth:`published` gives. For numbers and survival the layers are fused by
+    their precision on held-out patients. It also takes the parameters of :class:`Model`.
+
+    Parameters
+    ----------
+    n_features, max_features
+        Each layer keeps its top `n_features` by ANOVA, and more, up to `max_features`, for as long
+        as their first principal component explains half of their variance. Or dicts by layer.
+    power
+        WGCNA's soft threshold β, or a dict by layer. None chooses it in each fit.
+    threshold
+        Features are linked where their adjacency exceeds this; or a dict by layer. A list of
+        values, or ``"grid"`` for 0.05 to 0.5, keeps the one with the best held-out likelihood.
+    network, correlation, backend
+        As in :func:`omicweft.pp.coexpression`.
+    graph_attention, fusion
+        The four component variants: with or without the attention levels, and fused by opinions
+        (``"trust"``) or by a network on the joined hidden layers (``"concatenate"``).
+    heads, channels
+        Of each attention level.
+    slope
+        Of the LeakyReLU in the attention scores.
+    hidden, dropout
+        The widths of the fully connected layers, and the dropout on their inputs.
+    epochs
+        None trains for about 200 steps, or for ten epochs if that is more, up to 3,000 steps.
+    batch_size, learning_rate, weight_decay
+        Adam's settings.
+    averaged
+        The weights are averaged over this last share of the epochs; 0 keeps the last ones.
+    annealing
+        The share of the epochs over which the KL term's weight rises from 0 to 1.
+    gamma
+        The weight of each layer's cross-entropy.
+    attention
+        ``"auto"`` uses the numba kernel on a CPU; ``"pyg"`` always uses PyG's ``GATConv``.
+    device
+        The torch device to train on, or ``"auto"`` for a GPU if a trial shows it to be faster.
+        Prediction runs on the CPU.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> cohort = ow.datasets.simulate(n_patients=60, n_features=30)
+    >>> model = ow.models.TEMINET(epochs=5, backend="python").fit(cohort[:50], "outcome")
+    >>> model.predict_proba(cohort[50:]).shape
+    (10, 2)
+    """
+
+    name = "teminet"
+    n_features: int | Mapping[str, int] = N_FEATURES
+    max_features: int | Mapping[str, int] = MAX_FEATURES
+    power: float | Mapping[str, float] | None = None
+    threshold: float | Mapping[str, float] | Sequence[float] | str = THRESHOLD
+    network: NetworkType = "signed"
+    correlation: Correlation = "pearson"
+    backend: Backend = "auto"
+    graph_attention: bool = True
+    fusion: str = "trust"
+    heads: Sequence[int] = (2, 2)
+    channels: Sequence[int] = (4, 4)
+    slope: float = 0.7
+    hidden: Sequence[int] = (64,)
+    dropout: float = 0.3
+    epochs: int | None = None
+    batch_size: int = 32
+    learning_rate: float = 1e-3
+    weight_decay: float = 1e-2
+    averaged: float = 0.5
+    annealing: float = 1.0
+    gamma: float = 1.0
+    attention: str = "auto"
+    device: str = "cpu"
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """The paper's sizes, scaling and schedule; `changes` override any of them."""
+        settings: dict[str, Any] = {
+            "preprocessing": Preprocessing(scale="unit"),
+            "n_features": 200,
+            "max_features": 2000,
+            "heads": (4, 3),
+            "channels": (8, 16),
+            "hidden": (600, 256, 64, 32),
+            "dropout": 0.3,
+            "epochs": 200,
+            "learning_rate": 1e-3,
+            "weight_decay": 1e-5,
+            "averaged": 0.0,
+            "annealing": 0.25,
+        }
+        return cls(**settings | changes)
+
+    def learners(self) -> list[TeminetLearner]:
+        levels = slice(None if self.graph_attention else 0)
+        architecture = Architecture(
+            tuple(self.heads)[levels],
+            tuple(self.channels)[levels],
+            self.slope,
+            tuple(self.hidden),
+            self.dropout,
+            self.fusion,
+            self.attention == "pyg",
+        )
+        own = {"preprocessing", "selection", "architecture", "threshold"}
+        shared = {f: getattr(self, f) for f in TeminetLearner.__annotations__ if f not in own}
+        selection = Anova(self.n_features, self.max_features)
+        return [
+            TeminetLearner(self._preprocessing, selection, architecture, threshold=value, **shared)
+            for value in self._thresholds()
+        ]
+
+    def _thresholds(self) -> list[Any]:
+        if isinstance(self.threshold, str):
+            check_choice("threshold", self.threshold, ["grid"])
+            return list(THRESHOLD_GRID)
+        return np.ravel(np.array(self.threshold, dtype=object)).tolist() or [None]
+
+    def check(self, training: Study) -> None:
+        super().check(training)
+        layers = training.cohort.layers
+        Anova(self.n_features, self.max_features).check(layers)
+        check_layer_names("power", self.power, layers)
+        check_layer_names("threshold", self.threshold, layers)
+        for layer, threshold in product(layers, self._thresholds()):
+            own = for_layer(self.power, layer, None), for_layer(threshold, layer, THRESHOLD)
+            check_settings(*own, self.network, self.correlation)
+        check_choice("fusion", self.fusion, ("trust", "concatenate"))
+        check_choice("attention", self.attention, ("auto", "pyg"))
+        check_device(self.device)
+        if self.backend != "auto":
+            resolve_backend(self.backend, "WGCNA")
+        for name in ("heads", "channels", "hidden"):
+            if np.ndim(getattr(self, name)) != 1:
+                raise InputError(f"{name} must be a list with a number for each level.")
+            for size in getattr(self, name):
+                check_number(name, size, 1, whole=True)
+        if len(self.heads) != len(self.channels):
+            raise InputError("heads and channels must both have a number for each attention level.")
+        check_number("epochs", 1 if self.epochs is None else self.epochs, 1, whole=True)
+        check_number("batch_size", self.batch_size, 1, whole=True)
+        check_number("dropout", self.dropout, 0, 0.99)
+        for name in ("slope", "averaged", "annealing", "learning_rate"):
+            check_number(name, getattr(self, name), 0, 1)
+        for name in ("weight_decay", "gamma"):
+            check_number(name, getattr(self, name), 0)
+
+    def _keep(self, fits: list[InnerCV], outcome: Outcome) -> list[InnerCV]:
+        def held_out_loss(fit: InnerCV) -> float:
+            scores = self._evidence([fit.held_out], outcome.task)
+            return outcome.loss(Stacking.fit(scores, outcome).logits(scores))[0]
+
+        return fits if len(fits) == 1 else [min(fits, key=held_out_loss)]
+
+    def has_opinions(self, task: str) -> bool:
+        return self.fusion == "trust" and task == Labels.task
+
+    def _evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
+        # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
+        if not self.has_opinions(task):
+            return list(scores)
+        return [opinions.log_evidence(torch.from_numpy(scores[0])).numpy(), *scores[1:]]
+
+    def _describe(self, evidence: list[np.ndarray], judge: Calibrator) -> Mapping[str, np.ndarray]:
+        if self.fusion == "concatenate":
+            return {}
+        if not self.has_opinions(judge.task):
+            has, calibration = ~np.isnan(evidence[0][..., 0]), judge.calibration
+            weight = calibration.influence(evidence)[:, : has.shape[1]]
+            return {
+                "layer_uncertainty": np.where(has, calibration.unexplained[: has.shape[1]], 1),
+                "layer_weight": weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300),
+            }
+        layers = torch.from_numpy(np.nan_to_num(evidence[0]))
+        belief, layer_uncertainty = opinions.belief_and_uncertainty(layers)
+        _, uncertainty = opinions.belief_and_uncertainty(opinions.fuse(layers))
+        return {
+            "uncertainty": uncertainty.numpy(),
+            "layer_belief": belief.flatten(1).numpy(),
+            "layer_uncertainty": layer_uncertainty.numpy(),
+        }

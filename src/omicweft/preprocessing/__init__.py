@@ -1,0 +1,1 @@
+"""What is done to a layer inside a fit: transforms, filters, selection and scaling."""

@@ -1,0 +1,166 @@
+"""Classes to predict."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from ..data.blocks import Block, products
+from ..errors import InputError, examples, warn
+from ..storage import stored
+
+MAX_CLASSES = 100
+
+
+@stored("labels")
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """A class for each patient, as a position in the sorted `classes`; -1 where unknown."""
+
+    task: ClassVar[str] = "classification"
+    name: str
+    classes: np.ndarray
+    codes: np.ndarray
+
+    @classmethod
+    def of(cls, values: pd.Series, role: str = "target") -> Self:
+        name = "target" if values.name is None else str(values.name)
+        given = values.astype(object)
+        if len({isinstance(value, str) for value in given.dropna()}) > 1:
+            given = given.map(str, na_action="ignore")
+        codes, found = pd.factorize(given, sort=True)
+        classes = np.array(found.tolist())
+        if classes.dtype.kind not in "biuf":
+            classes = np.array([str(label) for label in found], dtype=object)
+        labels = cls(name, classes, codes.astype(np.int64))
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            labels._check_spelling(role)
+        return labels
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.codes >= 0
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each patient's class, or None."""
+        if self.known.all():
+            return self.classes[self.codes]
+        return np.array([*self.classes.tolist(), None], dtype=object)[self.codes]
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes[self.known], minlength=len(self.classes))
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Class shares; a class that this subset lacks counts as half a patient."""
+        counts = np.maximum(self.counts, 0.5)
+        return counts / counts.sum()
+
+    @property
+    def seen(self) -> np.ndarray:
+        return self.counts > 0
+
+    @property
+    def varies(self) -> bool:
+        return self.seen.sum() > 1
+
+    @property
+    def freedom(self) -> int:
+        """The degrees of freedom of `association`."""
+        return max(int(self.seen.sum()) - 1, 1)
+
+    @property
+    def prior(self) -> np.ndarray:
+        """The scores of a patient of whom nothing is known."""
+        return np.log(self.shares)
+
+    @property
+    def strata(self) -> np.ndarray:
+        """What folds should share out evenly."""
+        return self.codes
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.codes
+
+    @property
+    def indicators(self) -> np.ndarray:
+        """Patients × classes: what a good score rises and falls with."""
+        return np.eye(len(self.classes))[self.codes]
+
+    def loss(self, logits: np.ndarray) -> tuple[float, np.ndarray]:
+        """What calibration minimises, and its gradient."""
+        # Smoothed by one patient in all: no finite cohort proves certainty.
+        targets = (self.indicators * len(logits) + self.shares) / (len(logits) + 1)
+        log_proba = log_softmax(logits, axis=1)
+        return -(targets * log_proba).sum(), np.exp(log_proba) - targets
+
+    def take(self, positions: np.ndarray) -> Self:
+        return replace(self, codes=self.codes[positions])
+
+    def observed(self) -> Self:
+        """The same labels, without the classes that nobody here has."""
+        kept = self.counts > 0
+        codes = np.where(self.known, np.append(np.cumsum(kept) - 1, -1)[self.codes], -1)
+        return replace(self, classes=self.classes[kept], codes=codes)
+
+    def against(self, classes: np.ndarray) -> Self:
+        """The same labels as positions in a model's `classes`, with any others after them."""
+        own = self.observed()
+        positions = pd.Index(classes, dtype=object).get_indexer(pd.Index(own.classes, dtype=object))
+        if (unseen := positions < 0).any():
+            warn(
+                f"The model never saw the class {own.summary(unseen)}; those patients count as "
+                "wrongly predicted."
+            )
+            positions[unseen] = len(classes) + np.arange(unseen.sum())
+            classes = np.array([*classes, *own.classes[unseen]], dtype=object)
+        return replace(self, classes=classes, codes=np.append(positions, -1)[own.codes])
+
+    def association(self, values: Block) -> np.ndarray:
+        """Each column's share of variance between the classes, which ranks as ANOVA's F does."""
+        sums, total = products(values, self.indicators)
+        between = (sums**2 / np.maximum(self.counts, 1)[:, None]).sum(axis=0)
+        return np.divide(between, total, out=np.zeros_like(total), where=total > 0)
+
+    def summary(self, which: np.ndarray | slice = slice(None)) -> str:
+        """The counts for a message, smallest first: ``'AD' (3), 'Control' (40)``."""
+        pairs = sorted(zip(self.counts[which], map(str, self.classes[which]), strict=True))
+        rest = f" and {len(pairs) - 8} more" if len(pairs) > 8 else ""
+        return ", ".join(f"{label!r} ({count})" for count, label in pairs[:8]) + rest
+
+    def check_learnable(self, least: int, why: str) -> None:
+        """Refuse labels with one class, too many, or a class of fewer than `least` patients."""
+        patients, classes = int(self.known.sum()), len(self.classes)
+        if classes < 2:
+            raise InputError(
+                f"The target {self.name!r} needs two classes among the training patients, "
+                f"but has {self.summary() or 'no label'}."
+            )
+        if classes > MAX_CLASSES or (classes > 3 and 2 * classes > patients):
+            raise InputError(
+                f"The target {self.name!r} has {classes} different values in {patients} patients "
+                f"({examples(self.classes)}), like an ID or a measurement: choose a column with "
+                f"a few classes (at most {MAX_CLASSES}) or, for numbers, --task regression."
+            )
+        if self.counts.min() < least:
+            raise InputError(
+                f"Each class of {self.name!r} needs {least} patients {why}, but the counts are "
+                f"{self.summary()}: merge or drop the small classes"
+                + (", or use fewer folds." if self.counts.min() > 2 else ".")
+            )
+
+    def _check_spelling(self, role: str) -> None:
+        alike = pd.Index([str(label).casefold() for label in self.classes]).duplicated(keep=False)
+        if alike.any():
+            merge, keep = ("--label-case merge, or ", "--label-case keep, or ")
+            merge, keep = (merge, keep) if role == "target" else ("", "")
+            raise InputError(
+                f"The {role} {self.name!r} has classes that differ only in case, "
+                f"{self.summary(alike)}: merge them ({merge}fix the spelling) or "
+                f"keep them apart ({keep}make the column categorical)."
+            )

@@ -1,0 +1,172 @@
+"""From learners' scores to calibrated logits: a linear model with few, shrunken parameters.
+
+    logits = bias + (all weight / the patient's weight) ** redundancy · Σ weight · (score − centre)
+
+The sum runs over the parts (a learner's view of a layer) that the patient has. A part's weight is
+one common scale, times its learner's factor, times its layer's. Each factor has a log-normal
+prior around 1, so a small cohort gets a plain average and a large one can prefer a layer.
+For numbers and survival times, the weights start from each part's precision instead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import softmax
+
+from ..storage import stored
+from . import POLES, Numbers, Outcome, Times
+
+# Standard deviations of the priors: of the log factors, and of the bias around the class shares.
+SCALE_SD = 1.5
+LEARNER_SD = 0.3
+LAYER_SD = 0.5
+BIAS_SD = 0.5
+CLINICAL_SD = 1.0
+"""Of the covariates' factor: unlike one more method, they may be worth everything or nothing."""
+_SLOPES = np.linspace(0.05, 1.6, 32) ** 2
+
+
+@stored("calibration")
+@dataclass(frozen=True, eq=False)
+class Stacking:
+    """Takes, for each learner, scores of patients × parts × classes with NaN for absent parts."""
+
+    centre: np.ndarray
+    weights: np.ndarray
+    bias: np.ndarray
+    redundancy: float
+    """How far the remaining layers make up for an absent one, from 0 (not at all) to 1."""
+    spread: np.ndarray
+    """Of each part's held-out score, if the outcome is on one scale."""
+    unexplained: np.ndarray
+    """Likewise, the share of the outcome's variance that each part alone leaves."""
+    omics: Stacking | None = None
+    """For a patient without the covariates, which may hold most of the weight."""
+
+    @classmethod
+    def fit(
+        cls,
+        held_out: Sequence[np.ndarray],
+        outcome: Outcome,
+        weigh_layers: bool = False,
+        clinical: bool = False,
+    ) -> Self:
+        """With `clinical`, the last learner is that of the covariates."""
+        scores, present = _contrasts(held_out)
+        centre = scores.sum(axis=0) / np.maximum(present.sum(axis=0), 1)[:, None]
+        scores = (scores - centre) * present[..., None]
+        sizes = [own.shape[1] for own in held_out]
+        learner = np.repeat(np.arange(len(sizes)), sizes)
+        layer = np.concatenate([np.arange(n) if n > 1 else [-1] for n in sizes])
+        of_learner = learner[:, None] == np.arange(len(sizes))
+        of_layer = layer[:, None] == np.arange(max(sizes))
+
+        own_spread = unexplained = np.empty(0)
+        if isinstance(outcome, Numbers | Times):
+            start, own_spread, unexplained = _by_precision(
+                np.diff(scores)[..., 0], present, outcome
+            )
+        else:
+            # Learners score on scales of their own, so each starts with the same spread.
+            spread = np.sqrt((np.einsum("ipk,pl->ilk", scores, of_learner) ** 2).mean(axis=(0, 2)))
+            start = present.any(axis=0) / np.where(spread > 1e-9, spread, np.inf)[learner]
+            start = start / len(sizes)
+        learner_sd = np.full(len(sizes), LEARNER_SD * (len(sizes) > 1))
+        learner_sd[-1] = CLINICAL_SD if clinical else learner_sd[-1]
+        factors = np.column_stack(
+            [
+                np.full(len(learner), SCALE_SD),
+                of_learner * learner_sd,
+                of_layer * LAYER_SD * weigh_layers,
+            ]
+        )
+        prior = outcome.prior
+
+        def unpack(point: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            logs, shift = np.split(point, [factors.shape[1]])
+            return start * np.exp(factors @ logs), prior + BIAS_SD * shift
+
+        def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+            weights, bias = unpack(point)
+            loss, residual = outcome.loss(np.einsum("ipk,p->ik", scores, weights) + bias)
+            by_part = np.einsum("ipk,ik->p", scores, residual) * weights
+            gradient = np.concatenate([by_part @ factors, BIAS_SD * residual.sum(axis=0)])
+            return point @ point / 2 + loss, gradient + point
+
+        size = factors.shape[1] + len(prior)
+        options = {"ftol": 1e-14, "gtol": 1e-8}
+        best = minimize(
+            objective, np.zeros(size), jac=True, bounds=[(-9, 9)] * size, options=options
+        )
+        omics = cls.fit(held_out[:-1], outcome, weigh_layers) if clinical and sizes[1:] else None
+        fitted = cls(centre, *unpack(best.x), 0.0, own_spread, unexplained, omics)
+        # Leaving out each layer in turn shows how much the others repeat it.
+        masks = [present & ~own for own in of_layer.T if own.any()]
+        return fitted._with_redundancy(scores, masks, outcome) if masks else fitted
+
+    def _with_redundancy(
+        self, scores: np.ndarray, masks: list[np.ndarray], outcome: Outcome
+    ) -> Self:
+        def loss(redundancy: float) -> float:
+            trial = replace(self, redundancy=redundancy)
+            return sum(outcome.loss(trial._logits(scores, mask))[0] for mask in masks)
+
+        best = minimize_scalar(loss, bounds=(0, 1), options={"xatol": 1e-8})
+        return replace(self, redundancy=float(best.x))
+
+    def part_weights(self, present: np.ndarray) -> np.ndarray:
+        """What each part counts for in each patient's logits, given who has which."""
+        weights = present * self.weights
+        own = weights.sum(axis=1, keepdims=True)
+        boost = np.divide(self.weights.sum(), own, out=np.ones_like(own), where=own > 0)
+        weights *= boost**self.redundancy
+        if self.omics and (bare := ~present[:, -1]).any():
+            weights[bare, :-1] = self.omics.part_weights(present[bare, :-1])
+        return weights
+
+    def _logits(self, centred: np.ndarray, present: np.ndarray) -> np.ndarray:
+        bias = np.where(present[:, -1:], self.bias, (self.omics or self).bias)
+        return bias + np.einsum("ipk,ip->ik", centred, self.part_weights(present))
+
+    def logits(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        contrasts, present = _contrasts(scores)
+        return self._logits(contrasts - self.centre, present)
+
+    def apply(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """The probabilities of classes."""
+        return softmax(self.logits(scores), axis=1)
+
+    def influence(self, scores: Sequence[np.ndarray]) -> np.ndarray:
+        """On one scale: each part's share of all weight, and 0 for a patient who lacks it."""
+        influence = self.weights * self.spread
+        return _contrasts(scores)[1] * influence / (influence.sum() or 1)
+
+
+def _by_precision(
+    scores: np.ndarray, present: np.ndarray, outcome: Numbers | Times
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Weights, spreads and unexplained shares. Each part is calibrated alone, on its own patients.
+
+    Its estimate then counts by its precision, as when independent measurements are pooled.
+    """
+    spread = np.sqrt(np.square(scores).sum(axis=0) / np.maximum(present.sum(axis=0), 1))
+    slopes, standard = np.zeros(len(spread)), scores / np.where(spread > 1e-9, spread, np.inf)
+    for part in np.flatnonzero(spread > 1e-9):
+        own, score = outcome.take(present[:, part]), standard[present[:, part], part, None]
+        losses = np.array([own.loss(slope * score * POLES)[0] for slope in _SLOPES])
+        # The posterior mean under a half-normal prior: a part that seems useless keeps a little.
+        slopes[part] = softmax(np.log(_SLOPES) / 2 - losses - _SLOPES**2 / 2) @ _SLOPES
+    unexplained = 1 - outcome.explained(slopes)
+    weights = slopes / unexplained
+    weights *= slopes.max() / ((standard @ weights).std() or 1)
+    return weights / np.where(spread > 1e-9, spread, np.inf), spread, unexplained
+
+
+def _contrasts(scores: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """All parts' scores with zero mean over the classes, and which patient has which part."""
+    joined = np.concatenate(scores, axis=1)
+    joined = joined - joined.mean(axis=2, keepdims=True)
+    return np.nan_to_num(joined), ~np.isnan(joined[..., 0])
