@@ -49,26 +49,10 @@ first_line <- function(text) {
 ask <- function(verb, ...) {
   arguments <- encode_dict(list(...))
   reply <- bridge()$call(verb, arguments, show_progress)
-  for (text in reply$warnings) warn(with_r_names(text))
-  if (!is.null(reply$refusal)) abort(with_r_names(reply$refusal))
+  for (text in reply$warnings) warn(text)
+  if (!is.null(reply$refusal)) abort(reply$refusal)
   if (!is.null(reply$failure)) abort(reply$failure, class = "omicweft_python_error")
   decode(reply$value)
-}
-
-# "run omicweft.pp.snf" becomes "run ow_snf()", and the shell's options R's arguments. Quoted
-# names are the user's, and stay.
-with_r_names <- function(text) {
-  quoted_name <- "(?<!\\w)'[^']*'(*SKIP)(*FAIL)|"
-  step <- "(?<![\\w./])(?:omicweft\\.)?(?:pp|tl)\\.(?:(study)_\\w+|(\\w+))"
-  changes <- list(
-    c(step, "ow_\\1\\2()"),
-    c("--task (\\w+), or (\\w+)", "task = \"\\1\" or \"\\2\""),
-    c("--task (\\w+)", "task = \"\\1\""),
-    c("\\(--(time|event)\\)", "as `\\1`"),
-    c("--label-case \\w+, or ", "")
-  )
-  for (change in changes) text <- gsub(paste0(quoted_name, change[1]), change[2], text, perl = TRUE)
-  sub("the omicweft.tl step", "the step that adds it", text, fixed = TRUE)
 }
 
 # Not message(): a handler that exits would jump over Python's frames.

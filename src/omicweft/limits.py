@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from .errors import InputError
+from .errors import Function, InputError
 
 MAX_PATIENTS = 1_000_000
 MAX_FEATURES = 5_000_000
@@ -98,17 +98,18 @@ def check_values(where: str, count: float, each: float = _FLOAT_BYTES) -> None:
 
 def check_patient_graphs(step: str, patients: int, copies: float) -> None:
     """Refuse a `step` that holds at least `copies` dense graphs of the patients at once."""
-    check_pairs(step, patients, "patients", copies, "take a subset, or use a larger machine")
+    way_out = "take a subset, or use a larger machine"
+    check_pairs(Function(step), patients, "patients", copies, way_out)
 
 
-def check_pairs(step: str, count: int, kind: str, copies: float, way_out: str) -> None:
+def check_pairs(step: str | Function, count: int, kind: str, copies: float, way_out: str) -> None:
     """Refuse a `step` that holds at least `copies` matrices of `count` × `count` at once."""
     each = copies * _FLOAT_BYTES
     if count**2 * each > (have := memory()):
         raise InputError(
-            f"{step} needs {_gigabytes(count**2 * each)} or more for {count:,} {kind}, and this "
-            f"machine has {_gigabytes(have)}, which holds at most {math.isqrt(int(have / each)):,} "
-            f"{kind}: {way_out}."
+            t"{step} needs {_gigabytes(count**2 * each)} or more for {count:,} {kind}, and this "
+            t"machine has {_gigabytes(have)}, which holds at most {math.isqrt(int(have / each)):,} "
+            t"{kind}: {way_out}."
         )
 
 

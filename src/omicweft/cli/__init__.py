@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..errors import DataWarning, InputError
+from ._spelling import spell
 
 Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -22,9 +23,10 @@ class _Commands(click.Group):
         shown = set()
 
         def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-            if issubclass(category, DataWarning) and str(message) not in shown:
+            if isinstance(message, DataWarning) and str(message) not in shown:
                 shown.add(str(message))
-                click.echo(f"{chr(13) * sys.stderr.isatty()}Warning: {message}", err=True)
+                over_progress_bar = "\r" if sys.stderr.isatty() else ""
+                click.echo(f"{over_progress_bar}Warning: {message.spelled(spell)}", err=True)
 
         with warnings.catch_warnings():
             warnings.simplefilter("always", DataWarning)
@@ -32,7 +34,7 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             except InputError as error:
-                raise click.ClickException(str(error)) from None
+                raise click.ClickException(error.spelled(spell)) from None
             except MemoryError:
                 raise click.ClickException(
                     "The memory ran out: use fewer --jobs or features; earlier results are intact."

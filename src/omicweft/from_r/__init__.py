@@ -15,6 +15,7 @@ from joblib.externals.loky import get_reusable_executor
 from ..errors import DataWarning, InputError
 from ..graphs.rbridge import HOSTED
 from . import _blas  # noqa: F401  (before anything imports torch)
+from ._spelling import in_r_words
 from ._values import decode, encode
 from ._verbs import VERBS
 
@@ -27,12 +28,12 @@ def call(verb: str, arguments: dict[str, Any], show: Callable[[str], object]) ->
         try:
             reply["value"] = encode(VERBS[verb](**decode(arguments)))
         except InputError as error:
-            reply["refusal"] = str(error)
+            reply["refusal"] = in_r_words(error)
         except Exception as error:
             reply["failure"] = f"{type(error).__name__}: {error}"
     # An R user can do nothing about a Python library's plans.
     wanted = [w for w in caught if not issubclass(w.category, DeprecationWarning | FutureWarning)]
-    return reply | {"warnings": list(dict.fromkeys(str(warning.message) for warning in wanted))}
+    return reply | {"warnings": list(dict.fromkeys(in_r_words(w.message) for w in wanted))}
 
 
 def close() -> None:

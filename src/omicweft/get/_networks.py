@@ -6,7 +6,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from ..data.cohort import modalities
-from ..errors import InputError, check_choice, check_number
+from ..errors import Function, InputError, check_choice, check_number
 from ..graphs.neighbours import strongest
 from ._results import Data
 
@@ -24,8 +24,8 @@ def scale_free_fit(data: Data, key: str = "coexpression") -> pd.DataFrame:
     ]
     if not frames:
         raise InputError(
-            f"No layer has a scale-free fit under the key {key!r}: run omicweft.pp.coexpression "
-            "without a power."
+            t"No layer has a scale-free fit under the key {key!r}: run "
+            t"{Function('pp.coexpression')} without a power."
         )
     return pd.concat(frames, ignore_index=True).set_index("layer").reset_index()
 
@@ -34,7 +34,9 @@ def coexpression(data: Data, layer: str, key: str = "coexpression") -> pd.DataFr
     """A row for each linked pair of features, heaviest first: ``source, target, weight``."""
     mod = _layer(data, layer)
     if key not in mod.varp:
-        raise InputError(f"Layer {layer!r} has no network {key!r}: run omicweft.pp.coexpression.")
+        raise InputError(
+            t"Layer {layer!r} has no network {key!r}: run {Function('pp.coexpression')}."
+        )
     return _edges(sparse.csr_array(mod.varp[key]), mod.var_names)
 
 
@@ -50,8 +52,10 @@ def patient_network(
     holder = data if layer is None else _layer(data, layer)
     key = key or ("psn" if isinstance(holder, AnnData) else "snf")
     if key not in holder.obsp:
-        step = "patient_network" + ("" if isinstance(holder, AnnData) else ", then omicweft.pp.snf")
-        raise InputError(f"There is no patient network {key!r}: run omicweft.pp.{step}.")
+        fusion = "" if isinstance(holder, AnnData) else t", then {Function('pp.snf')}"
+        raise InputError(
+            t"There is no patient network {key!r}: run {Function('pp.patient_network')}{fusion}."
+        )
     stored = holder.obsp[key]
     weights = stored.toarray() if sparse.issparse(stored) else np.array(stored)
     np.fill_diagonal(weights, 0)

@@ -26,7 +26,7 @@ def entry(data: Data, key: str, field: str) -> Any:
     """``uns[key][field]``, or a refusal that names the keys which have that field."""
     found = [name for name, own in data.uns.items() if isinstance(own, Mapping) and field in own]
     if key not in found:
-        way_out = f"try {examples(found, 8)}" if found else "run the omicweft.tl step first"
+        way_out = f"try {examples(found, 8)}" if found else "run the step that adds it first"
         raise InputError(f"There is no {field.replace('_', ' ')} under the key {key!r}: {way_out}.")
     if (written := data.uns[key].get("format", FORMAT)) > FORMAT:
         raise InputError(

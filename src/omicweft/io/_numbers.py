@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
+from ..errors import InputError, Option
 
 # "None" is a class in clinical sheets, and "-" the result of a test.
 MISSING_TEXT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
@@ -68,9 +68,9 @@ class Notation:
         if usual == "," and not len(_matching(cells, r"^[-+−]?\d{1,3}$")):
             return cls(".")
         raise InputError(
-            f"{where} has numbers such as {doubtful[0].as_py()!r}, whose mark may be a decimal one "
-            "or group thousands: save them with no grouping, in a comma-separated file with "
-            "decimal points, or pass decimal='.' or decimal=','."
+            t"{where} has numbers such as {doubtful[0].as_py()!r}, whose mark may be a decimal one "
+            t"or group thousands: save them with no grouping, in a comma-separated file with "
+            t"decimal points, or pass {Option('decimal', '.')} or {Option('decimal', ',')}."
         )
 
     def parse(self, cells: pa.Array, missing: frozenset[str]) -> tuple[np.ndarray, int | None]:

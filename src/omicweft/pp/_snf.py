@@ -6,7 +6,7 @@ from anndata import AnnData
 from sklearn.utils.extmath import randomized_svd
 
 from ..data.cohort import check_layer_names, modalities
-from ..errors import InputError, examples, warn
+from ..errors import Function, InputError, examples, warn
 from ..graphs import snf as arrays
 from ..graphs.neighbours import umap_graph
 from ..graphs.rbridge import Backend
@@ -129,7 +129,9 @@ def _network(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A layer's network among those of `patients` who have an edge in it, and their mask."""
     if key not in mod.obsp:
-        raise InputError(f"Layer {name!r} has no obsp[{key!r}]: run pp.patient_network first.")
+        raise InputError(
+            t"Layer {name!r} has no obsp[{key!r}]: run {Function('pp.patient_network')} first."
+        )
     if not mod.obs_names.is_unique:
         raise InputError(f"Layer {name!r} repeats a patient ID: give each sample its own.")
     weights = as_weights(mod.obsp[key])

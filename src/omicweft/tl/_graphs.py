@@ -4,7 +4,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..data.cohort import modalities
-from ..errors import InputError, check_choice, examples
+from ..errors import Function, InputError, Option, check_choice, examples
 
 
 def graph_holders(data: MuData | AnnData, graph: str | None) -> tuple[str, list[MuData | AnnData]]:
@@ -17,11 +17,14 @@ def graph_holders(data: MuData | AnnData, graph: str | None) -> tuple[str, list[
         if "snf" in data.obsp:
             return graph, [data]
         if not multimodal:
-            raise InputError("One layer has no fused graph: pass graph='psn', or the MuData.")
+            raise InputError(
+                t"One layer has no fused graph: pass {Option('graph', 'psn')}, or the MuData."
+            )
         raise InputError(
-            "There is no obsp['snf']: call omicweft.pp.patient_network, then omicweft.pp.snf."
+            t"There is no obsp['snf']: call {Function('pp.patient_network')}, then "
+            t"{Function('pp.snf')}."
         )
     if lacking := [name for name, layer in layers.items() if "psn" not in layer.obsp]:
         where = f" in {examples(lacking)}" if multimodal else ""
-        raise InputError(f"There is no obsp['psn']{where}: call omicweft.pp.patient_network.")
+        raise InputError(t"There is no obsp['psn']{where}: call {Function('pp.patient_network')}.")
     return graph, list(layers.values())
