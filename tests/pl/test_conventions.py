@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from matplotlib.colors import to_hex
 
 import omicweft as ow
-from omicweft.pl._canvas import label
+from omicweft.pl.canvas import label
 
 ARGUMENTS = {
     "added_value": ["teminet"],

@@ -9,7 +9,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import omicweft as ow
-from omicweft.pl._canvas import label
+from omicweft.pl.canvas import label
 
 
 def texts(artists):

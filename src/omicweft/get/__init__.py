@@ -28,7 +28,7 @@ from ._results import (
     predictions,
 )
 from ._studies import study
-from ._survival import kaplan_meier
+from .survival import kaplan_meier
 
 __all__ = [
     "added_value",

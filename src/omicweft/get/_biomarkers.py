@@ -8,13 +8,7 @@ from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models._base import Model
 from ..models._loading import restore
-from ._results import Data, entry, table
-
-
-def ranked_by(data: Data, key: str) -> list[str]:
-    """The fields that order the features: the importance, and any tie-break."""
-    by_f1 = entry(data, key, "attribution")["method"] == "f1"
-    return ["importance", "log_loss_rise"] if by_f1 else ["importance"]
+from .records import Data, entry, ranked_by, table
 
 
 def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:

@@ -7,7 +7,8 @@ import pandas as pd
 from ..data.cohort import Cohort
 from ..errors import DataWarning
 from ..preprocessing.settings import Preprocessing
-from ._results import Data, predictions
+from ._results import predictions
+from .records import Data
 
 
 def layer_presence(data: Data) -> pd.DataFrame:

@@ -8,13 +8,9 @@ from scipy import stats
 from sklearn import metrics
 
 from ..errors import InputError, check_number
-from ._results import Data, answered, entry
-from ._survival import survival_calibration
-
-
-def class_names(data: Data, key: str) -> list[str]:
-    """The classes as text, in the order of the probabilities."""
-    return [str(label) for label in entry(data, key, "classes")]
+from ._results import answered
+from .records import Data, class_names, entry
+from .survival import survival_calibration
 
 
 def roc_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:

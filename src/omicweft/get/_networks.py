@@ -8,7 +8,7 @@ from scipy import sparse
 from ..data.cohort import modalities
 from ..errors import Function, InputError, check_choice, check_number
 from ..graphs.neighbours import strongest
-from ._results import Data
+from .records import Data
 
 
 def scale_free_fit(data: Data, key: str = "coexpression") -> pd.DataFrame:

@@ -1,20 +1,14 @@
 """Reading back what the models and `tl.evaluate` wrote."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from anndata import AnnData
-from mudata import MuData
 
-from ..errors import InputError, examples
+from ..errors import InputError
 from ..models._base import Model
 from ..models._loading import restore
-from ..storage import FORMAT
 from ..tasks.predictions import Predictions
+from .records import Data, decisions, entry, table
 
-type Data = MuData | AnnData
 _MATRICES = {
     "classification": ("proba", "set"),
     "regression": ("interval",),
@@ -22,34 +16,9 @@ _MATRICES = {
 }
 
 
-def entry(data: Data, key: str, field: str) -> Any:
-    """``uns[key][field]``, or a refusal that names the keys which have that field."""
-    found = [name for name, own in data.uns.items() if isinstance(own, Mapping) and field in own]
-    if key not in found:
-        way_out = f"try {examples(found, 8)}" if found else "run the step that adds it first"
-        raise InputError(f"There is no {field.replace('_', ' ')} under the key {key!r}: {way_out}.")
-    if (written := data.uns[key].get("format", FORMAT)) > FORMAT:
-        raise InputError(
-            f"The results {key!r} have format {written}, and this omicweft reads up to {FORMAT}: "
-            "upgrade omicweft."
-        )
-    return data.uns[key][field]
-
-
-def table(data: Data, key: str, field: str) -> pd.DataFrame:
-    """A stored table, the same whether or not it has been through a file."""
-    frame = entry(data, key, field).reset_index(drop=True)
-    return frame.astype(dict.fromkeys(frame.select_dtypes(exclude=["number", "bool"]), object))
-
-
 def model(data: Data, key: str = "ensemble") -> Model:
     """The fitted model of :func:`omicweft.tl.ensemble` and its like, to predict with or save."""
     return restore(entry(data, key, "model"))
-
-
-def decisions(data: Data, key: str) -> np.ndarray:
-    """Each patient's class or risk group, as a position in the classes; -1 for none."""
-    return pd.Index(entry(data, key, "classes")).get_indexer(data.obs[key].astype(object))
 
 
 def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ._results import Data, table
+from .records import Data, table
 
 
 def study(data: Data, key: str, *, by_seed: bool = False) -> pd.DataFrame:

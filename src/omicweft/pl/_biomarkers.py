@@ -7,9 +7,9 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from .. import get
 from ..errors import InputError, check_choice, check_number
-from ..get._curves import class_names
-from ..get._results import Data
-from ._canvas import (
+from ..get.records import Data, class_names
+from ._colors import class_colors
+from .canvas import (
     GREY,
     INK,
     PALE,
@@ -22,9 +22,8 @@ from ._canvas import (
     start,
     swatches,
 )
-from ._colors import class_colors
-from ._metrics import number, rows_of, three_digits
-from ._tasks import scale_ends, score_name
+from .formats import number, rows_of, three_digits
+from .outcome_kinds import scale_ends, score_name
 
 
 @documented
@@ -68,7 +67,7 @@ def biomarkers(
     ends = scale_ends(data, key)
     entries = {ends.get(c, c): colors[c] for c in colors if c in set(classes)}
     legend(ax, swatches(entries), "High values predict" if ends else "Higher in")
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -125,7 +124,7 @@ def explanation(
     remainder = f"\n({len(rest):,} others add {number(rest.sum(), '+' + form)})"
     ax.set_xlabel(f"Push on {score_name(data, key)}" + remainder * bool(len(rest)))
     legend(ax, swatches(sides), f"{label(sample, 16)}, predicted {called}")
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -145,7 +144,7 @@ def layer_shares(
     name_rows(ax, [*map(label, table["layer"])], [f"{share:.0%}" for share in table["share"]])
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.set_xlabel("Share of the attribution")
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -181,7 +180,7 @@ def panel_curve(
     ax.set_xticks(ticks, [f"{size:,}" for size in ticks])
     ax.xaxis.set_minor_locator(NullLocator())
     legend(ax, [*rings, band])
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:

@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import get
-from ..get._results import Data
-from ._canvas import (
+from ..get.records import Data
+from ._colors import class_colors
+from .canvas import (
     GREY,
     INK,
     PALE,
@@ -19,7 +20,6 @@ from ._canvas import (
     start,
     swatches,
 )
-from ._colors import class_colors
 
 _MOST_DOTS = 250
 
@@ -48,7 +48,7 @@ def layer_presence(data: Data, *, ax: Axes | None = None, show: bool | None = No
     ax.set(
         xlim=(0, len(present)), xlabel=f"{len(present):,} patients, {complete:,} with every layer"
     )
-    return finish(ax, show)
+    return finish(ax, show, present.reset_index())
 
 
 @documented
@@ -75,7 +75,7 @@ def uncertainty(
         ax, show = start(ax, show, height_of(opinions["layer"].nunique() + 1, 0.32))
         whole = "With covariates" if "covariate_effects" in data.uns[key] else "All layers"
         _unexplained(ax, opinions, whole, patients["uncertainty"].mean())
-        return finish(ax, show)
+        return finish(ax, show, opinions.reset_index())
     rows = [(label(name), own["uncertainty"]) for name, own in opinions.groupby("layer")]
     rows.append(("All layers", patients["uncertainty"]))
     colors, classes = class_colors(data, key), patients["prediction"].map(str)
@@ -102,7 +102,7 @@ def uncertainty(
     name_rows(ax, [name for name, _ in rows])
     ax.set(xlim=(0, 1), xlabel="Uncertainty (1 is no evidence)")
     legend(ax, swatches({c: colors[c] for c in colors if c in set(classes)}, "o"), "Predicted")
-    return finish(ax, show)
+    return finish(ax, show, opinions.reset_index())
 
 
 def _unexplained(ax: Axes, opinions: pd.DataFrame, whole: str, fused: float) -> None:

@@ -10,10 +10,9 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from ..data.columns import column
-from ..get._curves import class_names
-from ..get._results import Data
+from ..get.records import Data, class_names
 from ..tasks import Labels
-from ._canvas import INK
+from .canvas import INK
 
 # Okabe and Ito's palette, then some of Paul Tol's "muted": both are made for colour-blind readers.
 CLASSES = (

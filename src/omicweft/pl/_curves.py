@@ -9,10 +9,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import get
-from ..get._results import Data
-from ._canvas import DASHED, documented, finish, label, legend, start, swatches
+from ..get.records import Data
 from ._colors import class_colors, series_styles
-from ._tasks import check_task, one_model
+from .canvas import DASHED, documented, finish, label, legend, start, swatches
+from .outcome_kinds import check_task, one_model
 
 Curve = tuple[str, pd.DataFrame, dict[str, Any]]
 _MOST_JOINED = 5
@@ -53,7 +53,7 @@ def roc(
     ax.plot([0, 1], [0, 1], **DASHED)
     _unit_square(ax, "1 − specificity", f"Sensitivity{_of_class(table)}")
     legend(ax, lines)
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -84,7 +84,7 @@ def precision_recall(
         ax.axhline(table["share"].iloc[0], **DASHED)
     _unit_square(ax, f"Recall{_of_class(table)}", "Precision")
     legend(ax, lines)
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -117,7 +117,7 @@ def calibration(
     ax, show = start(ax, show)
     if task == "survival":
         _survival_calibration(ax, table, data.uns[key]["time"])
-        return finish(ax, show)
+        return finish(ax, show, table)
     alone, colors = table["class"].nunique() == 1, {}
     for name, bins, style in _curves(table, data, key):
         x, y, color = bins["predicted"], bins["observed"], style["color"]
@@ -130,7 +130,7 @@ def calibration(
     ax.plot([0, 1], [0, 1], **DASHED)
     _unit_square(ax, f"Predicted probability{_of_class(table)}", "Observed share of patients")
     legend(ax, [] if alone else swatches(colors, "o"))
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 def _survival_calibration(ax: Axes, table: pd.DataFrame, time_name: str) -> None:

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components, shortest_path
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import minmax_scale
 
-from ._canvas import GREY, INK, label
+from .canvas import GREY, INK, label
 
 _MOST_REFINED = 400
 """Kamada and Kawai's layout takes long beyond this many nodes."""

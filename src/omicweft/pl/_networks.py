@@ -9,11 +9,11 @@ from matplotlib.cm import ScalarMappable
 from .. import get
 from ..data.columns import column
 from ..errors import InputError, check_choice, check_number
-from ..get._results import Data
+from ..get.records import Data
 from ..tasks import Labels
-from ._canvas import GREY, PALE, documented, finish, label, legend, start, swatches
 from ._colors import CLASSES, class_colors, series_styles
 from ._graph import draw_edges, name_nodes
+from .canvas import GREY, PALE, documented, finish, label, legend, start, swatches
 
 _FITS = {
     "r_squared": "Scale-free fit (signed R²)",
@@ -59,7 +59,7 @@ def scale_free_fit(
     ax.locator_params(axis="x", integer=True, steps=[1, 2, 5])
     ax.grid(axis="y", color=PALE)
     legend(ax, lines)
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -102,7 +102,7 @@ def feature_network(
     kind = "attention" if attention else "co-expression"
     counted = f"{min(n_edges, len(edges)):,} heaviest of {len(edges):,} edges"
     ax.set_title(f"{label(layer, 16)} {kind}: {counted}", fontsize="small", loc="left")
-    return finish(ax, show)
+    return finish(ax, show, edges.head(n_edges))
 
 
 @documented
@@ -157,7 +157,7 @@ def patient_network(
         linewidths=size / 60,
         zorder=3,
     )
-    return finish(ax, show)
+    return finish(ax, show, edges)
 
 
 def _is_measurement(values: pd.Series) -> bool:

@@ -6,11 +6,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .. import get
-from ..get._results import Data, answered
-from ._canvas import DASHED, GREY, INK, documented, finish, label, legend, start
+from ..get.records import Data
 from ._colors import CLASSES, class_colors
-from ._metrics import number, p_value
-from ._tasks import check_task, one_model
+from .canvas import DASHED, GREY, INK, documented, finish, label, legend, start
+from .formats import number, p_value
+from .outcome_kinds import check_task, one_model
 
 _LINE = 13
 """Between the rows of the numbers at risk, in points."""
@@ -65,7 +65,7 @@ def kaplan_meier(
         _numbers_at_risk(ax, groups, ticks, colors)
     p = table["p"].iloc[0]
     legend(ax, lines, None if np.isnan(p) else f"Log-rank {p_value(p)}")
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 def _numbers_at_risk(
@@ -114,7 +114,7 @@ def predicted(
         Draw the prediction intervals, of at most 400 patients.
     """
     check_task(data, key, "predicted", "regression")
-    model, table = one_model(data, key, model), answered(data, key, "regression")
+    model, table = one_model(data, key, model), get.held_out(data, key).dropna(subset="prediction")
     table = table[(table["model"] == model) & (table["repeat"] == 0)]
     scores = get.metrics(data, key).set_index(["model", "metric"])["value"]
     ax, show = start(ax, show, 3.8)
@@ -137,4 +137,4 @@ def predicted(
     ax.set(xlabel=f"True {target}", ylabel=f"Predicted {target}")
     r2, rho = (number(scores[model, metric]) for metric in ("r2", "spearman"))
     legend(ax, dots if len(bounded) else [], f"R² {r2}, Spearman's ρ {rho}")
-    return finish(ax, show)
+    return finish(ax, show, table)

@@ -9,8 +9,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from .. import get
 from ..errors import InputError, check_choice
 from ..evaluation.metrics import KEY_METRICS
-from ..get._results import Data
-from ._canvas import (
+from ..get.records import Data
+from ._colors import CLASSES, class_colors, series_styles
+from .canvas import (
     DASHED,
     GREY,
     INK,
@@ -23,9 +24,8 @@ from ._canvas import (
     name_rows,
     start,
 )
-from ._colors import CLASSES, class_colors, series_styles
-from ._metrics import form_of, number, rows_of
-from ._tasks import check_task, one_model
+from .formats import form_of, number, rows_of
+from .outcome_kinds import check_task, one_model
 
 _MOST_COUNTED = 14
 """With more classes than this, the counts no longer fit in their cells."""
@@ -73,7 +73,7 @@ def comparison(
     else:
         ax.locator_params(axis="x", nbins=4)
     ax.set_xlabel(name)
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -99,8 +99,8 @@ def added_value(
     """
     if "added_value" not in data.uns.get(key, {}) or get.added_value(data, key).empty:
         raise InputError(f"{key!r} has no clinical model to add to: run it with covariates.")
-    table, metric, name = rows_of(get.added_value(data, key), data, key, metric)
-    table = table.set_index("inputs").loc[list(_INPUTS), ["value", "low", "high"]]
+    drawn, metric, name = rows_of(get.added_value(data, key), data, key, metric)
+    table = drawn.set_index("inputs").loc[list(_INPUTS), ["value", "low", "high"]]
     if table["value"].isna().any():
         raise InputError(f"The held-out patients are too few for {metric}: score more patients.")
     base, form = table.loc["clinical", "value"], form_of(metric, table["value"].max())
@@ -118,7 +118,7 @@ def added_value(
     gain = ax.secondary_xaxis("top", functions=(lambda x: x - base, lambda x: x + base))
     gain.xaxis.set_major_locator(MaxNLocator(4))
     gain.set_xlabel("Change from clinical alone")
-    return finish(ax, show)
+    return finish(ax, show, drawn)
 
 
 @documented
@@ -172,7 +172,7 @@ def confusion(
         ax.tick_params(labelsize=min(8, 150 / len(calls)))
     ax.spines[:].set_visible(False)
     ax.set(xlabel="Predicted class", ylabel="True class", ylim=(len(truths) - 0.5, -0.5))
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 @documented
@@ -216,7 +216,7 @@ def study(
         ]
         name_rows(ax, [label(own) for own in table["variant"]], notes, "Mean ± SD")
         ax.set_xlabel(name)
-    return finish(ax, show)
+    return finish(ax, show, table)
 
 
 def _masking(ax: Axes, table: pd.DataFrame, layer: str | None) -> None:

@@ -12,8 +12,7 @@ from .. import get
 from ..evaluation.metrics import KEY_METRICS
 from ..evaluation.verdict import CLINICAL
 from ..get._cohort import overview
-from ..get._curves import class_names
-from ..get._results import Data, entry
+from ..get.records import Data, class_names, entry
 from ..models import Model
 from ..preprocessing.settings import Preprocessing
 

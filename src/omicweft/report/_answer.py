@@ -7,7 +7,7 @@ import pandas as pd
 from .. import get
 from ..evaluation.metrics import title
 from ..pl import class_colors
-from ..pl._metrics import number
+from ..pl.formats import number
 from ._analysis import Analysis
 from ._tasks import Task
 from ._words import counted, listed, span, with_article

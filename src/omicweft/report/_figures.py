@@ -16,7 +16,7 @@ from .. import get, pl
 from ..data.cohort import modalities
 from ..errors import InputError
 from ..evaluation.metrics import title
-from ..pl._canvas import INK, WrappingAxes
+from ..pl.canvas import INK, SizedAxes
 from ._analysis import STUDIES, Analysis
 from ._tasks import Plot, Task
 from ._words import listed
@@ -61,7 +61,7 @@ def figures(analysis: Analysis, task: Task) -> dict[str, list[Picture]]:
 
 def _drawn(plot: Callable[..., object], analysis: Analysis) -> str:
     figure, file = Figure(), io.BytesIO()
-    plot(analysis.data, ax=WrappingAxes.on(figure))
+    plot(analysis.data, ax=SizedAxes.on(figure))
     figure.savefig(file, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 

@@ -5,7 +5,7 @@ import os
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..atomic import replacing
-from ..get._results import Data
+from ..get.records import Data
 from . import _answer, _figures, _methods, _tables
 from ._analysis import Analysis
 from ._tasks import task_of

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from .. import get
-from ..pl._metrics import axis_name, form_of, metric_name, number
+from ..pl.formats import axis_name, form_of, metric_name, number
 from ._analysis import Analysis
 from ._tasks import Classes, Task
 from ._words import with_interval

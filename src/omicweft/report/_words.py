@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ..pl._metrics import number
+from ..pl.formats import number
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

@@ -8,7 +8,7 @@ from anndata import AnnData
 from ..data.cohort import modalities
 from ..errors import InputError, check_number, examples, warn
 from ..explain.enrichment import GeneSets, over_representation, read_sets
-from ..get._biomarkers import ranked_by
+from ..get.records import ranked_by
 from ..pp._layers import Data, writable
 from ._record import _indexed
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ... import pl
-from ...pl._tasks import scale_ends
+from ...pl.outcome_kinds import scale_ends
 from .._analysis import Analysis
 
 Plot = tuple[Callable[..., object], str, str]

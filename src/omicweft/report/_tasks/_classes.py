@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ... import pl
-from ...pl._metrics import number
+from ...pl.formats import number
 from .._words import listed
 from ._base import Plot, Task
 

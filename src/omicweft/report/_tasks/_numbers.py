@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import pl
-from ...pl._metrics import number, three_digits
+from ...pl.formats import number, three_digits
 from ._base import Plot, Scale
 
 

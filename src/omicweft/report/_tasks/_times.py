@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ... import get, pl
-from ...get._survival import event_free
-from ...pl._metrics import number, p_value
+from ...get.survival import event_free
+from ...pl.formats import number, p_value
 from .._words import counted, listed
 from ._base import FEW, Plot, Scale
 

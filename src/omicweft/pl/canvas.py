@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -25,7 +26,6 @@ Returns
 -------
 The axes, unless the figure is shown.
 """
-F = TypeVar("F", bound=Callable[..., Axes | None])
 
 
 def documented[F: Callable[..., Axes | None]](plot: F) -> F:
@@ -34,8 +34,11 @@ def documented[F: Callable[..., Axes | None]](plot: F) -> F:
     return plot
 
 
-class WrappingAxes(Axes):
+class SizedAxes(Axes):
     """Axes whose figure is ours, so that a plot may choose its height."""
+
+    drawn: pd.DataFrame
+    """The table behind the plot, which the report saves beside it."""
 
     @classmethod
     def on(cls, figure: Figure) -> Axes:
@@ -49,15 +52,18 @@ def start(ax: Axes | None, show: bool | None, height: float = 3.6) -> tuple[Axes
     if ax is None:
         from matplotlib import pyplot  # chooses a backend, which the report does without
 
-        ax = WrappingAxes.on(pyplot.figure())
-    if isinstance(ax, WrappingAxes) and not ax.has_data():
+        ax = SizedAxes.on(pyplot.figure())
+    if isinstance(ax, SizedAxes) and not ax.has_data():
         _figure(ax).set_size_inches(WIDTH, height)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
     return ax, show
 
 
-def finish(ax: Axes, show: bool) -> Axes | None:
+def finish(ax: Axes, show: bool, drawn: pd.DataFrame) -> Axes | None:
+    """What a plot returns; `drawn` is the table that it shows."""
+    if isinstance(ax, SizedAxes):
+        ax.drawn = drawn
     if not show:
         return ax
     from matplotlib import pyplot
@@ -114,7 +120,7 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
     inches = 0.5 + 0.068 * max(map(len, labels))
     names = max((len(tick.get_text()) for tick in ax.get_yticklabels()), default=0)
     room = ax.get_position().width * _figure(ax).get_figwidth()
-    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, WrappingAxes) else room
+    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, SizedAxes) else room
     columns = int(max(1, min(len(labels), room // inches)))
     ax.legend(
         handles,
@@ -133,6 +139,6 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
         handletextpad=0.5,
         labelspacing=0.35,
     )
-    if isinstance(ax, WrappingAxes):
+    if isinstance(ax, SizedAxes):
         rows = -(-len(labels) // columns) + (title is not None)
         _figure(ax).set_figheight(_figure(ax).get_figheight() + 0.17 * rows)

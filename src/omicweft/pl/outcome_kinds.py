@@ -1,8 +1,8 @@
 """What the kind of outcome means for a plot: whether it suits, and how its scale reads."""
 
 from ..errors import InputError, check_choice
-from ..get._results import Data, entry
-from ._canvas import label
+from ..get.records import Data, entry
+from .canvas import label
 
 _INSTEAD = {"classification": "roc", "regression": "predicted", "survival": "kaplan_meier"}
 

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from ..errors import InputError
-from ._results import Data, answered, entry
+from ._results import answered
+from .records import Data, entry
 
 
 def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:

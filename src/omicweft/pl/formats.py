@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..errors import check_choice
 from ..evaluation.metrics import KEY_METRICS, title
-from ..get._results import Data, entry
+from ..get.records import Data, entry
 
 _NAMES = {
     "f1_macro": "Macro F1",

@@ -1,0 +1,50 @@
+"""The records that `tl` leaves in ``uns``, for the packages that read them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from mudata import MuData
+
+from ..errors import InputError, examples
+from ..storage import FORMAT
+
+type Data = MuData | AnnData
+
+
+def entry(data: Data, key: str, field: str) -> Any:
+    """``uns[key][field]``, or a refusal that names the keys which have that field."""
+    found = [name for name, own in data.uns.items() if isinstance(own, Mapping) and field in own]
+    if key not in found:
+        way_out = f"try {examples(found, 8)}" if found else "run the step that adds it first"
+        raise InputError(f"There is no {field.replace('_', ' ')} under the key {key!r}: {way_out}.")
+    if (written := data.uns[key].get("format", FORMAT)) > FORMAT:
+        raise InputError(
+            f"The results {key!r} have format {written}, and this omicweft reads up to {FORMAT}: "
+            "upgrade omicweft."
+        )
+    return data.uns[key][field]
+
+
+def table(data: Data, key: str, field: str) -> pd.DataFrame:
+    """A stored table, the same whether or not it has been through a file."""
+    frame = entry(data, key, field).reset_index(drop=True)
+    return frame.astype(dict.fromkeys(frame.select_dtypes(exclude=["number", "bool"]), object))
+
+
+def class_names(data: Data, key: str) -> list[str]:
+    """The classes as text, in the order of the probabilities."""
+    return [str(label) for label in entry(data, key, "classes")]
+
+
+def decisions(data: Data, key: str) -> np.ndarray:
+    """Each patient's class or risk group, as a position in the classes; -1 for none."""
+    return pd.Index(entry(data, key, "classes")).get_indexer(data.obs[key].astype(object))
+
+
+def ranked_by(data: Data, key: str) -> list[str]:
+    """The fields that order the features: the importance, and any tie-break."""
+    by_f1 = entry(data, key, "attribution")["method"] == "f1"
+    return ["importance", "log_loss_rise"] if by_f1 else ["importance"]
