@@ -2,6 +2,7 @@ from . import datasets, get, io, models, parallel, pl, pp, report, tl
 from .errors import DataWarning, InputError
 from .io import read
 from .models import load
+from .workflow.job import run
 
 __all__ = [
     "DataWarning",
@@ -16,5 +17,6 @@ __all__ = [
     "pp",
     "read",
     "report",
+    "run",
     "tl",
 ]

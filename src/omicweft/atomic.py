@@ -1,6 +1,8 @@
 """Files that are either whole or untouched."""
 
 import os
+import secrets
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,8 +15,13 @@ SCRATCH_PREFIX = ".omicweft-"
 def scratch_folder(parent: Path) -> Iterator[Path]:
     """A hidden folder in `parent`, from which files can be moved in at once."""
     parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=parent) as folder:
-        yield Path(folder)
+    # Not mkdtemp: on Windows, files moved out of its folders stay closed to everyone else.
+    folder = parent / f"{SCRATCH_PREFIX}{secrets.token_hex(8)}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def flush(path: Path) -> None:

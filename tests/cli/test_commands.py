@@ -112,7 +112,7 @@ def test_a_failed_write_leaves_all_earlier_results(data, done, fault, monkeypatc
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--target", "diagnosis"], "no target column 'diagnosis'"),
+        (["--target", "split"], "--target is given 2 times"),
         (["--group", "site"], "no group column 'site'"),
         (["--model", "diablo"], "model must be one of 'ensemble'"),
         (["--model", "teminet"], "given twice"),
@@ -167,3 +167,31 @@ def test_doctor_names_each_part_and_how_to_get_a_missing_one():
 def test_importing_loads_neither_torch_nor_r():
     code = "import sys, omicweft.cli; print({'torch', 'rpy2', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_predict_replaces_only_its_own_output_unless_told_to(data, done, tmp_path):
+    predict = ["predict", done[0] / "model.omicweft", data, "-o", own := tmp_path / "new.csv"]
+    assert [call(*predict, *more).exit_code for more in (["--explain"], [])] == [0, 0]
+    annotated = pd.read_csv(own).assign(notes="mine").to_csv(index=False).encode("utf-8-sig")
+    for content in ((done[0] / "predictions.csv").read_bytes(), annotated, b"\xff\x00"):
+        own.write_bytes(content)
+        assert "--overwrite" in call(*predict).stderr
+        assert own.read_bytes() == content
+    assert call(*predict, "--overwrite").exit_code == 0
+    assert call(*predict[:-1], data / "rna.csv", "--overwrite").exit_code == 1
+
+
+def test_fit_replaces_neither_a_users_file_nor_a_runs_model(data, done, tmp_path):
+    (mine := tmp_path / "thesis.docx").write_text("mine")
+    for output in (mine, done[0] / "model.omicweft"):
+        before = output.read_bytes()
+        assert "--overwrite" in call("fit", data, "--target", "y", "-o", output).stderr
+        assert output.read_bytes() == before
+
+
+def test_a_layer_named_like_a_result_survives_overwrite(tmp_path):
+    layers, *columns = sheet()
+    data = write_folder(tmp_path / "cohort", {"biomarkers": layers["rna"]}, *columns)
+    before = contents(data)
+    assert "'biomarkers.csv'" in run(data, data, "--overwrite").stderr
+    assert contents(data) == before

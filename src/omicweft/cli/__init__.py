@@ -1,5 +1,6 @@
 """The commands. This file loads nothing heavy, so that ``--help`` answers at once."""
 
+import io
 import sys
 import warnings
 from collections.abc import Callable
@@ -16,8 +17,29 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+class _Command(click.Command):
+    """Refuses several columns for an option that takes one, where click would keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option in self.params:
+            if option.metavar == "COL" and not option.multiple and given.count(option) > 1:
+                raise click.ClickException(
+                    f"{option.opts[-1]} is given {given.count(option)} times: it takes one column."
+                )
+        return super().parse_args(ctx, args)
+
+
 class _Commands(click.Group):
     """Shows refusals and warnings as sentences, not tracebacks."""
+
+    command_class = _Command
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):  # cp1252, say, has no α for TNF-α
+                stream.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         shown = set()
@@ -71,7 +93,12 @@ jobs = click.option(
 )
 training = _options(
     click.option("--target", required=True, metavar="COL", help="The column to predict."),
-    click.option("--time", metavar="COL", help="Follow-up times; the target is then the event."),
+    click.option(
+        "--time",
+        multiple=True,
+        metavar="COL",
+        help="Follow-up times; the target is then the event. Repeat it if they are in two columns.",
+    ),
     click.option(
         "--event",
         multiple=True,
@@ -133,6 +160,15 @@ training = _options(
 overwrite = click.option("--overwrite", is_flag=True, help="Replace another job's results.")
 
 
+def output(what: str) -> Callable[[Command], Command]:
+    return _options(
+        click.option("-o", "--output", type=FILE, required=True, help=f"The {what} to write."),
+        click.option(
+            "--overwrite", is_flag=True, help="Replace a file that this command did not write."
+        ),
+    )
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="omicweft")
 def main() -> None:
@@ -173,8 +209,16 @@ def inspect(**options: Any) -> None:
     metavar="NAME",
     help="Repeatable; predictions are the first one's.  [default: ensemble and its rivals]",
 )
-@click.option("--folds", type=click.IntRange(2), help="Of the cross-validation.  [default: 5]")
-@click.option("--repeats", type=click.IntRange(1), help="Of the cross-validation.  [default: 1]")
+@click.option(
+    "--folds", type=click.IntRange(2), default=5, show_default=True, help="Of the cross-validation."
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(1),
+    default=1,
+    show_default=True,
+    help="Of the cross-validation.",
+)
 @click.option("--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]")
 @click.option("--permutations", type=click.IntRange(0), default=0, help="Shuffles for a test.")
 @click.option(
@@ -196,7 +240,7 @@ def run(**options: Any) -> None:
 @reading
 @training
 @click.option("--model", default="ensemble", metavar="NAME", show_default=True)
-@click.option("-o", "--output", type=FILE, required=True, help="The model file to write.")
+@output("model file")
 def fit(**options: Any) -> None:
     """Fit one model, and save it."""
     from . import _jobs
@@ -207,13 +251,13 @@ def fit(**options: Any) -> None:
 @main.command()
 @click.argument("model", type=FILE)
 @reading
-@click.option("-o", "--output", type=FILE, required=True, help="The CSV file to write.")
+@output("CSV file")
 @click.option("--explain", is_flag=True, help="Add the features behind each prediction.")
 def predict(**options: Any) -> None:
     """Predict new patients with a saved model."""
-    from . import _jobs
+    from . import _scoring
 
-    _jobs.predict(**options)
+    _scoring.predict(**options)
 
 
 @main.command()

@@ -1,26 +1,22 @@
 """From the commands' options to data and models."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
-import joblib
 from mudata import MuData
 
 from .. import io, parallel
+from ..atomic import check_writable
 from ..data.columns import column, settle_case
-from ..errors import InputError, examples
-from ..models import Model, Preprocessing
-from ..models._registry import resolve_all
+from ..errors import InputError
 from ..parallel._shared import mapped
-from ..tasks.target import Target
+from ..workflow.choices import processes
+from ..workflow.folder import is_part_of_a_job
 from ._reading import pairs, reading_options
-
-MOST_DEFAULT_JOBS = 8
 
 
 def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | None = None) -> MuData:
@@ -29,43 +25,26 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
     for name in options.get("categorical", ()):
         data.obs[name] = column(data, name, "categorical").astype("category")
-    if "jobs" in options and n_jobs(options["jobs"]) > 1 and not options["scheduler"]:
+    if "jobs" in options and processes(options["jobs"]) > 1 and not options["scheduler"]:
         click.get_current_context().with_resource(mapped(data.mod.values()))
     return data
 
 
-def target(options: Mapping[str, Any]) -> Target:
-    return Target(
-        options["target"],
-        options["time"],
-        options["event"] or None,
-        options["task"],
-        options["at"] or None,
-        options["covariate"],
-    )
-
-
-def models(names: Sequence[str], options: Mapping[str, Any]) -> dict[str, Model]:
-    """The named models, each with those of the user's settings that it takes."""
-    settings = {name: _value(text) for name, text in pairs("--set", options["settings"]).items()}
-    shared = {
-        "random_state": options["seed"],
-        "backend": options["backend"],
-        "device": options["device"],
+def outcome(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that say, beside the target, what to predict and from what."""
+    time = options["time"]
+    return {
+        "time": list(time) if len(time) > 1 else next(iter(time), None),
+        "event": options["event"] or None,
+        "task": options["task"],
+        "times": options["at"] or None,
+        "covariates": options["covariate"],
     }
-    made = resolve_all(names, **shared | settings)
-    if unknown := set(settings).difference(*(model.get_params() for model in made.values())):
-        raise InputError(f"No chosen model has the setting {examples(sorted(unknown))}.")
-    if transforms := pairs("--transform", options["transform"]):
-        for model in made.values():
-            model.preprocessing = replace(
-                model.preprocessing or Preprocessing(), transform=transforms
-            )
-    return made
 
 
-def n_jobs(jobs: int | None) -> int:
-    return jobs or min(joblib.cpu_count(), MOST_DEFAULT_JOBS)
+def settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """What ``--set`` gives each model that takes it."""
+    return {name: _value(text) for name, text in pairs("--set", options["settings"]).items()}
 
 
 def workers(options: Mapping[str, Any]) -> AbstractContextManager[None]:
@@ -73,14 +52,25 @@ def workers(options: Mapping[str, Any]) -> AbstractContextManager[None]:
     return parallel.cluster(address) if (address := options.get("scheduler")) else nullcontext()
 
 
-def check_output(output: Path, options: Mapping[str, Any]) -> None:
-    """Refuse to write over an input."""
+def check_output(output: Path, own: Callable[[Path], bool], options: Mapping[str, Any]) -> None:
+    """Refuse to replace an input or, unless told to, a file that is not the command's `own`."""
     inputs = [options["data"], options["samples"], *pairs("--layer", options["layer"]).values()]
-    if isinstance(options["model"], Path):
+    if isinstance(options.get("model"), Path):
         inputs.append(options["model"])
     given = [Path(path).resolve() for path in inputs if path]
-    if output.resolve() in given or (output.exists() and output.resolve().parent in given):
+    in_folder = output.exists() and output.resolve().parent in given and not own(output)
+    if output.resolve() in given or in_folder:
         raise InputError(f"{str(output)!r} is among the inputs: write the result somewhere else.")
+    if (
+        output.exists()
+        and not options["overwrite"]
+        and (not own(output) or is_part_of_a_job(output))
+    ):
+        raise InputError(
+            f"{str(output)!r} exists, and this command did not write it: choose another -o, or "
+            "pass --overwrite."
+        )
+    check_writable(output)
 
 
 def _value(text: str) -> Any:

@@ -15,8 +15,8 @@ from ..preprocessing.settings import Preprocessing
 from ..tasks import Labels
 from ..tasks.survival import CODINGS
 from ..tasks.target import inferred_task
+from ..workflow.text import headcount, indented
 from ._reading import reading_options
-from ._text import headcount, indented
 
 _TIME_WORDS = (
     r"(?i)time|surv|follow|duration|day|week|month|year|(^|[\W_])(os|pfs|dfs|rfs)($|[\W_])"

@@ -16,7 +16,8 @@ from .. import datasets, get, io, models, pp, tl
 from ..atomic import replacing
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice
-from ..models._registry import DEFAULT_MODELS, STORABLE, resolve
+from ..models._registry import DEFAULT_MODELS, STORABLE, resolve, resolve_all
+from ..workflow import job
 from ._objects import (
     Source,
     describe,
@@ -43,7 +44,7 @@ def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
 @_verb
 def manual(name: str) -> str:
     """The settings of a step, a table or a model, by Python's name for it or by R's."""
-    topics: dict[str, Any] = {}
+    topics: dict[str, Any] = {"omicweft.run": job.run}
     for module in (pp, tl, get, models, datasets):
         prefix = module.__name__.removeprefix("omicweft.")
         topics |= {f"{prefix}.{own}": getattr(module, own) for own in module.__all__}
@@ -105,6 +106,16 @@ def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
         return pack_cohort(opened)
     key = (defaults_of(function) | settings)["key_added"]
     return pack_cohort(opened) | {"result": describe(opened, key)}
+
+
+@_verb
+def run(data: Source, settings: Settings) -> dict[str, Any]:
+    """The whole job, described by its first model."""
+    opened = open_cohort(data)
+    settings = without_surv(opened, settings) | {"copy": False}
+    chosen = built(settings, defaults_of(job.run)).get("models", DEFAULT_MODELS)
+    apply(job.run, opened, settings=settings)
+    return pack_cohort(opened) | {"result": describe(opened, next(iter(resolve_all(chosen))))}
 
 
 @_verb

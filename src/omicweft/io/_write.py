@@ -3,6 +3,7 @@
 import os
 import re
 from importlib.metadata import version
+from io import FileIO
 from typing import Any
 
 import anndata
@@ -38,7 +39,10 @@ def write_h5mu(mdata: MuData, path: str | os.PathLike[str]) -> None:
     """
     # mudata's own writer changes the object that it is given, so the parts are written one by one.
     with replacing(path) as scratch, quietly():
-        with h5py.File(scratch, "w", userblock_size=_USER_BLOCK) as file:
+        with (
+            _LateErrors(scratch, "w+") as raw,
+            h5py.File(raw, "w", userblock_size=_USER_BLOCK) as file,
+        ):
             _write_slots(file, mdata, (*ANNOTATIONS, "obsmap", "varmap"), "MuData")
             file.attrs["axis"] = mdata.axis
             layers = file.create_group("mod")
@@ -49,6 +53,34 @@ def write_h5mu(mdata: MuData, path: str | os.PathLike[str]) -> None:
         with scratch.open("rb+") as file:
             creator = f"creator=mudata;creator-version={version('mudata')}"
             file.write(f"MuData (format-version={_FORMAT};{creator})".encode())
+
+
+class _LateErrors(FileIO):
+    """A file that reports a full disk only as it closes: HDF5 crashes if a write fails."""
+
+    error: OSError | None = None
+
+    def write(self, content: Any) -> int:
+        rest = memoryview(content).cast("B")
+        size = len(rest)
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return size or 0
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self.error:
+            raise self.error from None
 
 
 def _write_slots(group: h5py.Group, data: Any, slots: tuple[str, ...], encoding: str) -> None:

@@ -1,4 +1,4 @@
-"""What the commands print."""
+"""What a job prints."""
 
 import textwrap
 
@@ -12,7 +12,7 @@ from ..models import Model
 from ..preprocessing.settings import Preprocessing
 from ..tasks.covariates import Covariate
 from ..tasks.study import Study
-from ._text import headcount, indented
+from .text import headcount, indented
 
 _MARKERS = 10
 
@@ -87,15 +87,6 @@ def _with_interval(value: float, low: float, high: float) -> str:
     return f"{value:{form}} ({low:{ends}}{' to ' if low < 0 else '–'}{high:{ends}})"
 
 
-def prediction_summary(table: pd.DataFrame, task: str) -> str:
-    if (answers := table["prediction"].dropna()).empty:
-        return "nobody"
-    if task == "regression":
-        return f"{len(answers)} values from {answers.min():.4g} to {answers.max():.4g}"
-    counts = answers.value_counts().sort_index()
-    return ", ".join(f"{str(label)!r} ({count})" for label, count in counts.items())
-
-
 def marker_summary(markers: pd.DataFrame, beat_chance: bool) -> str:
     if not beat_chance:
         return "\nThe omics do not clearly beat chance here, so their ranking is no finding."
@@ -121,9 +112,3 @@ def separator_summary(separators: pd.DataFrame) -> str:
         "check that the outcome has not leaked into the data.",
         96,
     )
-
-
-def reasons_in_words(reasons: pd.DataFrame) -> pd.Series:
-    """For each patient: ``high rna:TP53 (+0.41); low protein:AKT (+0.2)``."""
-    words = ["{3} {1}:{2} ({4:+.2g})".format(*row) for row in reasons.itertuples(index=False)]
-    return pd.Series(words, reasons["sample"], object).groupby(level=0).agg("; ".join)

@@ -1,11 +1,18 @@
 """Pieces of what several commands print."""
 
+import sys
 import textwrap
 
 import numpy as np
 import pandas as pd
 
 from ..data.cohort import Cohort
+
+
+def say(text: str) -> None:
+    """Print, even to a stream whose encoding lacks the α of TNF-α."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def headcount(cohort: Cohort) -> str:

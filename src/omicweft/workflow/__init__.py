@@ -1,0 +1,1 @@
+"""The whole job, once, for Python, the command line and R."""
