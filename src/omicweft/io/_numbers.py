@@ -8,12 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.missing import MISSING_NUMBER
 from ..errors import InputError, Option
 
-# "None" is a class in clinical sheets, and "-" the result of a test.
-MISSING_TEXT = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
-MISSING_NUMBER = MISSING_TEXT | {"na", "n.a.", "NAN", "null", "#NV", ".", "-", "–", "—", "?"}
-MISSING_MEASUREMENT = MISSING_NUMBER | {"None"}
+MISSING_MEASUREMENT = MISSING_NUMBER | {"None", "Filtered"}  # Python and Spectronaut
 
 _GAP = "[ '’\xa0\u2009\u202f]"
 NUMBER = re.compile(rf"[-+−]?[.,]?[0-9]([0-9.,]|{_GAP})*([eE][-+−]?[0-9]+)?")

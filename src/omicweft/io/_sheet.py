@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import limits
+from ..data.missing import MISSING_NUMBER, MISSING_TEXT
 from ..errors import InputError, examples
 from ._layout import PATIENT_HEADING, find_body, is_counter, is_name_heading
-from ._numbers import MISSING_NUMBER, MISSING_TEXT, NUMBER, Notation
+from ._numbers import NUMBER, Notation
 from ._tables import TEXT_CELL_BYTES, Table, as_text
 
 # Leading zeros, or more digits than a float holds, make a code of what looks like a number.
