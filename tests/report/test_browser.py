@@ -38,6 +38,7 @@ def browser():
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as own:
+        own.implicitly_wait(10)
         yield own
 
 
@@ -56,6 +57,7 @@ def visit(browser, address):
         browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": media})
         browser.get_log("performance")
         browser.get(at)
+        browser.find_element("css selector", "body[data-ready]")
         return browser
 
     return load
@@ -78,16 +80,16 @@ def test_it_opens_offline_without_an_error(visit, address):
         for event in events
         if event["method"] == "Network.requestWillBeSent"
     }
-    assert {url for url in asked if not url.startswith("data:")} == {address}
+    assert {url for url in asked if not url.startswith(("data:", "blob:"))} == {address}
     assert page.get_log("browser") == []
-    assert each(page, "img", "e.naturalWidth > 0") == [True] * 17
+    assert each(page, "img", "e.naturalWidth > 0") == [True] * 16
     assert all(each(page, "nav a", "document.querySelector(e.hash) !== null"))
 
 
 def test_a_name_stays_text(visit):
     page = visit()
     assert page.execute_script("return [window.ran, document.scripts.length]") == [None, 1]
-    assert SCRIPT in each(page, "#features-table td:nth-child(2)", "e.innerText")
+    assert SCRIPT in each(page, "#features-table td:first-child", "e.innerText")
     assert SCRIPT in each(page, "#patients-table td:nth-child(3)", "e.innerText")
 
 
@@ -98,9 +100,11 @@ def test_search(visit):
     assert each(page, "#patients-table td:first-child", "e.innerText") == [
         f"P00{i}" for i in range(4)
     ]
-    assert each(page, "#patients-table output", "e.value") == ["4 of 64"]
-    assert len(each(page, "#features-table tbody tr", "1")) == 16
+    assert each(page, "#patients-table output", "e.value") == ["4 matching rows."]
+    assert len(each(page, "#features-table tbody tr", "1")) == 10
     box.send_keys("\b" * 14)
+    for _ in range(2):
+        page.find_element("css selector", "#patients-table .more").click()
     assert len(each(page, "#patients-table tbody tr", "1")) == 64
 
 
@@ -116,19 +120,19 @@ def test_print_cuts_nothing_off(visit):
     page = visit(A4_TEXT_WIDTH, "print")
     assert each(page, "nav, input", "1") == []
     overflow = "Math.max(e.scrollWidth - e.clientWidth, e.scrollHeight - e.clientHeight)"
-    assert set(each(page, ".scroll", overflow)) == {0}
+    assert set(each(page, ".frame", overflow)) == {0}
     assert max(each(page, "img, table", "e.getBoundingClientRect().right")) <= A4_TEXT_WIDTH
     assert min(each(page, "p, td", "parseFloat(getComputedStyle(e).fontSize)")) >= 11
-    assert len(each(page, "#patients-table tbody tr", "1")) == 20
-    assert "the file has 64" in each(page, "#patients-table .printed", "e.innerText")[0]
+    assert len(each(page, "#patients-table tbody tr", "1")) == 10
+    assert "of 64 rows" in each(page, "#patients-table output", "e.innerText")[0]
 
 
 def test_survival_with_covariates_on_a_phone_and_in_print(visit, tmp_path):
     ow.report.write(analysed.survival().copy(), tmp_path / "report.html", key="teminet")
     page = visit(320, at=(tmp_path / "report.html").as_uri())
     assert page.get_log("browser") == []
-    assert each(page, "img", "e.naturalWidth > 0") == [True] * 14
+    assert each(page, "img", "e.naturalWidth > 0") == [True] * 13
     assert each(page, "html", "e.scrollWidth - e.clientWidth") == [0]
     assert SCRIPT in each(page, "#covariates-table td:first-child", "e.innerText")
     page = visit(A4_TEXT_WIDTH, "print", page.current_url)
-    assert set(each(page, ".scroll", "e.scrollWidth - e.clientWidth")) == {0}
+    assert set(each(page, ".frame", "e.scrollWidth - e.clientWidth")) == {0}

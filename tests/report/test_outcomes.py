@@ -41,7 +41,7 @@ def test_survival_with_covariates(page, tmp_path):
     ):
         assert fact in answer
     assert "does not clearly beat chance" not in answer
-    assert len(titles(source)) == 14
+    assert len(titles(source)) == 13
     assert "Survival of the risk groups" in titles(source)
 
     effect = ow.get.covariates(data, "teminet").set_index("covariate").loc["age", "effect"]

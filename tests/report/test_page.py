@@ -14,7 +14,8 @@ from pages import text, titles
 import omicweft as ow
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
-from omicweft.report import _tables
+from omicweft.report import _html
+from omicweft.report._sections import markers
 from omicweft.tl._record import record_model
 
 
@@ -32,8 +33,8 @@ def test_the_page_leads_with_the_answer(page):
     assert f"{best['feature']} {best['layer']} higher in {best['higher_in']}" in answer
     assert "Luck alone is expected" in answer
 
-    assert len(titles(source)) == 17
-    decisions = text(source, "decisions")
+    assert len(titles(source)) == 16
+    decisions = text(source, "decisions-table")
     assert "Most probable class (used here)" in decisions
     assert f"Balanced {scores.loc['balanced_accuracy_if_balanced', 'value']:.2f}" in decisions
     assert "protein normalised 54 8 8 0" in text(source, "data")
@@ -47,9 +48,9 @@ def test_noise_has_no_markers(page):
     assert "does not clearly beat chance" in text(source, "answer")
     assert "None is reported" in text(source, "answer")
     assert "should not be used" in text(source, "patients")
-    assert not re.search(r"(rna|protein)\d", re.sub("<style>.*</style>", "", source))
+    assert not re.search(r"(rna|protein)\d", re.sub("<style>.*</style>|<[^>]+>", "", source))
     assert "ranked by their" not in text(source, "methods")
-    for absent in ("markers", "studies", "decisions"):
+    for absent in ("markers", "studies", "decisions-table"):
         assert f'id="{absent}"' not in source
 
 
@@ -59,7 +60,7 @@ def test_the_evaluations_stricter_verdict_prevails(page):
     ow.tl.evaluate(data, "y", models, permutations=1, **RUN)
     source = page(data)
     assert "None of the models is clearly better than chance" in text(source, "answer")
-    assert "With shuffled labels" in text(source, "permutations")
+    assert "With shuffled outcomes" in text(source, "permutations-table")
     assert 'id="markers"' not in source
 
 
@@ -74,7 +75,7 @@ def test_numbers_as_classes_and_a_balanced_decision(page):
     source = page(analysed.three().copy())
     assert "(10 class 1, 15 class 2 and 15 class 3)" in text(source, "answer")
     assert "has not been tested" in text(source, "answer")
-    assert re.search(r"class \d\.\d\d Balanced \(used here\)", text(source, "decisions"))
+    assert re.search(r"class \d\.\d\d Balanced \(used here\)", text(source, "decisions-table"))
     assert "divided by the training class shares" in text(source, "methods")
     assert re.search(r"P000 [123] – unlabelled [123, none]+ >?\d+%", text(source, "patients"))
 
@@ -119,10 +120,10 @@ def test_the_methods_follow_the_model_that_ran(page, tmp_path):
         "counts was taken as counts",
         "range 0 to 1",
         "protein was left out",
-        "leak (rna)",
+        "The layer flat was not used",
     ):
-        assert fact in text(source, "data")
-    assert "The layer flat was not used" in text(source, "data")
+        assert fact in methods
+    assert "leak (rna)" in text(source, "data")
     assert "leak (rna) separates the classes perfectly" in text(source, "answer")
 
 
@@ -147,6 +148,7 @@ def test_a_comparator_scored_on_one_class(page):
     assert "Nothing can be concluded about y" in text(source, "answer")
     assert "nan" not in text(source, "answer")
     assert titles(source) == ["Right and wrong answers"]
+    assert "“Precision and recall” could not be drawn. A curve needs" in text(source, "performance")
     assert "the standard classifier ridge" in text(source, "methods")
 
 
@@ -158,13 +160,11 @@ def test_gene_sets(page):
 
 
 def test_tables_are_bounded(page, monkeypatch):
-    monkeypatch.setattr(_tables, "MOST_PATIENTS", 5)
-    monkeypatch.setattr(_tables, "MOST_FEATURES", 3)
-    data = analysed.three().copy()
-    source = page(data)
-    least_sure = data.obs["teminet_uncertainty"].nlargest(5).index
-    assert re.findall(r"P\d{3}", text(source, "patients")) == list(least_sure)
-    assert "The 5 least certain of 45 patients" in text(source, "patients")
+    monkeypatch.setattr(_html, "ROWS_IN_HTML", 12)
+    monkeypatch.setattr(markers, "MOST_FEATURES", 3)
+    source = page(analysed.three().copy())
+    assert len(re.findall(r"P\d{3}", text(source, "patients-table"))) == 12
+    assert "The first 10 of 45 rows" in text(source, "patients")
     assert "The first 3 of the 12 features" in text(source, "markers")
 
 
@@ -182,10 +182,10 @@ def test_a_failed_write_keeps_the_earlier_report(page, tmp_path, monkeypatch):
     earlier = page(data)
 
     def fill_the_disk(path, *args, **options):
-        path.write_bytes(b"<!doc")
+        path.write_text("<!doc")
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(OSError, match="No space"):
         page(data)
     assert [file.read_text(encoding="utf-8") for file in tmp_path.iterdir()] == [earlier]

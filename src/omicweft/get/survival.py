@@ -58,6 +58,8 @@ def survival_calibration(data: Data, key: str, n_bins: int) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=columns).dropna(subset="observed")
     if table.empty:
         raise InputError("No held-out patient was followed up to the times: choose earlier ones.")
+    if not entry(data, key, "independent"):
+        table[["low", "high"]] = np.nan
     return table.reset_index(drop=True)
 
 

@@ -2,6 +2,6 @@
 
 from ._graphml import write_graphml
 from ._read import read
-from ._write import write_h5mu, write_table
+from ._write import table_bytes, write_h5mu, write_table
 
-__all__ = ["read", "write_graphml", "write_h5mu", "write_table"]
+__all__ = ["read", "table_bytes", "write_graphml", "write_h5mu", "write_table"]

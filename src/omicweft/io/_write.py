@@ -143,13 +143,33 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     spreadsheet would run as a formula gets a leading apostrophe. Numbers, and labels such as
     ``-1`` or ``++``, are written as they are.
     """
+    with replacing(path) as scratch:
+        scratch.write_bytes(table_bytes(frame))
+
+
+def table_bytes(frame: pd.DataFrame) -> bytes:
+    r"""The CSV that :func:`write_table` would write, in memory.
+
+    Parameters
+    ----------
+    frame
+        The table. Its index is left out.
+
+    Returns
+    -------
+    The content of the file.
+
+    Examples
+    --------
+    >>> table_bytes(pd.DataFrame({"gene": ["=A1"]})).decode("utf-8-sig")
+    "gene\r\n'=A1\r\n"
+    """
     safe = frame.rename(columns=_inert)
     for at, dtype in enumerate(frame.dtypes):
         if dtype.kind == "O":
             cells = [_inert(cell) for cell in frame.iloc[:, at]]
             safe.isetitem(at, pd.Series(cells, frame.index, dtype=object))
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False, encoding="utf-8-sig", lineterminator="\r\n")
+    return safe.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
 def _inert(cell: object) -> object:

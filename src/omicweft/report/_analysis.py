@@ -16,13 +16,6 @@ from ..get.records import Data, class_names, entry
 from ..models import Model
 from ..preprocessing.settings import Preprocessing
 
-STUDIES = {
-    "study_components": "TEMINET with and without its components",
-    "study_layers": "Each choice of layers",
-    "study_masking": "As more of one layer goes missing",
-    "study_psn": "Variants of the patient similarity network",
-}
-
 
 class Analysis:
     """One model's results, and an evaluation of the same target if there is one."""
@@ -118,6 +111,10 @@ class Analysis:
             return [name for name, features in self.model.features_.items() if features]
         usable = self.overview.loc[self.overview["usable"] > 0, "layer"]
         return [name for name in usable if self.preprocessing.of_layer(name)["use"]]
+
+    @property
+    def has_opinions(self) -> bool:
+        return f"{self.key}_layer_uncertainty" in self.data.obsm
 
     @property
     def separators(self) -> list[str]:

@@ -1,14 +1,17 @@
 """Putting the page together."""
 
 import os
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from ..atomic import replacing
 from ..get.records import Data
-from . import _answer, _figures, _methods, _tables
+from . import _answer, _methods, _svg
 from ._analysis import Analysis
-from ._tasks import task_of
+from ._blocks import Text
+from ._html import Renderer, failure, templates
+from ._sections import sections
+from ._tasks import Task, task_of
 
 
 def write(
@@ -17,13 +20,14 @@ def write(
     *,
     key: str = "ensemble",
     evaluation_key: str = "evaluation",
-) -> None:
+    figures: str | os.PathLike[str] | None = None,
+) -> list[Path]:
     """Write a model's results as one HTML file that opens offline.
 
-    The page leads with the answer in plain words. Plots, searchable tables, what was done to the
-    data and a methods paragraph follow; whatever has not been computed is left out. Unless the
-    model beats chance, and does so from the omics alone, no feature is shown as a marker. The page
-    names patients by their IDs.
+    The page leads with the answer in plain words, and with any serious finding. Figures,
+    searchable tables, each patient's reasons and the Methods follow. What has not been computed
+    is left out, and a part that cannot be drawn says so. Unless the model beats chance, and does
+    so from the omics alone, no feature is shown as a marker. The page names patients by their IDs.
 
     Parameters
     ----------
@@ -36,24 +40,65 @@ def write(
     evaluation_key
         The key of :func:`omicweft.tl.evaluate`. Its models are shown beside this one if it exists
         and has the same outcome and covariates.
+    figures
+        A folder in which each figure is also written, as ``NAME.svg`` with its data as
+        ``NAME.csv``.
+
+    Returns
+    -------
+    The files that were written, the page first.
+
+    Examples
+    --------
+    >>> ow.report.write(mdata, "report.html", figures="figures")  # doctest: +SKIP
     """
     analysis = Analysis(data, key, evaluation_key)
-    task = task_of(analysis)
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    task, renderer = task_of(analysis), Renderer(data)
+
+    def attempt[T](
+        part: Callable[[Analysis, Task], Iterable[T]], what: str, notice: Callable[[str], T]
+    ) -> list[T]:
+        """All that `part` yields. One part's failure must not cost a long run its report."""
+        found: list[T] = []
+        try:
+            found.extend(part(analysis, task))
+        except Exception as error:
+            found.append(notice(failure(what, error)))
+        return found
+
+    shown, findings, steps = [], [], []
+    with _svg.style():
+        for name, section in sections().items():
+            title = f"“{section.title}”"
+            blocks = attempt(section.blocks, title, lambda text: Text(text, warning=True))
+            if blocks:
+                shown.append((name, section.title, list(renderer.views(blocks))))
+            serious = attempt(section.findings, f"The findings of {title}", str)
+            findings += [(text, name if blocks else "") for text in serious]
+            steps += attempt(section.methods, f"The methods of {title}", str)
+    page = (
+        templates()
+        .get_template("page.html")
+        .render(
+            analysis=analysis,
+            answer=_answer.answer(analysis, task),
+            findings=findings,
+            sections=shown,
+            methods=[
+                " ".join(
+                    attempt(lambda *_: _methods.preparation(analysis), "The preparation", str)
+                ),
+                " ".join(
+                    attempt(lambda *_: [_methods.methods(analysis, task)], "The Methods", str)
+                ),
+                " ".join(steps),
+            ],
+        )
     )
-    page = templates.get_template("page.html").render(
-        analysis=analysis,
-        task=task,
-        answer=_answer.answer(analysis, task),
-        figures=_figures.figures(analysis, task),
-        tables=_tables.tables(analysis, task),
-        preparation=_methods.preparation(analysis),
-        methods=_methods.methods(analysis, task),
-    )
-    with replacing(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
+    files = {Path(path): page.encode(errors="replace")}
+    if figures is not None:
+        files |= {Path(figures, name): content for name, content in renderer.files.items()}
+    for file, content in files.items():
+        with replacing(file) as scratch:
+            scratch.write_bytes(content)
+    return list(files)

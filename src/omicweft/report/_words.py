@@ -1,10 +1,14 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
 
 from ..pl.formats import number
+
+type Score = Mapping[Any, Any] | pd.Series
+"""A ``value`` with its interval, ``low`` to ``high``."""
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:
@@ -24,11 +28,11 @@ def with_article(noun: str) -> str:
     return f"{'an' if noun[0] in 'ARaeiou' else 'a'} {noun}"
 
 
-def span(score: pd.Series, form: str = ".2f") -> str:
+def span(score: Score, form: str = ".2f") -> str:
     return f"{number(score['low'], form)} to {number(score['high'], form)}"
 
 
-def with_interval(score: pd.Series, form: str = ".2f") -> str:
+def with_interval(score: Score, form: str = ".2f") -> str:
     value = number(score["value"], form)
     unbroken = span(score, form).replace(" ", "\N{NO-BREAK SPACE}")
     return value if pd.isna(score["low"]) else f"{value} ({unbroken})"

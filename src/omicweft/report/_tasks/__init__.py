@@ -1,12 +1,12 @@
 """All that the page says differently of classes, numbers and survival."""
 
 from .._analysis import Analysis
-from ._base import Plot, Task
+from ._base import Task
 from ._classes import Classes
 from ._numbers import Numbers
 from ._times import Times
 
-__all__ = ["Classes", "Plot", "Task", "task_of"]
+__all__ = ["Classes", "Task", "task_of"]
 
 
 def task_of(analysis: Analysis) -> Task:

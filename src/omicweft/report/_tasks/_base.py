@@ -1,7 +1,7 @@
 """What the page asks of each kind of outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -10,9 +10,8 @@ import pandas as pd
 from ... import pl
 from ...pl.outcome_kinds import scale_ends
 from .._analysis import Analysis
+from .._blocks import Block, Plot
 
-Plot = tuple[Callable[..., object], str, str]
-"""What draws it, its title and its caption."""
 FEW = 100
 """Patients or, for survival, events."""
 
@@ -20,6 +19,9 @@ FEW = 100
 class Task(ABC):
     """The words, plots and columns of one kind of outcome."""
 
+    has_classes: ClassVar[bool] = False
+    ratio: ClassVar[str] = ""
+    """What the exponential of an effect on the score is called."""
     score: ClassVar[str]
     """What features and covariates push on."""
     selection: ClassVar[str]
@@ -104,8 +106,8 @@ class Task(ABC):
         """The same as a phrase."""
 
     @abstractmethod
-    def plots(self) -> Iterator[Plot]:
-        """Of one model's performance."""
+    def performance(self) -> Iterator[Block]:
+        """The figures and tables of one model's performance."""
 
     @abstractmethod
     def typical(self) -> str:
@@ -137,13 +139,15 @@ class Scale(Task):
         ordered = self.analysis.scored.sort_values(self.ordered_by, kind="stable")["sample"]
         return str(ordered.iloc[3 * len(ordered) // 4])
 
-    def layer_plot(self) -> Plot:
-        return (
-            partial(pl.uncertainty, key=self.analysis.key),
-            "How sure each layer is",
-            "The less a layer leaves unexplained, the more it weighs. Weights are means over the "
-            "patients.",
-        )
+    def layer_plot(self) -> Iterator[Plot]:
+        if self.analysis.has_opinions:
+            yield Plot(
+                "layer_uncertainty",
+                "How sure each layer is",
+                "The less a layer leaves unexplained, the more it weighs. Weights are means over "
+                "the patients.",
+                partial(pl.uncertainty, key=self.analysis.key),
+            )
 
     @cached_property
     def truth(self) -> dict[str, Any]:

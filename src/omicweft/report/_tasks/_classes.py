@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from ... import pl
 from ...pl.formats import number
-from .._words import listed
-from ._base import Plot, Task
+from .._blocks import Block, Plot, Table
+from .._words import listed, with_interval
+from ._base import Task
 
 _UNEQUAL = 1.1
 """Classes count as unequal when the largest is over this many times the smallest."""
 
 
 class Classes(Task):
+    has_classes = True
+    ratio = "Odds ratio"
     score = "the log-odds"
     selection = "ANOVA"
     rank_test = "rank-sum"
@@ -39,10 +43,6 @@ class Classes(Task):
     @cached_property
     def counts(self) -> pd.Series:
         return self.analysis.scored["truth"].value_counts()
-
-    @property
-    def unequal(self) -> bool:
-        return bool(self.counts.max() > _UNEQUAL * self.counts.min())
 
     def described(self) -> str:
         return f"{self.subject} ({listed(self.analysis.classes)})"
@@ -92,34 +92,75 @@ class Classes(Task):
     def pointing(self, name: str) -> str:
         return f"higher in {_spoken(name)}"
 
-    def plots(self) -> Iterator[Plot]:
+    def performance(self) -> Iterator[Block]:
         key = self.analysis.key
-        yield (
-            partial(pl.confusion, key=key),
+        yield Plot(
+            "confusion",
             "Right and wrong answers",
             "Patients by their true and their predicted class. The diagonal is right.",
+            partial(pl.confusion, key=key),
         )
-        yield (
-            partial(pl.calibration, key=key),
+        yield Plot(
+            "calibration",
             "Can the probabilities be believed?",
             "They can where the points lie on the dashed line. Larger points hold more patients.",
+            partial(pl.calibration, key=key),
         )
-        yield (
+        yield Plot(
+            "roc",
+            "Cases found against false alarms",
+            "The ROC curve, over every cut-off. The dashed line is chance.",
             partial(pl.roc, key=key),
-            "ROC curve",
-            "The cases found against the false alarms, at every cut-off. The dashed line is "
-            "chance.",
         )
-        yield (
-            partial(pl.precision_recall, key=key),
+        yield Plot(
+            "precision_recall",
             "Precision and recall",
             "The share of the calls that are right, against the share of the cases found.",
+            partial(pl.precision_recall, key=key),
         )
-        yield (
-            partial(pl.uncertainty, key=key),
-            "How sure each layer is",
-            "A dot for each patient who has the layer; boxes give the quartiles.",
+        if self.analysis.has_opinions:
+            yield Plot(
+                "layer_uncertainty",
+                "How sure each layer is",
+                "A dot for each patient who has the layer; boxes give the quartiles.",
+                partial(pl.uncertainty, key=key),
+            )
+        if self.counts.max() > _UNEQUAL * self.counts.min():
+            yield self._decisions()
+
+    def _decisions(self) -> Table:
+        result, scores = self.analysis.result, self.analysis.scores
+        heads = {"balanced_accuracy": "Balanced accuracy"}
+        if "f1" in scores.index:
+            heads["f1"] = f"F1 for {result.get('positive')}"
+        if_balanced = scores.loc[[f"{metric}_if_balanced" for metric in heads]]
+        if result["params"]["decision"] == "balanced":
+            probable = self._most_probable().loc[list(heads)]
+            rules = {"Most probable class": probable, "Balanced (used here)": if_balanced}
+        else:
+            probable = scores.loc[list(heads)]
+            rules = {"Most probable class (used here)": probable, "Balanced": if_balanced}
+        rows = [[rule, *map(with_interval, its.to_dict("records"))] for rule, its in rules.items()]
+        return Table(
+            "decisions",
+            "Two ways to decide, as the classes are unequal",
+            "The most probable class makes the fewest mistakes overall, but favours the common "
+            "class. A balanced decision counts each class equally, and tends to find more of the "
+            "rare one at the cost of more false alarms. The probabilities are the same.",
+            pd.DataFrame(rows, columns=["Decision", *heads.values()]),
+            1,
         )
+
+    def _most_probable(self) -> pd.DataFrame:
+        """The metrics under the other rule, which a balanced model does not record."""
+        classes, each = np.array(self.analysis.classes, dtype=object), []
+        positive = [self.analysis.result.get("positive", classes[0])]
+        for _, repeat in self.analysis.held_out.groupby("repeat"):
+            truth = repeat["truth"]
+            called = classes[repeat[[f"p_{name}" for name in classes]].to_numpy().argmax(axis=1)]
+            f1 = f1_score(truth, called, labels=positive, average="macro", zero_division=0)
+            each.append({"balanced_accuracy": balanced_accuracy_score(truth, called), "f1": f1})
+        return pd.DataFrame({"value": pd.DataFrame(each).mean(), "low": np.nan, "high": np.nan})
 
     def typical(self) -> str:
         analysis = self.analysis

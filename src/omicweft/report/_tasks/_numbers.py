@@ -8,7 +8,8 @@ import numpy as np
 
 from ... import pl
 from ...pl.formats import number, three_digits
-from ._base import Plot, Scale
+from .._blocks import Block, Plot
+from ._base import Scale
 
 
 class Numbers(Scale):
@@ -79,14 +80,15 @@ class Numbers(Scale):
             f"{self.amount(scores['interval_width'] / 2)} to either side on average."
         )
 
-    def plots(self) -> Iterator[Plot]:
-        yield (
-            partial(pl.predicted, key=self.analysis.key),
+    def performance(self) -> Iterator[Block]:
+        yield Plot(
+            "predicted",
             "Predicted and true values",
             f"A dot for each patient, with the {self.aim} interval. Perfect predictions would lie "
             "on the dashed line.",
+            partial(pl.predicted, key=self.analysis.key),
         )
-        yield self.layer_plot()
+        yield from self.layer_plot()
 
     def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
         ends = f"{self.amount(row['low'])} to {self.amount(row['high'])}"

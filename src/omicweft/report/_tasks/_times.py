@@ -10,14 +10,16 @@ import pandas as pd
 from ... import get, pl
 from ...get.survival import event_free
 from ...pl.formats import number, p_value
+from .._blocks import Block, Plot
 from .._words import counted, listed
-from ._base import FEW, Plot, Scale
+from ._base import FEW, Scale
 
 _IN_A_GROUP = 25
 """Fewer patients give a point of the calibration plot next to no precision."""
 
 
 class Times(Scale):
+    ratio = "Hazard ratio"
     score = "the log hazard"
     selection = "the Cox score test"
     rank_test = "Cox score test (on ranks)"
@@ -119,22 +121,30 @@ class Times(Scale):
             f"and {number(observed, '.0%')} were."
         )
 
-    def plots(self) -> Iterator[Plot]:
-        key, folded = self.analysis.key, "cross-validation" in self.analysis.result["design"]
-        yield (
-            partial(pl.kaplan_meier, key=key),
+    def performance(self) -> Iterator[Block]:
+        key, result = self.analysis.key, self.analysis.result
+        caption = "Patients split at the training patients' median risk. Ticks mark censoring."
+        if not result["independent"]:
+            caption += " As patients come in groups, there are no bands and no log-rank test."
+        elif "cross-validation" in result["design"]:
+            caption += " Bands are 95% intervals. As folds share patients, p is approximate."
+        else:
+            caption += " Bands are 95% intervals."
+        yield Plot(
+            "kaplan_meier",
             "Survival of the risk groups",
-            "Patients split at the training patients' median risk, with 95% bands. Ticks mark "
-            "censoring." + " As folds share training patients, p is approximate." * folded,
+            caption,
+            partial(pl.kaplan_meier, key=key),
         )
         groups = int(np.clip(len(self.analysis.scored) // _IN_A_GROUP, 2, 5))
-        yield (
-            partial(pl.calibration, key=key, n_bins=groups),
+        yield Plot(
+            "calibration",
             "Can the probabilities be believed?",
             f"They can where the points lie on the diagonal. Each is one of {groups} groups of "
-            "patients of like risk, with its 95% interval.",
+            f"patients of like risk{', with its 95% interval' if result['independent'] else ''}.",
+            partial(pl.calibration, key=key, n_bins=groups),
         )
-        yield self.layer_plot()
+        yield from self.layer_plot()
 
     def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
         seen = "–"
@@ -146,7 +156,10 @@ class Times(Scale):
             "Follow-up": seen,
             "Role": row["role"],
             "Hazard ratio": number(np.exp(row["risk"])),
-            **{f"By {t:g}": number(row[f"survival_{t:g}"], ".0%") for t in self.times},
+            **{
+                f"No event by {self.when(t)}": number(row[f"survival_{t:g}"], ".0%")
+                for t in self.times
+            },
         }
 
     def calibration(self) -> Iterator[str]:
@@ -158,11 +171,12 @@ class Times(Scale):
         )
 
     def metrics(self) -> Iterator[str]:
-        repeated = self.analysis.held_out["repeat"].nunique() > 1
+        which = " of the first repeat" if self.analysis.held_out["repeat"].nunique() > 1 else ""
+        tested = get.kaplan_meier(self.analysis.data, self.analysis.key)["p"].notna().any()
         yield (
             "The main metric was Harrell's concordance. Uno's concordance and the integrated Brier "
             f"score (both up to {self.when(self.times[-1])}) and the time-dependent AUC used "
             "inverse probability of censoring weights, estimated in the scored patients. "
-            f"The held-out risk groups{' of the first repeat' * repeated} were compared by "
-            "Kaplan–Meier curves and the log-rank test."
+            f"The held-out risk groups{which} were compared by Kaplan–Meier curves"
+            f"{' and the log-rank test' if tested else ''}."
         )

@@ -1,0 +1,112 @@
+"""Blocks as the templates take them."""
+
+import base64
+import gzip
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..errors import InputError, warn
+from ..get.records import Data
+from ..io import table_bytes
+from . import _svg
+from ._blocks import Block, Plot, Table, Text
+
+ROWS_IN_HTML = 500
+"""A table's further rows are packed, and only made into HTML when a reader asks for them."""
+WIDTHS = range(20, 81, 5)
+"""In ems. Where there is less room than a table needs, each of its rows becomes a paragraph."""
+_LONGEST_WORD = 22
+"""A longer one may break anywhere."""
+_EMS_A_LETTER, _EMS_OF_PADDING = 0.54, 0.9
+
+type View = dict[str, Any]
+
+
+@cache
+def templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["widths"] = WIDTHS
+    return environment
+
+
+def packed(content: bytes) -> str:
+    """For the page's script to unpack."""
+    return base64.b64encode(gzip.compress(content, 4, mtime=0)).decode()
+
+
+def failure(what: str, error: Exception) -> str:
+    """What the page says in the place of a part that failed. A defect is also warned of."""
+    if isinstance(error, InputError):
+        return f"{what} could not be drawn. {error}"
+    text = f"{what} could not be drawn, because of an error in omicweft: {error!r:.300}"
+    warn(f"In the report, {text[0].lower()}{text[1:]}")
+    return text
+
+
+@dataclass
+class Renderer:
+    """Draws the blocks, and keeps each figure's files."""
+
+    data: Data
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def views(self, blocks: Iterable[Block]) -> Iterator[View]:
+        """Figures that follow each other share a grid."""
+        for kind, run in groupby(map(self._view, blocks), lambda view: view["kind"]):
+            views = list(run)
+            yield from [{"kind": "plots", "plots": views}] if kind == "plot" else views
+
+    def _view(self, block: Block) -> View:
+        try:
+            match block:
+                case Plot():
+                    return self._plot(block)
+                case Table():
+                    return _table(block)
+        except Exception as error:
+            block = Text(failure(f"“{block.title}”", error), warning=True)
+        return {"kind": type(block).__name__.lower(), **vars(block)}
+
+    def _plot(self, plot: Plot) -> View:
+        svg, drawn = _svg.draw(plot, self.data)
+        csv = table_bytes(drawn)
+        self.files |= {f"{plot.name}.svg": svg, f"{plot.name}.csv": csv}
+        source = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+        return {"kind": "plot", **vars(plot), "source": source, "csv": packed(csv)}
+
+
+def _table(table: Table) -> View:
+    heads = [str(head) for head in table.cells.columns]
+    rows = [list(map(str, row)) for row in table.cells.to_numpy(object)]
+    classes, width = [], 0.0
+    for at, column in enumerate(zip(heads, *rows, strict=True)):
+        longest = max(len(word) for cell in set(column) for word in cell.split(" "))
+        kinds = {"n": at >= table.words, "long": longest > _LONGEST_WORD}
+        classes.append(" ".join(kind for kind, applies in kinds.items() if applies))
+        width += _EMS_OF_PADDING + _EMS_A_LETTER * min(longest, _LONGEST_WORD)
+    # It is not worth a click to see the last few rows.
+    shown = table.shown or Table.shown
+    return {
+        "kind": "table",
+        **vars(table),
+        "folded": not table.shown,
+        "shown": len(rows) if len(rows) <= 1.5 * shown else shown,
+        "columns": list(zip(heads, classes, strict=True)),
+        "width": next((ems for ems in WIDTHS if ems >= width), WIDTHS[-1]),
+        "count": len(rows),
+        "rows": rows[:ROWS_IN_HTML],
+        "rest": packed(json.dumps(rows[ROWS_IN_HTML:]).encode()),
+        "csv": packed(table_bytes(table.cells if table.data is None else table.data)),
+    }

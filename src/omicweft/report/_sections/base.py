@@ -1,0 +1,23 @@
+"""What the page asks of a section."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from .._analysis import Analysis
+from .._blocks import Block
+from .._tasks import Task
+
+
+def _nothing(analysis: Analysis, task: Task) -> Iterable[str]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Callable[[Analysis, Task], Iterable[Block]]
+    """A section that yields nothing is left out, and one that raises says so."""
+    findings: Callable[[Analysis, Task], Iterable[str]] = _nothing
+    """Serious ones, which stand at the top of the page."""
+    methods: Callable[[Analysis, Task], Iterable[str]] = _nothing
+    """Sentences for the Methods, on the steps that were taken and no others."""
