@@ -20,8 +20,8 @@ import omicweft as ow
 from omicweft.explain import ranking, stability
 from omicweft.explain.attribution import attribute, attribute_held_out
 from omicweft.explain.fitted import HeldOutModel, with_members
-from omicweft.models._registry import DEFAULT_MODELS, resolve
-from omicweft.models._trained import train_all
+from omicweft.models.registry import DEFAULT_MODELS, resolve
+from omicweft.models.training import train_all
 from omicweft.tasks.study import Study
 
 PUBLISHED_MARKERS = {
@@ -158,9 +158,9 @@ def ablation(options):
     for name, make in (("default", ow.models.TEMINET), ("published", ow.models.TEMINET.published)):
         # The time to predict does not depend on how long the network has trained.
         model = make(epochs=1, inner_folds=2, backend="python").fit_study(training, 1, False)
-        member = model.fit_.committees[0].members[0]
+        member = model.fit_.learners[0].members[0]
         slow = replace(member, architecture=replace(member.architecture, use_pyg=True))
-        features = sum(len(own.features) for own in member.preprocessors.values())
+        features = sum(len(own.feature_names_out) for own in member.pipelines.values())
         ours = partial(attribute, with_members(model, [member]), patients, ablate=True)
         one = seconds(partial(slow.scores, patients), options.repeats or 5)
         every = seconds(ours, 1, warm_up=False)

@@ -39,9 +39,14 @@ def one_network(name, data):
 
     training = Design.of(ow.read(data / "rosmap"), "diagnosis", split="split").training
     make = ow.models.TEMINET.published if name == "published-network" else ow.models.TEMINET
-    [warm_up], [learner] = (make(backend="python", **own).learners() for own in ({"epochs": 1}, {}))
+    [warm_up], [learner] = (
+        make(backend="python", **own).named_learners().values() for own in ({"epochs": 1}, {})
+    )
     warm_up.fit(training, 0)
-    return {"job": name, "seconds": seconds(lambda: learner.fit(training, 0), 1, warm_up=False)}
+    return {
+        "job": name,
+        "seconds": seconds(lambda: learner.fit_cohort(training, 0), 1, warm_up=False),
+    }
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ import omicweft as ow
 from omicweft.evaluation.design import Design, Split
 from omicweft.evaluation.evaluate import Evaluation, fitted_splits, in_scored_order, positive_class
 from omicweft.evaluation.masking import score_masked
-from omicweft.models._registry import COMPARATORS, resolve_all
+from omicweft.models.registry import COMPARATORS, resolve_all
 from omicweft.tasks.predictions import Predictions
 
 TARGETS = {

@@ -19,7 +19,7 @@ import omicweft as ow
 from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
 from omicweft.evaluation.metrics import KEY_METRICS, point_metrics
-from omicweft.models._registry import resolve_all
+from omicweft.models.registry import resolve_all
 from omicweft.tasks.study import Study
 from omicweft.tasks.target import Target
 

@@ -18,7 +18,7 @@ from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
 from omicweft.evaluation.metrics import measure
 from omicweft.models import Comparator, Preprocessing
-from omicweft.models._trained import train_all
+from omicweft.models.training import train_all
 from omicweft.tasks import Labels
 from omicweft.tasks.study import Study
 

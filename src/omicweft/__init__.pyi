@@ -1,4 +1,4 @@
-from . import datasets, get, io, models, parallel, pl, pp, report, tl
+from . import datasets, get, io, learners, models, parallel, pl, pp, report, tl
 from .errors import DataWarning, InputError
 from .io import read
 from .models import load
@@ -10,6 +10,7 @@ __all__ = [
     "datasets",
     "get",
     "io",
+    "learners",
     "load",
     "models",
     "parallel",

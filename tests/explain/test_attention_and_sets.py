@@ -49,8 +49,10 @@ def through_gatconv(encoder, patient):
 def test_attention_is_gatconvs_on_held_out_patients(data):
     fitted, matrices = fitted_of(data, "teminet"), []
     for model, rows in fitted.folds():
-        [member] = model.fit_.committees[0].members
-        values = member.preprocessors["rna"].apply(fitted.training.cohort.take(rows).layers["rna"])
+        [member] = model.fit_.learners[0].members
+        values = member.pipelines["rna"].transform(
+            fitted.training.cohort.take(rows).layers["rna"], None
+        )
         matrices += [list(through_gatconv(member.network.encoders[1], own)) for own in values]
     first, second = np.mean(matrices, axis=0)
     order = data["rna"].var_names.argsort()

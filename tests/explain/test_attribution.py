@@ -98,10 +98,10 @@ def teminet():
 
 def test_it_equals_captum_on_the_whole_model_through_gatconv(teminet):
     model, data = teminet
-    members, calibration = model.fit_.committees[0].members, model.fit_.judge.calibration
+    members, calibration = model.fit_.learners[0].members, model.fit_.calibrator.stacking
     members = [replace(m, architecture=replace(m.architecture, use_pyg=True)) for m in members]
     layers = Cohort.of(data[:5]).layers
-    inputs = [own.apply(layers[n]) for m in members for n, own in m.preprocessors.items()]
+    inputs = [own.transform(layers[n], None) for m in members for n, own in m.pipelines.items()]
 
     def log_odds(*x):
         present = torch.ones(len(x[0]), 2)
@@ -129,7 +129,7 @@ def test_random_weights_destroy_the_ranking():
     model = quick_teminet(epochs=10).fit(data, "outcome")
     marker = data["rna"].var["marker"].to_numpy()
     trained = np.abs(explained(model, data)).mean(axis=(0, 2))
-    rng, members = np.random.default_rng(0), model.fit_.committees[0].members
+    rng, members = np.random.default_rng(0), model.fit_.learners[0].members
     for at, member in enumerate(members):
         weights = {
             k: rng.permutation(w.ravel()).reshape(w.shape) for k, w in member.weights.items()

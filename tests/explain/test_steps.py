@@ -82,9 +82,9 @@ def test_a_training_patient_is_explained_by_the_member_that_never_saw_it():
     own, values = fitted_of(data, "teminet"), data["rna"].to_df()
     left_out = []
     for model, rows in own.folds():
-        preprocessor = model.fit_.committees[0].members[0].preprocessors["rna"]
+        pipeline = model.fit_.learners[0].members[0].pipelines["rna"]
         others = values[:48].drop(index=own.training.cohort.patients[rows])
-        np.testing.assert_allclose(preprocessor.scaler.mean, others[preprocessor.features].mean())
+        np.testing.assert_allclose(pipeline.scaler.mean, others[pipeline.feature_names_out].mean())
         left_out += list(rows)
     assert sorted(left_out) == list(range(48))
     assert b"P0" not in data.uns["teminet"]["model"]["json"].tobytes()

@@ -38,7 +38,7 @@ def test_equals_mixomics(cohort, kind, keep, classes):
         expected["loadings"].reshape(2, -1).T,
     )
     np.testing.assert_allclose(loadings * np.sign((loadings * theirs).sum(0)), theirs, atol=1e-7)
-    each = np.array([b.regression.scores(x).T for b, x in zip(blocks, new, strict=True)])
+    each = np.array([b.regression.decision_function(x).T for b, x in zip(blocks, new, strict=True)])
     np.testing.assert_allclose(each.ravel(), expected["predict"], atol=1e-7)
     np.testing.assert_allclose([b.weight for b in blocks], expected["weights"], atol=1e-7)
 
@@ -70,7 +70,7 @@ def test_equal_features_are_kept_together(cohort):
 def test_keep_binds_by_layer():
     data = ow.datasets.simulate(40, 20)
     model = ow.models.BlockPLSDA(keep={"mrna": 3}, n_components=1).fit(data, "outcome")
-    parts = model.fit_.committees[0].members[0].parts
+    parts = model.fit_.learners[0].members[0].parts
     used = {name: np.count_nonzero(part.scorer.weights[:, 0]) for name, part in parts.items()}
     assert used == {"methylation": 20, "mirna": 20, "mrna": 3}
 

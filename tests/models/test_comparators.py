@@ -19,9 +19,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import omicweft as ow
+from omicweft.learners.estimator import VOTE_FLOOR, Estimator
 from omicweft.learners.logistic import LASSO_SOLVER
-from omicweft.models._comparators import METHODS, VOTE_FLOOR, Estimator
-from omicweft.models._registry import COMPARATORS, resolve
+from omicweft.models._comparators import METHODS
+from omicweft.models.registry import COMPARATORS, resolve
 from omicweft.tasks.study import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -52,7 +53,7 @@ def margins(scores):
 def test_probabilities_equal_the_library(name, library, classes):
     values, codes, new = matrices(classes)
     expected = clone(library).fit(values, codes).predict_proba(new)
-    scores = METHODS[name].fit(values, labels(codes), SEED).scores(new)
+    scores = METHODS[name].fit(values, labels(codes), SEED).decision_function(new)
     np.testing.assert_allclose(np.exp(scores) - VOTE_FLOOR, expected, atol=1e-12)
 
 
@@ -70,7 +71,7 @@ def test_probabilities_equal_the_library(name, library, classes):
 def test_margins_equal_the_library(name, library, classes):
     values, codes, new = matrices(classes)
     expected = OneVsRestClassifier(library).fit(values, codes).decision_function(new)
-    scores = METHODS[name].fit(values, labels(codes), SEED).scores(new)
+    scores = METHODS[name].fit(values, labels(codes), SEED).decision_function(new)
     np.testing.assert_allclose(margins(scores), expected, atol=1e-9)
 
 
@@ -78,7 +79,7 @@ def test_margins_equal_the_library(name, library, classes):
 def test_ridge_equals_the_library(classes, variance):
     values, codes, new = matrices(classes)
     library = LogisticRegression(C=variance / FEATURES, tol=1e-9).fit(values, codes)
-    scores = METHODS["ridge"].fit(values, labels(codes), SEED).scores(new)
+    scores = METHODS["ridge"].fit(values, labels(codes), SEED).decision_function(new)
     np.testing.assert_allclose(softmax(scores, axis=1), library.predict_proba(new), atol=1e-4)
 
 
@@ -86,7 +87,7 @@ def test_ridge_equals_the_library(classes, variance):
 def test_xgboost_equals_the_library(classes):
     values, codes, new = matrices(classes)
     expected = METHODS["xgboost"].booster(values, labels(codes), SEED).predict(xgboost.DMatrix(new))
-    scores = METHODS["xgboost"].fit(values, labels(codes), SEED).scores(new)
+    scores = METHODS["xgboost"].fit(values, labels(codes), SEED).decision_function(new)
     np.testing.assert_allclose(softmax(scores, axis=1), expected, atol=1e-5)
 
 
@@ -95,8 +96,10 @@ def test_a_users_pipeline_sees_the_standardised_layers(late_fusion):
     layers, y = frames()
     pipeline = make_pipeline(PCA(3), LogisticRegression())
     study = Study.of(mudata(layers, y), "y").training()
-    [learner] = ow.models.Comparator(method=pipeline, late_fusion=late_fusion).learners()
-    scores = learner.fit(study, SEED).scores(study.cohort)
+    [learner] = (
+        ow.models.Comparator(method=pipeline, late_fusion=late_fusion).named_learners().values()
+    )
+    scores = learner.fit_cohort(study, SEED).decision_function(study.cohort)
 
     tables = layers if late_fusion else {"": pd.concat(layers.values(), axis=1)}
     assert set(scores) == set(tables)
@@ -129,7 +132,7 @@ class OnlyPredicts(ClassifierMixin, BaseEstimator):
 )
 def test_a_users_estimator_keeps_its_decisions(estimator, classes):
     values, codes, new = matrices(classes)
-    scores = Estimator(estimator).fit(values, labels(codes), SEED).scores(new)
+    scores = Estimator(estimator).fit(values, labels(codes), SEED).decision_function(new)
     assert scores.shape == (len(new), classes)
     np.testing.assert_array_equal(
         scores.argmax(axis=1), clone(estimator).fit(values, codes).predict(new)
@@ -159,7 +162,7 @@ def test_learns_despite_missing_layers_and_a_rare_class(name):
     model = resolve(name, inner_folds=2).fit(data[:60], "y", groups)
     np.testing.assert_allclose(model.predict_proba(data[60:]).sum(axis=1), 1)
     accuracy = model.score(data[60:], "y")
-    assert accuracy == 0.5 if name == "majority" else accuracy >= 0.8
+    assert accuracy == pytest.approx(0.5) if name == "majority" else accuracy >= 0.8
     assert not model.storable
 
 

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from omicweft.learners.boosting import Boosting
 from omicweft.learners.ridge import Ridge
-from omicweft.models._trained import train_all
+from omicweft.models.training import train_all
 from omicweft.tasks.study import Study
 
 
@@ -22,7 +22,7 @@ def test_the_stored_trees_score_as_xgboost_does(classes):
     values, codes = table(90, 30, classes)
     booster = Boosting().booster(values[:60], labels(codes[:60]), seed=1)
     expected = booster.predict(xgboost.DMatrix(values))
-    ours = Boosting().fit(values[:60], labels(codes[:60]), seed=1).scores(values)
+    ours = Boosting().fit(values[:60], labels(codes[:60]), seed=1).decision_function(values)
     np.testing.assert_allclose(softmax(ours, axis=1), expected, atol=1e-5)
 
 
@@ -30,7 +30,7 @@ def test_the_stored_trees_score_as_xgboost_does(classes):
 def test_ridge_equals_scikit_learn_on_all_features(features, classes):
     values, codes = table(40, features, classes)
     oracle = LogisticRegression(C=(6 if classes == 2 else 3) / features, tol=1e-9, max_iter=5000)
-    ours = softmax(Ridge(3).fit(values, labels(codes), 0).scores(values), axis=1)
+    ours = softmax(Ridge(3).fit(values, labels(codes), 0).decision_function(values), axis=1)
     np.testing.assert_allclose(ours, oracle.fit(values, codes).predict_proba(values), atol=1e-3)
 
 
@@ -54,6 +54,6 @@ def test_no_patient_need_have_two_layers():
 def test_a_layer_of_noise_gets_less_weight():
     layers, y = frames(patients=300)
     layers["protein"] = frames(patients=300, effect=0, seed=5)[0]["protein"]
-    weights = quick_ensemble().fit(mudata(layers, y), "y").fit_.judge.calibration.weights
+    weights = quick_ensemble().fit(mudata(layers, y), "y").fit_.calibrator.stacking.weights
     noise, signal = weights.reshape(3, 2).T
     assert (noise < signal).all()

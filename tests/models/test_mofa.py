@@ -7,7 +7,7 @@ from cohorts import cohort
 
 import omicweft as ow
 from omicweft.models._mofa import Projection, run_mofa
-from omicweft.preprocessing.settings import Inputs
+from omicweft.preprocessing.pipeline import Inputs
 
 
 def test_projecting_training_patients_gives_mofas_own_factors():
@@ -35,6 +35,6 @@ def test_is_silent_repeatable_and_leaves_the_process_alone(capfd):
 
 def test_names_the_extra_before_any_training(monkeypatch):
     monkeypatch.setitem(sys.modules, "mofapy2", None)
-    monkeypatch.setattr("omicweft.models._trained.cross_fit", None)
+    monkeypatch.setattr("omicweft.models.training.cross_fit", None)
     with pytest.raises(ow.InputError, match="pip install mofapy2"):
         ow.tl.evaluate(cohort(), "y", ["ridge", "mofa"])

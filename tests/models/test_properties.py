@@ -8,7 +8,7 @@ from cohorts import MODELS, frames, mudata, proba, write_folder
 from scipy import sparse
 
 import omicweft as ow
-from omicweft.models._registry import COMPARATORS
+from omicweft.models.registry import COMPARATORS
 
 pytestmark = pytest.mark.filterwarnings("ignore::omicweft.DataWarning")
 # MOFA is an extra, and takes seconds a fit. The clinical model reads no layer.

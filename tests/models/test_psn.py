@@ -24,7 +24,7 @@ def psn(**changes):
 
 
 def member(data, **changes):
-    return psn(**changes).learners()[0].fit(Study.of(data, "y").training(), 0)
+    return psn(**changes).named_learners()["psn"].fit_cohort(Study.of(data, "y").training(), 0)
 
 
 @pytest.mark.parametrize(
@@ -56,8 +56,8 @@ def test_identical_patients_are_placed_alike_in_any_batch(fusion):
     layers, y = frames(patients=120, features=3)
     data = mudata({name: (frame > 0.5).astype(float) for name, frame in layers.items()}, y)
     fitted, patients = member(data, fusion=fusion, classifier="logistic"), Cohort.of(data)
-    together = fitted.scores(patients)[""]
-    alone = np.vstack([fitted.scores(patients.take([row]))[""] for row in range(10)])
+    together = fitted.decision_function(patients)[""]
+    alone = np.vstack([fitted.decision_function(patients.take([row]))[""] for row in range(10)])
     assert_allclose(alone, together[:10], atol=1e-8)
     assert np.mean(together.argmax(axis=1) == np.arange(120) % 2) > 0.7
 
@@ -93,7 +93,7 @@ def test_noise_is_not_learned_although_the_filter_picks_features():
 def test_tuning_folds_keep_groups_together():
     groups = np.arange(48) // 4
     training = Study.of(cohort(), "y", groups).training()
-    folds = psn(transductive=True).learners()[0].fit(training, 0).folds
+    folds = psn(transductive=True).named_learners()["psn"].fit_cohort(training, 0).folds
     assert len(folds) == 3
     assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
 
@@ -126,9 +126,9 @@ def test_layers_that_share_no_patient(fusion, transductive):
     apart = mudata({"protein": layers["protein"][:22], "rna": layers["rna"][22:44]}, y)
     fitted = member(apart, fusion=fusion, transductive=transductive, classifier="logistic")
     for names in (["rna"], ["protein", "rna"]):
-        scores = fitted.scores(Cohort.of(mudata({n: layers[n][44:] for n in names})))[""]
+        scores = fitted.decision_function(Cohort.of(mudata({n: layers[n][44:] for n in names})))[""]
         assert np.mean(scores.argmax(axis=1) == np.arange(16) % 2) >= 0.75
-    assert np.isnan(fitted.scores(Cohort.of(mudata({"other": layers["rna"]})))[""]).all()
+    assert np.isnan(fitted.decision_function(Cohort.of(mudata({"other": layers["rna"]})))[""]).all()
 
 
 @pytest.mark.parametrize("features", ["centrality", "modularity", "both"])
@@ -139,8 +139,8 @@ def test_a_view_names_the_features_that_give_the_scores(features):
     names = set(view.features.columns)
     assert (names >= set(COLUMNS)) == (features != "modularity")
     assert (names >= {"rna:spectral_0", "protein:spectral_1"}) == (features != "centrality")
-    scores = view.classifier.scores(view.features.to_numpy())
-    assert_array_equal(scores, fitted.scores(Cohort.of(data))[""])
+    scores = view.classifier.decision_function(view.features.to_numpy())
+    assert_array_equal(scores, fitted.decision_function(Cohort.of(data))[""])
 
 
 def test_the_seed_alone_decides_and_no_global_generator_moves():

@@ -18,7 +18,7 @@ from omicweft.learners.psn.lanes import Candidate, Lanes, Perceptron
 from omicweft.learners.psn.network import Tuning, relevance
 from omicweft.learners.psn.selection import RankSum
 from omicweft.nn.training import Schedule, tensor, train
-from omicweft.preprocessing.settings import Inputs
+from omicweft.preprocessing.pipeline import Inputs
 from omicweft.tasks import Labels
 from omicweft.tasks.study import Study
 
@@ -78,8 +78,10 @@ def test_the_filter_ranks_features_whose_p_underflows():
 def test_features_are_the_weighted_means_of_the_nearest_others(grouped):
     study = Study.of(cohort(patients=30), "y", np.arange(30) // 2 if grouped else None).training()
     settings = {"features": "centrality", "classifier": "svm", "power": 4, "n_neighbors": 4}
-    member = ow.models.PSN(backend="python", **settings).learners()[0].fit(study, 0)
-    inputs = Inputs.of(study.cohort, member.preprocessors)
+    member = (
+        ow.models.PSN(backend="python", **settings).named_learners()["psn"].fit_cohort(study, 0)
+    )
+    inputs = Inputs.of(study.cohort, member.pipelines)
     units = np.arange(30) // (1 + grouped)
 
     expected = np.zeros((30, len(COLUMNS)))
@@ -89,7 +91,7 @@ def test_features_are_the_weighted_means_of_the_nearest_others(grouped):
         for i in range(30):
             nearest = [j for j in np.argsort(-weights[i]) if units[j] != units[i]][:4]
             expected[i] += np.average(own[nearest], 0, weights[i, nearest]) / 2
-    assert_allclose(member.atlas.place(inputs, units), expected, atol=1e-6)
+    assert_allclose(member.placement.place(inputs, units), expected, atol=1e-6)
     # The classifier was trained on just these.
     assert_allclose(member.classifier.scaler.mean, expected.mean(axis=0), atol=1e-6)
 
@@ -120,7 +122,9 @@ def test_each_lane_trains_as_a_plain_network_would_alone():
             penalty = 0.01 * sum(weight.square().sum() for weight in weights)
             (torch.nn.functional.cross_entropy(logits, y) + penalty).backward()
             adam.step()
-        assert_allclose(lanes.extract(index, 0, 90, 0).scores(values), logits.detach(), atol=2e-3)
+        assert_allclose(
+            lanes.extract(index, 0, 90, 0).decision_function(values), logits.detach(), atol=2e-3
+        )
 
 
 def test_tuning_picks_the_settings_that_learn():
@@ -128,7 +132,7 @@ def test_tuning_picks_the_settings_that_learn():
     method = tuning(hidden=((8,), (4, 4)), learning_rates=(1e-6, 0.02), epochs=10)
     network, _ = method.fit(values, labels(codes), folds, 0)
     assert network.learning_rate == 0.02
-    assert np.mean(network.scores(values).argmax(axis=1) == codes) > 0.9
+    assert np.mean(network.decision_function(values).argmax(axis=1) == codes) > 0.9
 
 
 def test_training_stops_early_on_noise():
@@ -140,7 +144,7 @@ def test_training_stops_early_on_noise():
 def test_a_rare_class_weighs_as_much_as_a_common_one():
     codes = (np.arange(90) < 9).astype(int)
     network, _ = tuning(batch_sizes=(90,)).fit(np.zeros((90, 1)), labels(codes), [], 0)
-    assert_allclose(softmax(network.scores(np.zeros((1, 1)))), 0.5, atol=0.02)
+    assert_allclose(softmax(network.decision_function(np.zeros((1, 1)))), 0.5, atol=0.02)
 
 
 def test_relevance_of_a_linear_network_is_weight_times_value():
@@ -160,7 +164,7 @@ def test_shortening_keeps_the_signal_and_drops_noise(method, monkeypatch):
     scorer, kept = method.fit(values, labels(codes), folds, 0)
     assert kept[:2].all()
     assert not kept.all()
-    assert np.mean(scorer.scores(values[:, kept]).argmax(axis=1) == codes) > 0.75
+    assert np.mean(scorer.decision_function(values[:, kept]).argmax(axis=1) == codes) > 0.75
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -169,7 +173,7 @@ def test_stored_learners_score_as_scikit_learns(name, classes):
     values, codes, _ = table(classes)
     fitted = clone(ESTIMATORS[name]).set_params(random_state=0).fit(values.round(), codes)
     new = (2 * values).round() / 2  # many of these lie exactly on a tree's threshold
-    scores = as_arrays(fitted).scores(new)
+    scores = as_arrays(fitted).decision_function(new)
     if hasattr(fitted, "coef_"):
         own = np.diff(scores)[:, 0] if classes == 2 else scores
         assert_allclose(own, fitted.decision_function(new), atol=1e-12)

@@ -12,9 +12,9 @@ STORED = Path(__file__).parents[1] / "data" / "stored"
 KEYS = ("ensemble", "survival", "regression")
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
 def folder(request):
-    return STORED / f"format-{request.param}"
+    return request.param
 
 
 def test_every_stored_model_predicts_as_it_did(folder):

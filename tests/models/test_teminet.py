@@ -6,12 +6,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 import omicweft as ow
-from omicweft.models._trained import train_all
+from omicweft.models.training import train_all
 from omicweft.tasks.study import Study
 
 
 def graphs(model):
-    return [graph for member in model.fit_.committees[0].members for graph in member.graphs]
+    return [graph for member in model.fit_.learners[0].members for graph in member.graphs]
 
 
 @pytest.mark.parametrize("graph_attention", [True, False])
@@ -20,7 +20,7 @@ def test_each_variant_learns(graph_attention, fusion):
     model = quick_teminet(graph_attention=graph_attention, fusion=fusion, epochs=40, hidden=(32,))
     model.fit(cohort(patients=90, classes="abc", effect=3), "y")
     assert model.score(cohort(classes="abc", effect=3, seed=1), "y") > 0.85
-    names = " ".join(model.fit_.committees[0].members[0].weights)
+    names = " ".join(model.fit_.learners[0].members[0].weights)
     assert ("scoring" in names, "joint" in names) == (graph_attention, fusion == "concatenate")
 
 
@@ -53,8 +53,8 @@ def test_the_threshold_grid_keeps_the_best_held_out_loss():
     )
     losses = []
     for own in singles:
-        evidence = own.model._evidence([own.fits[0].held_out], "classification")
-        p = own.model.fit_.judge.calibration.apply(evidence)
+        evidence = own.model.evidence([own.fits[0].held_out], "classification")
+        p = own.model.fit_.calibrator.stacking.apply(evidence)
         losses.append(-np.log(p[np.arange(48), training.outcome.codes]).mean())
     chosen = quick_teminet(threshold=grid, power=3).fit(data, "y")
     assert len(set(losses)) == 3
@@ -68,7 +68,7 @@ def test_settings_bind_to_layers_by_name():
 
 def test_the_published_preset_has_the_published_sizes():
     model = ow.models.TEMINET.published(epochs=1, inner_folds=2, backend="python")
-    weights = model.fit(cohort(), "y").fit_.committees[0].members[0].weights
+    weights = model.fit(cohort(), "y").fit_.learners[0].members[0].weights
     shapes = [w.shape for name, w in weights.items() if "encoders.0" in name and "weight" in name]
     assert shapes == [(32, 1), (48, 32), (600, 36), (256, 600), (64, 256), (32, 64), (2, 32)]
 

@@ -8,7 +8,7 @@ import pytest
 from cohorts import MODELS, quick_teminet
 
 import omicweft as ow
-from omicweft.learners.tabular import TabularLearner
+from omicweft.learners.tabular import Learner
 
 BOTH = ["age", "stage"]
 
@@ -59,8 +59,8 @@ def test_what_tells_nothing_neither_helps_nor_harms(useless, options):
 
 
 def test_the_omics_alone_cost_no_second_training(monkeypatch):
-    calls, fit = [], TabularLearner.fit
-    monkeypatch.setattr(TabularLearner, "fit", lambda *own: calls.append(1) or fit(*own))
+    calls, fit = [], Learner.fit_cohort
+    monkeypatch.setattr(Learner, "fit_cohort", lambda *own: calls.append(1) or fit(*own))
     ow.tl.evaluate(cohort(), "outcome", ["ridge"], covariates=BOTH, folds=2, verbose=False)
     assert len(calls) == 2 * 5
 

@@ -212,7 +212,9 @@ def test_ridge_and_lasso_regression_equal_scikit_learns(features):
         (penalised(values, outcome, lasso=4), linear_model.Lasso(0.1, tol=1e-10)),
     ):
         expected = library.fit(values, outcome.standard).predict(values + 1)
-        np.testing.assert_allclose(np.diff(ours.scores(values + 1))[:, 0], expected, atol=1e-4)
+        np.testing.assert_allclose(
+            np.diff(ours.decision_function(values + 1))[:, 0], expected, atol=1e-4
+        )
 
 
 def test_stored_trees_equal_xgboosts():
@@ -222,7 +224,7 @@ def test_stored_trees_equal_xgboosts():
     for outcome in (Numbers("y", time), Times("y", time, rng.random(60) < 0.7)):
         booster = Boosting().booster(values, outcome, 0)
         expected = booster.predict(xgboost.DMatrix(values), output_margin=True)
-        found = np.diff(Boosting().fit(values, outcome, 0).scores(values))[:, 0]
+        found = np.diff(Boosting().fit(values, outcome, 0).decision_function(values))[:, 0]
         np.testing.assert_allclose(found, expected, atol=1e-5)
         assert np.corrcoef(found, time)[0, 1] * (1 if outcome.task == "regression" else -1) > 0.3
 

@@ -10,7 +10,7 @@ from .. import datasets
 from ..data.columns import column, split_roles
 from ..errors import InputError, examples
 from ..models import Model
-from ..models._registry import DEFAULT_MODELS, STORABLE
+from ..models.registry import DEFAULT_MODELS, STORABLE
 from ..tasks.study import Study
 from ..tasks.target import Target
 from ..workflow import job

@@ -14,8 +14,8 @@ type Block = Any
 def entrywise(function: Callable[..., np.ndarray], block: Block, *by_row: np.ndarray) -> Block:
     """``function(values, *by_row)``, which must keep 0 at 0. `by_row` has a value a patient."""
     if not sparse.issparse(block):
-        return function(block, *(own[:, None] for own in by_row))
-    data = function(block.data, *(own[block.indices] for own in by_row))
+        return function(block, *(column[:, None] for column in by_row))
+    data = function(block.data, *(column[block.indices] for column in by_row))
     return sparse.csc_array((data, block.indices, block.indptr), block.shape)
 
 
@@ -67,7 +67,7 @@ class ColumnStats:
         if not block.shape[0]:
             none = np.zeros(block.shape[1], int)
             return cls(none, none, none + np.nan, none + np.nan)
-        low, high = (dense(own).astype(float) for own in (block.min(axis=0), block.max(axis=0)))
+        low, high = (dense(end).astype(float) for end in (block.min(axis=0), block.max(axis=0)))
         missing = np.zeros(len(low), int)
         if np.isnan(low).any():
             missing = entrywise(np.isnan, block).sum(axis=0)

@@ -95,7 +95,7 @@ class Layer:
             return self.matrix.take(rows, 0).take(columns, 1).astype(float, copy=False)
         return self.matrix[np.ix_(rows, columns)].astype(float, order="C", copy=False)
 
-    def named(self, features: Sequence[str]) -> np.ndarray:
+    def named(self, features: Sequence[str] | pd.Index) -> np.ndarray:
         """Like `values`, by feature key; a feature that the layer lacks is all NaN."""
         positions = self.features.get_indexer(pd.Index(features, dtype=object))
         values = self.values(positions)
@@ -147,6 +147,12 @@ class Cohort:
     patients: pd.Index
     layers: dict[str, Layer]
     covariates: pd.DataFrame | None = None
+    sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The patients' rows of the sample sheet, less the outcome; it may have no columns."""
+
+    def __post_init__(self) -> None:
+        if len(self.sheet) != len(self.patients):
+            object.__setattr__(self, "sheet", pd.DataFrame(index=self.patients))
 
     @classmethod
     def of(cls, data: MuData | AnnData, matrix: str | None = None) -> Self:
@@ -160,7 +166,7 @@ class Cohort:
         }
         if not layers:
             raise InputError("The data hold no measurements: give at least one layer.")
-        return cls(patients, layers)
+        return cls(patients, layers, None, data.obs.set_axis(patients))
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -175,7 +181,11 @@ class Cohort:
             name: replace(layer, rows=layer.rows[positions]) for name, layer in self.layers.items()
         }
         covariates = None if self.covariates is None else self.covariates.iloc[positions]
-        return type(self)(self.patients[positions], layers, covariates)
+        return type(self)(self.patients[positions], layers, covariates, self.sheet.iloc[positions])
+
+    def hiding(self, columns: Iterable[str]) -> Self:
+        """The cohort without these columns of its sheet, so that no fit or step can read them."""
+        return replace(self, sheet=self.sheet.drop(columns=list(columns), errors="ignore"))
 
     def with_covariates(self, columns: Mapping[str, pd.Series]) -> Self:
         sheet = {name: values.set_axis(self.patients) for name, values in columns.items()}

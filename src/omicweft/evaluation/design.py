@@ -9,8 +9,7 @@ from mudata import MuData
 
 from ..data.cohort import Cohort
 from ..data.columns import Column, column, has_column, split_roles
-from ..errors import InputError, check_number, examples, warn
-from ..tasks import Times
+from ..errors import InputError, check_number, examples
 from ..tasks.study import Study
 from ..tasks.target import Target
 
@@ -92,8 +91,7 @@ class Design:
                 "to predict unlabelled patients, fit a model and use it on them."
             )
         scored = source.take(test)
-        if isinstance(ours := training.outcome, Times) and isinstance(scored.outcome, Times):
-            _check_same_clock(ours, scored.outcome)
+        training.outcome.check_comparable(scored.outcome)
         scored = Study(
             scored.cohort, scored.outcome.against(training.outcome.classes), scored.groups
         )
@@ -132,15 +130,6 @@ class Design:
         kind = "stratified" if self.training.groups is None else "grouped"
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
         return f"{patients} patients in {self.folds}-fold {kind} cross-validation{repeated}"
-
-
-def _check_same_clock(training: Times, test: Times) -> None:
-    if test.time.max() < training.horizons[0] or test.time.min() > training.time.max():
-        warn(
-            f"{training.time_name!r} runs from {test.time.min():g} to {test.time.max():g} in the "
-            f"test patients, but survival is scored at {training.horizons[0]:g} and later, and "
-            f"training ends at {training.time.max():g}: check that both have the same unit."
-        )
 
 
 def _check_groups_apart(study: Study, trains: np.ndarray, tests: np.ndarray) -> None:

@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..errors import InputError, examples, warn
-from ..models._base import Model
-from ..models._comparators import Clinical
-from ..models._trained import Training, train_all
-from ..tasks import Labels
+from ..errors import InputError, warn
+from ..models import Clinical, Model
+from ..models.training import Training, train_all
 from ..tasks.predictions import Predictions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
@@ -104,10 +102,10 @@ class Evaluation:
     def by_class(self) -> pd.DataFrame:
         """Each true class's recall, coverage and set size."""
         outcome, rows = self.design.scored.outcome, []
-        if not isinstance(outcome, Labels):
+        if not outcome.has_classes:
             return pd.DataFrame()
         for model, repeats in self.held_out.items():
-            every, truth = Predictions.join(repeats), np.tile(outcome.codes, len(repeats))
+            every, truth = Predictions.join(repeats), np.tile(outcome.array, len(repeats))
             for k in np.unique(truth[every.codes >= 0]):
                 own = (truth == k) & (every.codes >= 0)
                 sets = every["set"][own]
@@ -115,7 +113,7 @@ class Evaluation:
                     {
                         "model": model,
                         "class": str(outcome.classes[k]),
-                        "patients": outcome.counts[k],
+                        "patients": outcome.kinds[k].sum(),
                         "recall": np.mean(every.codes[own] == k),
                         "coverage": sets[:, k].mean() if k < sets.shape[1] else 0.0,
                         "set_size": sets.sum(axis=1).mean(),
@@ -154,7 +152,7 @@ def with_baselines(design: Design, models: Mapping[str, Model]) -> dict[str, Mod
     (name, first), *others = models.items()
     if design.training.cohort.covariates is None or not first.takes_covariates():
         return dict(models)
-    if isinstance(first, Clinical):
+    if not first.named_learners():
         return dict(models)
     shared = ("inner_folds", "decision", "coverage", "per_class", "random_state")
     return {
@@ -188,7 +186,7 @@ def evaluate(
     progress: bool = False,
 ) -> Evaluation:
     """Score `models` as `design` says; with `final`, also fit the first on all who train."""
-    position = positive_class(design, positive)
+    position = design.training.outcome.positive_class(positive)
     folds: dict[str, list[list[Predictions]]] = {
         name: [[] for _ in range(design.repeats)] for name in models
     }
@@ -199,10 +197,10 @@ def evaluate(
                 # Admitting the whole cohort lets an odd patient lose a layer, not end the run.
                 cohort = own.model.prepare(design.cohort).take(split.test)
                 folds[name][split.repeat].append(own.model.assess(cohort))
-    if note := last.model.fit_.judge.note:
+    if note := last.model.fit_.calibrator.notice:
         warn(note)
     held_out = {name: in_scored_order(design, repeats) for name, repeats in folds.items()}
-    comparators = {name for name, model in models.items() if not model.storable}
+    comparators = {name for name, model in models.items() if model.is_comparator}
     return Evaluation(design, held_out, last if final else None, position, comparators)
 
 
@@ -213,21 +211,3 @@ def in_scored_order(design: Design, repeats: list[list[Predictions]]) -> list[Pr
             "No test patient has a layer on the training patients' scale: process both alike."
         )
     return joined
-
-
-def positive_class(design: Design, positive: object) -> int | None:
-    """With two classes, the position of the one that F1 refers to: by default the rarer."""
-    outcome = design.training.outcome
-    if not isinstance(outcome, Labels):
-        if positive is not None:
-            raise InputError(f"There is no positive class in {outcome.task}: leave it out.")
-        return None
-    names = [str(label) for label in outcome.classes]
-    if positive is None:
-        return int(1 - outcome.counts[::-1].argmin()) if len(names) == 2 else None
-    if len(names) != 2 or str(positive) not in names:
-        raise InputError(
-            f"The positive class must be one of exactly two classes, but {positive!r} was given "
-            f"and the classes are {examples(names, 8)}."
-        )
-    return names.index(str(positive))

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ..tasks import Labels
 from .design import Design
 from .metrics import CALIBRATION_BINS, KEY_METRICS, KeyMetrics
 
@@ -57,11 +56,7 @@ class Bootstrap:
         # Exponential weights (the Bayesian bootstrap) never lose a rare class from a resample.
         draws = np.random.default_rng(design.seed).exponential(size=(RESAMPLES, scored.units))
         weights = np.vstack([np.ones(len(scored)), draws[:, unit]])
-        if isinstance(outcome, Labels):
-            kinds = [outcome.codes == k for k in range(len(outcome.classes))]
-        else:
-            kinds = [outcome.informative]
-        class_units = np.array([len(np.unique(unit[own])) for own in kinds])
+        class_units = np.array([len(np.unique(unit[kind])) for kind in outcome.kinds])
         # Nadeau and Bengio (Mach. Learn. 52:239, 2003): resampling fixed predictions misses a
         # variance as large as that of a test set with the size of the training set.
         trained = np.mean([len(split.training) for split in design.splits])

@@ -11,10 +11,10 @@ from sklearn.base import clone
 
 from ..data.cohort import Cohort
 from ..errors import InputError, check_number
-from ..models._base import Model
+from ..models import Model
 from ..tasks.predictions import Predictions
 from .design import Design, Split
-from .evaluate import fitted_splits, positive_class
+from .evaluate import fitted_splits
 from .metrics import point_metrics
 
 SHARES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
@@ -48,7 +48,7 @@ def score_masked(
 
     `fitted` gives each split of the design with the models fitted to it. All get the same masks.
     """
-    shares, position = _checked(shares), positive_class(design, positive)
+    shares, position = _checked(shares), design.training.outcome.positive_class(positive)
     scored = design.scored
     layers = [name for name, layer in scored.cohort.layers.items() if layer.present.any()]
     folds: dict[tuple[str, str, float], list[list[Predictions]]] = defaultdict(

@@ -5,52 +5,25 @@ one pass is what makes intervals on every metric of every model cost a moment in
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..tasks import Labels, Numbers, Outcome
-from ..tasks.class_metrics import CALIBRATION_BINS, of_classes
+from ..tasks import TASKS, Outcome
+from ..tasks.base import KeyMetrics
+from ..tasks.class_metrics import CALIBRATION_BINS
 from ..tasks.predictions import Predictions
-from ..tasks.regression_metrics import of_numbers
-from ..tasks.survival_metrics import of_times
 
-__all__ = ["CALIBRATION_BINS", "KEY_METRICS", "mean_metrics", "measure", "point_metrics", "title"]
+__all__ = [
+    "CALIBRATION_BINS",
+    "KEY_METRICS",
+    "KeyMetrics",
+    "mean_metrics",
+    "measure",
+    "point_metrics",
+    "title",
+]
 
-
-@dataclass(frozen=True)
-class KeyMetrics:
-    """Which of a task's metrics tell the story."""
-
-    headline: str
-    """Higher is better; this one is tested against chance."""
-    chance: float
-    loss: str
-    """A proper score, on which models are compared; lower is better."""
-    shown: tuple[str, ...]
-    compared: tuple[str, ...]
-
-
-KEY_METRICS = {
-    "classification": KeyMetrics(
-        "auc",
-        0.5,
-        "log_loss",
-        ("accuracy", "balanced_accuracy", "auc", "log_loss"),
-        # Plain balanced accuracy turns so much on the training patients that equal models differ.
-        ("log_loss", "auc", "accuracy", "balanced_accuracy_if_balanced", "brier"),
-    ),
-    "regression": KeyMetrics(
-        "r2", 0, "rmse", ("r2", "rmse", "spearman"), ("rmse", "r2", "spearman", "mae")
-    ),
-    "survival": KeyMetrics(
-        "concordance",
-        0.5,
-        "integrated_brier",
-        ("concordance", "concordance_uno", "time_dependent_auc", "integrated_brier"),
-        ("integrated_brier", "concordance", "concordance_uno", "time_dependent_auc"),
-    ),
-}
+KEY_METRICS = {task: outcome.key_metrics for task, outcome in TASKS.items()}
 _TITLES = {
     "auc": "AUC",
     "r2": "R²",
@@ -79,11 +52,7 @@ def measure(
         weights[:, answered],
     )
     weights = weights / weights.sum(axis=1, keepdims=True)
-    if isinstance(truth, Labels):
-        return of_classes(predictions, truth.codes, weights, positive)
-    if isinstance(truth, Numbers):
-        return of_numbers(predictions, truth.values, weights)
-    return of_times(predictions, truth, weights)
+    return truth.metrics(predictions, weights, positive)
 
 
 def mean_metrics(
@@ -91,7 +60,7 @@ def mean_metrics(
 ) -> dict[str, np.ndarray]:
     """`measure` for each repeat, averaged."""
     each = [measure(predictions, truth, weights, positive) for predictions in repeats]
-    return {name: np.mean([own[name] for own in each], axis=0) for name in each[0]}
+    return {name: np.mean([metrics[name] for metrics in each], axis=0) for name in each[0]}
 
 
 def point_metrics(

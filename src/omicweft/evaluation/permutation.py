@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from ..models._base import Model
+from ..models import Model
 from ..tasks.study import Study
 from .design import Design
 from .evaluate import Evaluation, evaluate

@@ -12,11 +12,10 @@ from sklearn.base import clone
 
 from ..data.cohort import Cohort
 from ..errors import InputError, check_number, examples, warn
-from ..models._base import Model
-from ..tasks import Labels
+from ..models import Model
 from ..tasks.study import Study
 from .design import Design, Split
-from .evaluate import evaluate, positive_class
+from .evaluate import evaluate
 
 MOST_SUBSETS = 63
 COMPONENTS = {
@@ -60,7 +59,7 @@ def layer_variants(model: Model, layers: Sequence[str], max_size: int | None) ->
 
 def psn_variants(psn: Model, training: Study) -> dict[str, Variant]:
     layers = list(training.cohort.layers)
-    learners = PSN_LEARNERS if isinstance(training.outcome, Labels) else ()
+    learners = PSN_LEARNERS if training.outcome.has_classes else ()
     network = Variant(psn).changed(classifier="network", eliminate=False)
     sources = {layer: replace(network, layers=(layer,)) for layer in layers}
     if len(layers) > 1:
@@ -96,7 +95,7 @@ def score_variants(
             warn(f"Too few patients have the layer {examples(layers or ())} to study it alone.")
             continue
         # F1 must refer to one class in all variants, whoever is left in each.
-        position = positive_class(design, positive)
+        position = design.training.outcome.positive_class(positive)
         label = None if position is None else design.training.outcome.classes[position]
         result = evaluate(own, models, positive=label, n_jobs=n_jobs)
         for name, repeats in result.held_out.items():
@@ -141,8 +140,8 @@ def with_layers(design: Design, layers: Iterable[str]) -> Design | None:
 
 def _learnable(training: Study) -> bool:
     outcome = training.outcome
-    enough = sum(outcome.counts >= 2) if isinstance(outcome, Labels) else outcome.informative.sum()
-    return training.units >= 2 and enough >= 2 and outcome.varies
+    enough = sum(kind.sum() >= 2 for kind in outcome.kinds) >= min(2, len(outcome.kinds))
+    return training.units >= 2 and enough and outcome.varies
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..learners.teminet import TeminetMember
-from ..preprocessing.settings import Inputs
+from ..preprocessing.pipeline import Inputs
 from .fitted import HeldOutModel
 
 
@@ -36,7 +36,7 @@ def edge_weights(encoder: Any, values: np.ndarray) -> Iterator[np.ndarray]:
 
 
 def attention_graph(
-    fitted: HeldOutModel, committee: int, layer: str, features: pd.Index, level: int | None
+    fitted: HeldOutModel, learner: int, layer: str, features: pd.Index, level: int | None
 ) -> sparse.csr_matrix:
     """Attending × attended `features`: the mean over heads and held-out training patients.
 
@@ -44,20 +44,18 @@ def attention_graph(
     """
     total = sparse.csr_matrix((len(features), len(features)))
     for model, rows in fitted.folds():
-        member = cast(TeminetMember, model.fit_.committees[committee].members[0])
-        if layer not in member.preprocessors:
+        member = cast(TeminetMember, model.fit_.learners[learner].members[0])
+        if layer not in member.pipelines:
             continue
-        at, preprocessor = list(member.preprocessors).index(layer), member.preprocessors[layer]
-        [values] = Inputs.of(
-            fitted.cohort.take(fitted.trained[rows]), {layer: preprocessor}
-        ).observed
+        at, pipeline = list(member.pipelines).index(layer), member.pipelines[layer]
+        [values] = Inputs.of(fitted.cohort.take(fitted.trained[rows]), {layer: pipeline}).observed
         edges = member.graphs[at].graph.edges
         summed = np.zeros(edges.shape[1])
         for patient in values:
             levels = list(edge_weights(member.network.encoders[at], patient))
             for weights in levels if level is None else [levels[level - 1]]:
                 summed += weights.mean(axis=0)
-        sources, targets = features.get_indexer(preprocessor.features)[edges]
+        sources, targets = features.get_indexer(pipeline.feature_names_out)[edges]
         kept = (sources >= 0) & (targets >= 0)
         total += sparse.csr_matrix((summed[kept], (targets[kept], sources[kept])), total.shape)
     sums = np.asarray(total.sum(axis=1)).ravel()

@@ -14,8 +14,7 @@ import torch
 from torch import Tensor
 
 from ..data.cohort import Cohort
-from ..models import TEMINET, Model
-from ..nn.opinions import log_evidence
+from ..models import Model
 from ..nn.training import reproducible
 from .ablation import falls
 from .fitted import HeldOutModel
@@ -47,7 +46,7 @@ class Attribution:
             name: pd.Index(own.features, dtype=object)
             for name, own in model.fit_.expectations.items()
         }
-        classes = len(model.classes_)
+        classes = len(model.fit_.classes)
         return cls(
             features,
             {n: np.zeros((patients, len(own), classes), np.float32) for n, own in features.items()},
@@ -72,13 +71,13 @@ class Attribution:
     def _fill(
         self, model: Model, cohort: Cohort, rows: np.ndarray, ablate: bool, steps: int
     ) -> None:
-        fit, classes = model.fit_, len(model.classes_)
-        own = [committee.scores(cohort.take(rows), classes) for committee in fit.committees]
-        self.proba[rows] = fit.judge.calibration.apply(model._evidence(own, model.task_))
-        scores = np.concatenate(own, axis=1)
-        weights = fit.judge.calibration.part_weights(~np.isnan(scores[..., 0]))
-        weights = (weights * fit.judge.unit * classes / (classes - 1)).astype(np.float32)
-        parts = [(c.members, part) for c in fit.of_layers for part in c.parts]
+        fit, classes = model.fit_, len(model.fit_.classes)
+        each = [fitted.decision_function(cohort.take(rows), classes) for fitted in fit.learners]
+        self.proba[rows] = fit.calibrator.stacking.apply(model.evidence(each, model.task_))
+        scores = np.concatenate(each, axis=1)
+        weights = fit.calibrator.stacking.part_weights(~np.isnan(scores[..., 0]))
+        weights = (weights * fit.calibrator.score_unit * classes / (classes - 1)).astype(np.float32)
+        parts = [(f.members, part) for f in fit.with_role("omics") for part in f.parts]
         for at, (members, part) in enumerate(parts):
             has = ~np.isnan(scores[:, at, 0])
             if not has.any():
@@ -86,7 +85,7 @@ class Attribution:
             patients, among = rows[has], cohort.take(rows[has])
             pieces = [piece for member in members if (piece := Piece.of(member, part, among))]
             self._note_inputs(pieces, patients)
-            explained = _of_part(pieces, scores[has, at], _link(model), ablate, steps)
+            explained = _of_part(pieces, scores[has, at], model.link(model.task_), ablate, steps)
             for name, features, values in explained:
                 cells = np.ix_(patients, self.features[name].get_indexer(features))
                 self.values[name][cells] += values * weights[has, at, None, None]
@@ -122,18 +121,13 @@ def attribute_held_out(
     return attribution
 
 
-def _link(model: Model) -> Callable[[Tensor], Tensor] | None:
-    """What turns a committee's mean score into evidence, unless that is the score itself."""
-    return log_evidence if isinstance(model, TEMINET) and model.has_opinions(model.task_) else None
-
-
 def _of_part(
     pieces: list[Piece],
     scores: np.ndarray,
     link: Callable[[Tensor], Tensor] | None,
     ablate: bool,
     steps: int,
-) -> Iterator[tuple[str, list[str], np.ndarray]]:
+) -> Iterator[tuple[str, pd.Index, np.ndarray]]:
     """Terms of a part's attribution, with zero mean over the classes: layer, features, values."""
     forwards = [] if ablate else [own for piece in pieces if (own := piece.differentiable())]
     if len(forwards) == len(pieces):
@@ -147,10 +141,10 @@ def _of_part(
 
 
 def _linked(
-    terms: list[tuple[str, list[str], np.ndarray]],
+    terms: list[tuple[str, pd.Index, np.ndarray]],
     scores: np.ndarray,
     link: Callable[[Tensor], Tensor],
-) -> Iterator[tuple[str, list[str], np.ndarray]]:
+) -> Iterator[tuple[str, pd.Index, np.ndarray]]:
     """Falls in evidence from the members' falls in score, which must be added up first."""
     [name] = {name for name, _, _ in terms}
     features = pd.Index(sorted({key for _, own, _ in terms for key in own}), dtype=object)
@@ -159,4 +153,4 @@ def _linked(
         total[:, features.get_indexer(own)] += fall
     whole = torch.from_numpy(scores[:, None])
     change = (link(whole) - link(whole - torch.from_numpy(total))).numpy()
-    yield name, list(features), change * total.any(axis=2, keepdims=True)
+    yield name, features, change * total.any(axis=2, keepdims=True)

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..data.cohort import Cohort
 from ..learners.base import Member
-from ..models._base import Model
-from ..models._trained import Training
+from ..models import Model
+from ..models.training import Training
 from ..tasks.study import Study
 
 
@@ -21,7 +21,7 @@ class HeldOutModel:
     """All patients, as the model admits them."""
     training: Study
     left_out_by: np.ndarray
-    """Training patients × committees: the member that never saw the patient, or -1."""
+    """Training patients × learners: the member that never saw the patient, or -1."""
     tested: np.ndarray
     """Masks the test patients of `cohort`."""
 
@@ -34,11 +34,11 @@ class HeldOutModel:
 
     def folds(self) -> Iterator[tuple[Model, np.ndarray]]:
         """Each inner fold's members as a model, with the training patients whom they left out."""
-        committees = self.model.fit_.committees
-        for own in np.unique(self.left_out_by, axis=0):
-            if (own >= 0).all():
-                members = [c.members[at] for c, at in zip(committees, own, strict=True)]
-                rows = np.flatnonzero((self.left_out_by == own).all(axis=1))
+        learners = self.model.fit_.learners
+        for choice in np.unique(self.left_out_by, axis=0):
+            if (choice >= 0).all():
+                members = [c.members[at] for c, at in zip(learners, choice, strict=True)]
+                rows = np.flatnonzero((self.left_out_by == choice).all(axis=1))
                 yield with_members(self.model, members), rows
 
     @property
@@ -61,11 +61,11 @@ def left_out_by(trained: Training) -> np.ndarray:
 
 
 def with_members(model: Model, members: Sequence[Member]) -> Model:
-    """The model with just one member in each committee, and its calibration unchanged."""
-    committees = [
-        replace(committee, members=[member])
-        for committee, member in zip(model.fit_.committees, members, strict=True)
+    """The model with just one member for each learner, and its calibration unchanged."""
+    learners = [
+        replace(fitted, members=[member])
+        for fitted, member in zip(model.fit_.learners, members, strict=True)
     ]
     narrowed = copy(model)
-    narrowed.fit_ = replace(model.fit_, committees=committees)
+    narrowed.fit_ = replace(model.fit_, learners=learners)
     return narrowed

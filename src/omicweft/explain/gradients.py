@@ -1,4 +1,4 @@
-"""Integrated Gradients, from the training means, of a committee's evidence for one part."""
+"""Integrated Gradients, from the training means, of a learner's evidence for one part."""
 
 from collections.abc import Callable, Sequence
 
@@ -7,8 +7,9 @@ import torch
 from captum.attr import IntegratedGradients
 from torch import Tensor
 
+from ..learners.base import Forward
 from ..nn.training import tensor
-from .pieces import Forward, Piece
+from .pieces import Piece
 
 STEPS = 6
 """Of Gauss–Legendre quadrature along the path."""
@@ -44,8 +45,8 @@ def integrated_gradients(
         for k in range(classes - 1):
             with torch.enable_grad():
                 found = method.attribute(inputs, baselines, k, present, n_steps=steps)
-            for result, own in zip(results, found, strict=True):
-                result[rows, :, k] = own.detach().numpy()
+            for result, shares in zip(results, found, strict=True):
+                result[rows, :, k] = shares.detach().numpy()
     for result in results:
         result[..., -1] = -result.sum(axis=2)
     return results

@@ -17,10 +17,9 @@ from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation, in_scored_order
 from ..evaluation.metrics import KEY_METRICS
 from ..learners.base import JOINT, stack
-from ..models import Model
-from ..models._crossfit import InnerCV
-from ..models._panel import Panel
-from ..models._trained import Training, train_all
+from ..models import Model, Panel
+from ..models.inner_cv import InnerCV
+from ..models.training import Training, train_all
 from ..preprocessing.settings import NothingToLearnError, Preprocessing
 from ..preprocessing.transforms import Transform
 from ..tasks.study import Study
@@ -48,7 +47,7 @@ class Ranking:
         found = attribute_held_out(replace(fitted, cohort=cohort))
         importance = summarise(found, found.present)["importance"]
         # A few features cannot tell counts from other values as well as their whole layer can.
-        preprocessing = model._preprocessing
+        preprocessing = model.preprocessing or Preprocessing()
         kinds = {
             name: Transform.fit(cohort.layers[name], preprocessing.of_layer(name)["transform"]).kind
             for name in found.features
@@ -97,13 +96,19 @@ def choose_panel(
     work = [(split.training, [fitted.model]) for split in design.splits]
     scores = np.full((len(sizes), len(training), 1, len(training.outcome.classes)), np.nan)
     full = []
-    for [trained], split in zip(train_all(work, n_jobs, progress), design.splits, strict=True):
+    for [trained], split in zip(
+        train_all(work, n_jobs, progress, True), design.splits, strict=True
+    ):
         ranking = Ranking.of(HeldOutModel.of(trained))
         test = training.cohort.take(split.test)
         full.append(trained.model.assess(test))
         for own, size in zip(scores, sizes, strict=True):
             with suppress(NothingToLearnError):
-                member = ranking.panel(size).learners()[0].fit(split.training, seed)
+                member = (
+                    ranking.panel(size)
+                    .named_learners()[Panel.name]
+                    .fit_cohort(split.training, seed)
+                )
                 own[split.test] = stack(member, test, [JOINT], scores.shape[-1])
 
     everyone = np.arange(len(training))
@@ -112,9 +117,11 @@ def choose_panel(
     def fit(size: int, among: Study) -> Training:
         # Calibrating on scores from before the final choice keeps the probabilities honest.
         panel = final.panel(size)
-        member = panel.learners()[0].fit(among, seed)
+        learner = panel.named_learners()[Panel.name]
+        members = [learner.fit_cohort(among, seed)]
         held_out = scores[sizes.index(size)]
-        return Training.assemble(panel, among, [InnerCV([JOINT], [member], cut, held_out)])
+        fits = {Panel.name: InnerCV(learner, [JOINT], members, cut, held_out)}
+        return Training.assemble(panel, among, fits)
 
     # A patient who lacks a panel's layers is scored at the class shares, not left out.
     predictions = {str(size): [fit(size, training).out_of_fold()] for size in sizes} | {_FULL: full}

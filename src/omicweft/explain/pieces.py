@@ -1,26 +1,17 @@
 """One member's score for one part, as a function of its scaled features."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
-from ..data.cohort import Cohort, Layer
-from ..learners.base import JOINT, Member
-from ..learners.psn.learner import TransductiveMember
-from ..learners.tabular import TabularMember
-from ..learners.teminet import TeminetMember
-from ..preprocessing.settings import Inputs
-from .estimators import twin
-from .placement import placing
-
-Forward = Callable[[Tensor, Tensor], Tensor]
-"""From patients × features, and patients × layers for who has which, to patients × classes."""
+from ..data.cohort import Cohort
+from ..learners.base import Forward, Member
+from ..preprocessing.pipeline import Inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,64 +29,38 @@ class Piece:
     @classmethod
     def of(cls, member: Member, part: str, cohort: Cohort) -> Self | None:
         """None if the member has no such part."""
-        own = {name: p for name, p in member.preprocessors.items() if part in (name, JOINT)}
-        if not own or (isinstance(member, TabularMember) and part not in member.parts):
+        if part not in member.part_names:
             return None
-        if isinstance(member, TransductiveMember):
-            member = placing(member)
-        inputs = Inputs.of(cohort, own)
-        means = [p.scaler.apply(p.scaler.mean) for p in own.values()]
+        pipelines = member.pipelines_of(part)
+        inputs = Inputs.of(cohort, pipelines)
+        baseline = np.hstack([pipeline.baseline for pipeline in pipelines.values()])
         return cls(
-            member, part, list(own), np.hstack(inputs.values), np.hstack(means), inputs.present
+            member.explainable(), part, list(pipelines), inputs.joined, baseline, inputs.present
         )
 
     @property
     def widths(self) -> list[int]:
-        return [len(self.member.preprocessors[name].features) for name in self.layers]
+        return [len(self.member.pipelines[name].feature_names_out) for name in self.layers]
 
     def split(self, array: np.ndarray, axis: int = 1) -> list[np.ndarray]:
         return np.split(array, np.cumsum(self.widths)[:-1], axis)
 
-    def by_layer(self, array: np.ndarray) -> Iterator[tuple[str, list[str], np.ndarray]]:
+    def by_layer(self, array: np.ndarray) -> Iterator[tuple[str, pd.Index, np.ndarray]]:
         """Each layer, its features, and their columns of `array`: zero for those who lack it."""
         for name, block, has in zip(self.layers, self.split(array), self.present.T, strict=True):
             block[~has] = 0
-            yield name, self.member.preprocessors[name].features, block
+            yield name, self.member.pipelines[name].feature_names_out, block
 
     def differentiable(self) -> Forward | None:
         """The score in torch's own operations, if it has a gradient."""
-        member = self.member
-        if isinstance(member, TeminetMember):
-            if self.part == JOINT:
-                return lambda x, present: member.network(x.split(self.widths, 1), present)[1]
-            encoder = member.network.encoders[list(member.preprocessors).index(self.part)]
-            return lambda x, present: encoder(x)[1]
-        if isinstance(member, TabularMember) and (part := member.parts[self.part]).seen.all():
-            return twin(part.scorer)
-        return None
+        return self.member.differentiable(self.part)
 
-    def forward(self) -> Forward:
-        """The score of any member, with or without a gradient."""
-        if forward := self.differentiable():
-            return forward
-        member: Any = self.member
-        as_given = {name: _AsGiven(own.features) for name, own in member.preprocessors.items()}
-        return partial(self._scores, replace(member, preprocessors=as_given))
+    def attribute(self) -> np.ndarray | None:
+        """Patients × features × classes, if the member can tell by itself."""
+        return self.member.attribute(self.part, Inputs(self.split(self.values), self.present))
 
-    def _scores(self, member: Member, x: Tensor, present: Tensor) -> Tensor:
-        layers = {}
-        for name, block, has in zip(self.layers, x.split(self.widths, 1), present.T, strict=True):
-            rows = np.where(has.numpy() > 0, np.arange(len(x)), -1)
-            layers[name] = Layer(name, block.numpy(), pd.Index([]), np.empty(0), rows)
-        scores = member.scores(Cohort(pd.RangeIndex(len(x)), layers))[self.part]
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        """The score of any member, without a gradient."""
+        inputs = Inputs(self.split(x.numpy()), present.numpy() > 0)
+        scores = inputs.where_any(self.member.score_part(self.part, inputs))
         return torch.from_numpy(np.nan_to_num(scores))
-
-
-@dataclass(frozen=True)
-class _AsGiven:
-    """Takes a preprocessor's place when the values are already scaled."""
-
-    features: list[str]
-
-    def apply(self, layer: Layer) -> np.ndarray:
-        return layer.matrix[layer.present]

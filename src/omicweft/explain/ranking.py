@@ -1,11 +1,12 @@
 """From patients' attributions to a ranking of the features."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
 from ..data.cohort import feature_name
-from ..tasks.calibrators import ClassCalibrator
 from .attribution import Attribution
 from .fitted import HeldOutModel
 
@@ -50,13 +51,13 @@ def fall_in_f1(fitted: HeldOutModel, ablation: Attribution, positive: int | None
 
     F1 is the `positive` class's, or the mean over the classes.
     """
-    known, judge = ablation.explained[fitted.trained], fitted.model.fit_.judge
-    assert isinstance(judge, ClassCalibrator)
+    known = ablation.explained[fitted.trained]
+    calibrator: Any = fitted.model.fit_.calibrator
     rows, truth = fitted.trained[known], fitted.training.outcome.array[known]
     classes = ablation.proba.shape[1]
     logits = np.log(ablation.proba[rows])[:, None]
     balanced = fitted.model.decision == "balanced"
-    handicap = np.log(judge.shares) * balanced
+    handicap = np.log(calibrator.shares) * balanced
     actual = np.eye(classes)[truth]
 
     def scores(falls: np.ndarray) -> np.ndarray:

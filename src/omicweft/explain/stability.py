@@ -15,10 +15,9 @@ from joblib import delayed
 from sklearn.isotonic import IsotonicRegression
 from threadpoolctl import threadpool_limits
 
-from ..learners.base import Learner
-from ..learners.teminet import TeminetLearner, TeminetMember
+from ..learners.base import BaseLearner
 from ..models import Model
-from ..models._fit import expectations_of
+from ..models.state import expectations_of
 from ..parallel import run_all
 from ..preprocessing.settings import NothingToLearnError
 from ..tasks.study import Study
@@ -70,9 +69,8 @@ def default_top(features: int) -> int:
 def refit_halves(
     model: Model, training: Study, pairs: int, seed: int, n_jobs: int | None, progress: bool
 ) -> Halves:
-    """Refit one member of each of the model's committees on each half of `pairs` splits."""
-    learners = [_shortened(learner, len(training)) for learner in _learners(model)]
-    learners += model._clinical(training) if model.fit_.covariates else []
+    """Refit one member of each of the model's learners on each half of `pairs` splits."""
+    learners = [learner.for_half(len(training)) for learner in model.learners_.values()]
     # The refits need the calibration's weights, and none of the fitted members.
     shell = with_members(model, [None] * len(learners))  # type: ignore[list-item]
     tasks = [
@@ -92,28 +90,12 @@ def refit_halves(
     return Halves(importance, support)
 
 
-def _learners(model: Model) -> Sequence[Learner]:
-    """Those behind the committees. Of a grid of thresholds, TEMINET keeps one."""
-    learners, member = model.learners(), model.fit_.committees[0].members[0]
-    if len(learners) > len(model.fit_.of_layers) and isinstance(member, TeminetMember):
-        kept = member.graphs[0].threshold
-        return [next(own for own in learners if getattr(own, "threshold", None) == kept)]
-    return learners
-
-
-def _shortened(learner: Learner, patients: int) -> Learner:
-    """A half gets as many epochs as the whole would, not as many steps."""
-    if isinstance(learner, TeminetLearner):
-        return replace(learner, epochs=learner.epochs_for(patients))
-    return learner
-
-
 def _refit(
-    shell: Model, learners: Sequence[Learner], half: Study, other: Study, seed: int
+    shell: Model, learners: Sequence[BaseLearner], half: Study, other: Study, seed: int
 ) -> pd.DataFrame | None:
     with threadpool_limits(1, "blas"):
         try:
-            members = [learner.fit(half, seed) for learner in learners]
+            members = [learner.fit_cohort(half, seed) for learner in learners]
         except NothingToLearnError:
             return None
         model = with_members(shell, members)

@@ -146,9 +146,9 @@ def pack_model(model: Model, file: bytes | None = None) -> dict[str, Any]:
         "name": model.name,
         "task": model.task_,
         "target": model.fit_.target,
-        "times": list(model.fit_.judge.horizons) or None,
+        "times": list(model.fit_.calibrator.time_points) or None,
         "covariates": model.covariates_ or None,
-        "labels": model.classes_,
+        "labels": model.fit_.score_names,
         "features": {layer: own for layer, own in model.features_.items() if own},
     }
 

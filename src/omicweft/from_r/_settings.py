@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError, check_choice, examples
 from ..models import Model, Preprocessing
-from ..models._registry import resolve
+from ..models.registry import resolve
 from ._objects import open_cohort
 
 KIND = ".omicweft"

@@ -16,7 +16,7 @@ from .. import datasets, get, io, models, pp, tl
 from ..atomic import replacing
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice
-from ..models._registry import DEFAULT_MODELS, STORABLE, resolve, resolve_all
+from ..models.registry import DEFAULT_MODELS, STORABLE, resolve, resolve_all
 from ..workflow import job
 from ._objects import (
     Source,
@@ -197,7 +197,7 @@ def train(data: Source, model: Any, settings: Settings) -> dict[str, Any]:
     if not unfitted.storable:
         raise InputError("Comparators are for evaluation only: use ow_evaluate().")
     fitted = unfitted.fit(opened, target, group, **outcome)
-    labels = labels_of(opened, fitted.task_, fitted.fit_.target, fitted.classes_)
+    labels = labels_of(opened, fitted.task_, fitted.fit_.target, fitted.fit_.score_names)
     return pack_model(fitted) | {"labels": labels}
 
 

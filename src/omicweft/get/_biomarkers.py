@@ -6,8 +6,8 @@ from scipy import sparse
 
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
-from ..models._base import Model
-from ..models._loading import restore
+from ..models import Model
+from ..models.loading import restore
 from .records import Data, entry, ranked_by, table
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..models._base import Model
-from ..models._loading import restore
+from ..models import Model
+from ..models.loading import recall, restore
 from ..tasks.predictions import Predictions
 from .records import Data, decisions, entry, table
 
@@ -18,6 +18,8 @@ _MATRICES = {
 
 def model(data: Data, key: str = "ensemble") -> Model:
     """The fitted model of :func:`omicweft.tl.ensemble` and its like, to predict with or save."""
+    if "unstored" in data.uns.get(key, ()):
+        return recall(entry(data, key, "unstored"))
     return restore(entry(data, key, "model"))
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ..storage import stored
-from ..tasks import POLES, Labels, Numbers, Outcome
+from ..tasks import POLES, Outcome
+from .tabular import Learner, Scorer
 
 _PATIENTS_AT_ONCE = 1024
 _DEEPEST = 1000
@@ -16,7 +16,7 @@ _DEEPEST = 1000
 
 @stored("trees")
 @dataclass(frozen=True, eq=False)
-class Trees:
+class Trees(Scorer):
     """The nodes of all trees in one table. A leaf is its own left and right child."""
 
     roots: np.ndarray
@@ -34,7 +34,7 @@ class Trees:
             and self.children.shape == (2, nodes)
             and 0 <= self.depth <= _DEEPEST
             and self.feature.min() >= 0
-            and all(own.min() >= 0 and own.max() < nodes for own in (self.roots, self.children))
+            and all(at.min() >= 0 and at.max() < nodes for at in (self.roots, self.children))
         )
         if not sound:
             raise ValueError("the trees' indices are not valid")
@@ -73,7 +73,7 @@ class Trees:
             children=np.hstack([self.children, self.children + nodes]),
         )
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
+    def decision_function(self, values: np.ndarray) -> np.ndarray:
         if self.feature.max() >= values.shape[1]:
             raise ValueError("a tree splits on a feature that is not there")
         sums = []
@@ -86,10 +86,51 @@ class Trees:
             sums.append(self.value[node].sum(axis=1, dtype=float))
         return np.concatenate(sums)
 
+    def attribute(self, values: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+        """Only the few features on a patient's path through a tree can change that tree's score."""
+        values, baseline = values.astype(np.float32), baseline.astype(np.float32)
+        shape = (*values.shape, self.roots.shape[1])
+        patient, of_class = np.arange(len(values))[:, None, None], np.arange(shape[2])
 
-@dataclass(frozen=True)
-class Boosting:
-    """Shallow trees, each on a few random features: omics layers repeat their signal widely."""
+        def descend(node: np.ndarray, ablated: np.ndarray | int) -> np.ndarray:
+            feature = self.feature[node]
+            value = np.where(feature == ablated, baseline[feature], values[patient, feature])
+            return self.children[(value >= self.value[node]).astype(np.intp), node]
+
+        path = [np.broadcast_to(self.roots, (len(values), *self.roots.shape))]
+        for _ in range(self.depth):
+            path.append(descend(path[-1], -1))
+        asked = [self.feature[node] for node in path[:-1]]
+        total = np.zeros(np.prod(shape))
+        for depth, feature in enumerate(asked):
+            node = path[depth]
+            for _ in range(depth, self.depth):
+                node = descend(node, feature)
+            fall = self.value[path[-1]] - self.value[node]
+            for earlier in asked[:depth]:
+                fall[earlier == feature] = 0  # counted where the path first met it
+            cell = (patient * shape[1] + feature) * shape[2] + of_class
+            total += np.bincount(cell.ravel(), fall.ravel(), len(total))
+        return total.reshape(shape).astype(np.float32)
+
+
+@stored("boosting")
+@dataclass(eq=False)
+class Boosting(Learner):
+    """Boosted trees, each shallow and on a few random features: omics repeat their signal widely.
+
+    It also takes the parameters of :class:`Learner`.
+
+    Parameters
+    ----------
+    rounds, depth, learning_rate
+        XGBoost's number of rounds, ``max_depth`` and ``eta``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> model = ow.models.Ensemble(learners=[("trees", ow.learners.Boosting(rounds=50))])
+    """
 
     rounds: int = 100
     depth: int = 3
@@ -98,7 +139,7 @@ class Boosting:
     def booster(self, values: np.ndarray, outcome: Outcome, seed: int) -> Any:
         import xgboost
 
-        truth, objective = _objective(outcome)
+        truth, objective = outcome.xgboost_objective()
         settings = objective | {
             "max_depth": self.depth,
             "eta": self.learning_rate,
@@ -112,18 +153,10 @@ class Boosting:
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> Trees:
         booster = self.booster(values, outcome, seed)
-        if isinstance(outcome, Labels):
+        if outcome.has_classes:
             return Trees.of(booster, len(outcome.classes), self.depth)
         return Trees.of(booster, 1, self.depth).opposed()
 
-
-def _objective(outcome: Outcome) -> tuple[np.ndarray, dict[str, Any]]:
-    """XGBoost's form of the outcome. Each base score starts the sum of the trees at 0."""
-    if isinstance(outcome, Labels):
-        classes = len(outcome.classes)
-        return outcome.codes, {"objective": "multi:softprob", "num_class": classes, "base_score": 0}
-    if isinstance(outcome, Numbers):
-        return outcome.standard, {"objective": "reg:squarederror", "base_score": 0}
-    # A negative time marks censoring, which a time of 0 could not show. Only the order counts.
-    signed = rankdata(outcome.time, "dense") * np.where(outcome.event, 1, -1)
-    return signed, {"objective": "survival:cox", "base_score": 1}
+    def describe(self, outcome: type[Outcome]) -> str:
+        size = f"{self.rounds} rounds of depth {self.depth}"
+        return f"boosted trees (XGBoost, {size}{outcome.terms.trees})"

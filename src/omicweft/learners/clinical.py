@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ..data.cohort import Cohort
+from ..preprocessing.pipeline import Pipeline
 from ..preprocessing.scaling import Scaler
-from ..preprocessing.settings import Preprocessor
 from ..storage import stored
 from ..tasks.covariates import Covariate, fences
 from ..tasks.study import Study
-from .base import JOINT
+from .base import JOINT, BaseLearner, Member
 from .ridge import LinearScorer, Ridge
 from .tabular import Part
 
@@ -21,22 +21,22 @@ _TERM = ["covariate", "level"]
 
 @stored("clinical.member")
 @dataclass(frozen=True, eq=False)
-class ClinicalMember:
+class ClinicalMember(Member):
     covariates: list[Covariate]
     scaler: Scaler
     part: Part
-    preprocessors: dict[str, Preprocessor] = field(default_factory=dict)
+    pipelines: dict[str, Pipeline] = field(default_factory=dict)
 
-    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
+    def decision_function(self, cohort: Cohort) -> dict[str, np.ndarray]:
         values = _encoded(self.covariates, cohort)
-        scores = self.part.scores(self.scaler.apply(values))
+        scores = self.part.decision_function(self.scaler.apply(values))
         return {JOINT: np.where(np.isnan(values).all(axis=1, keepdims=True), np.nan, scores)}
 
     def steps(self) -> pd.DataFrame:
         """Terms × classes: what one unit of each term adds; and last, a level's share."""
-        terms = [(own.name, level) for own in self.covariates for level in own.terms]
-        steps = self.part.scores(np.diag(1 / self.scaler.unit))
-        steps = steps - self.part.scores(np.zeros((1, len(terms))))
+        terms = [(c.name, level) for c in self.covariates for level in c.terms]
+        steps = self.part.decision_function(np.diag(1 / self.scaler.unit))
+        steps = steps - self.part.decision_function(np.zeros((1, len(terms))))
         table = pd.DataFrame(steps, pd.MultiIndex.from_tuples(terms, names=_TERM))
         return table.assign(
             share=np.where([bool(level) for _, level in terms], self.scaler.mean, 0)
@@ -47,7 +47,7 @@ def effects(
     members: Sequence[ClinicalMember], weight: float, classes: Sequence[object]
 ) -> pd.DataFrame:
     """A level against the average patient, or one unit of a number: on each class's log-odds."""
-    steps = pd.concat(own.steps() for own in members).groupby(_TERM).sum() / len(members)
+    steps = pd.concat(member.steps() for member in members).groupby(_TERM).sum() / len(members)
     shares, count = steps.pop("share"), len(classes)
     steps -= steps.mul(shares, axis=0).groupby("covariate").transform("sum")
     steps = steps.sub(steps.mean(axis=1), axis=0) * weight * count / (count - 1)
@@ -55,13 +55,14 @@ def effects(
     return steps.iloc[:, int(count == 2) :].stack().reset_index(name="effect")
 
 
-@dataclass(frozen=True)
-class ClinicalLearner:
+@stored("clinical.learner")
+@dataclass(eq=False)
+class ClinicalLearner(BaseLearner):
     """Ridge regression. A missing value stands at the training mean."""
 
-    per_layer = False
+    role = "covariates"
 
-    def fit(self, training: Study, seed: int) -> ClinicalMember:
+    def fit_cohort(self, training: Study, seed: int) -> ClinicalMember:
         assert training.cohort.covariates is not None
         covariates = [Covariate.fit(values) for _, values in training.cohort.covariates.items()]
         values = _encoded(covariates, training.cohort)
@@ -70,7 +71,7 @@ class ClinicalLearner:
             np.clip(values, *np.reshape([fences(x, 3) for x in values.T], (-1, 2)).T)
         )
         # Standardising an indicator would let a rare level escape the penalty.
-        level = np.array([term != "" for own in covariates for term in own.terms], bool)
+        level = np.array([term != "" for c in covariates for term in c.terms], bool)
         scaler = replace(
             scaler,
             low=np.where(level, 0, scaler.low),
@@ -84,5 +85,5 @@ class ClinicalLearner:
 
 
 def _encoded(covariates: list[Covariate], cohort: Cohort) -> np.ndarray:
-    sheet = pd.DataFrame(cohort.covariates, cohort.patients, [own.name for own in covariates])
-    return np.hstack([own.encode(sheet[own.name]) for own in covariates])
+    sheet = pd.DataFrame(cohort.covariates, cohort.patients, [c.name for c in covariates])
+    return np.hstack([c.encode(sheet[c.name]) for c in covariates])

@@ -1,7 +1,8 @@
 """Penalised linear models: logistic for classes, least squares for numbers, Cox's for survival."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import linalg
@@ -9,8 +10,9 @@ from scipy.optimize import Bounds, minimize
 from sklearn.exceptions import ConvergenceWarning
 
 from ..storage import stored
-from ..tasks import POLES, Labels, Outcome, Scale
+from ..tasks import POLES, Outcome
 from .logistic import logistic
+from .tabular import Learner, Scorer
 
 _OF_A_LOGIT = {"regression": 1 / 4, "survival": 1 / 4}
 """The prior variance of a standardised value, and of a log hazard, against that of a logit."""
@@ -20,20 +22,50 @@ _MOST_IN_SPAN = 1000
 
 @stored("linear")
 @dataclass(frozen=True, eq=False)
-class LinearScorer:
+class LinearScorer(Scorer):
+    """Scores that are ``values @ weights + bias``. See :class:`Learner` for an example.
+
+    Parameters
+    ----------
+    weights
+        Features × classes.
+    bias
+        One for each class.
+    """
+
     weights: np.ndarray
-    """Features × classes."""
     bias: np.ndarray
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
+    def decision_function(self, values: np.ndarray) -> np.ndarray:
         return values @ self.weights + self.bias
 
+    def attribute(self, values: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+        return (values - baseline).astype(np.float32)[..., None] * self.weights.astype(np.float32)
 
-@dataclass(frozen=True)
-class Ridge:
-    """`variance` is the prior's, of a typical patient's logit, so it suits any feature count."""
+
+@stored("ridge")
+@dataclass(eq=False)
+class Ridge(Learner):
+    """Ridge regression: logistic for classes, least squares for numbers, and Cox's for survival.
+
+    It also takes the parameters of :class:`Learner`.
+
+    Parameters
+    ----------
+    variance
+        The prior variance of a typical patient's logit, which suits any number of features.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> model = ow.models.Ensemble(learners=[("ridge", ow.learners.Ridge(variance=4))])
+    """
 
     variance: float = 8.0
+    n_features: int | Mapping[str, int] = field(default=5000, kw_only=True)
+
+    def describe(self, outcome: type[Outcome]) -> str:
+        return outcome.terms.ridge
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> LinearScorer:
         patients, features = values.shape
@@ -43,11 +75,11 @@ class Ridge:
         squares, basis = linalg.eigh(values @ values.T, driver="evd")
         kept = squares > 1e-12 * squares[-1]
         basis, lengths = basis[:, kept], np.sqrt(squares[kept])
-        own = self._fit(basis * lengths, outcome, features)
-        return LinearScorer(values.T @ (basis / lengths @ own.weights), own.bias)
+        fit = self._fit(basis * lengths, outcome, features)
+        return LinearScorer(values.T @ (basis / lengths @ fit.weights), fit.bias)
 
     def _fit(self, values: np.ndarray, outcome: Outcome, features: int) -> LinearScorer:
-        if not isinstance(outcome, Labels):
+        if not outcome.has_classes:
             penalty = features / (self.variance * _OF_A_LOGIT[outcome.task])
             return penalised(values, outcome, ridge=penalty)
         binary = len(outcome.classes) == 2
@@ -55,13 +87,13 @@ class Ridge:
         fit = logistic(self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            fit.fit(values, outcome.codes)
+            fit.fit(values, outcome.array)
         spread = POLES[None] if binary else np.eye(len(fit.coef_))
         return LinearScorer(fit.coef_.T @ spread, fit.intercept_ @ spread)
 
 
 def penalised(
-    values: np.ndarray, outcome: Scale, ridge: float = 0.0, lasso: float = 0.0
+    values: np.ndarray, outcome: Outcome, ridge: float = 0.0, lasso: float = 0.0
 ) -> LinearScorer:
     """Minimise the outcome's error, plus ``ridge · Σ w² / 2 + lasso · Σ |w|``."""
     mean = values.mean(axis=0)

@@ -1,11 +1,11 @@
 """One fit of TEMINET: its graphs and its trained network."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -26,12 +26,14 @@ from ..nn.training import (
     train,
     weights_of,
 )
+from ..preprocessing.pipeline import Inputs, Pipeline
 from ..preprocessing.selection import Anova
-from ..preprocessing.settings import Inputs, Preprocessing, Preprocessor
+from ..preprocessing.settings import Preprocessing
 from ..storage import stored
-from ..tasks import Labels, Outcome
+from ..tasks import Outcome
 from ..tasks.study import Study
-from .base import JOINT
+from ..words import counted, listed, ranged
+from .base import JOINT, BaseLearner, Forward, Member
 
 THRESHOLD = 0.08
 STEPS = 200
@@ -55,8 +57,8 @@ class FeatureGraph:
 
 @stored("teminet.member")
 @dataclass(frozen=True, eq=False)
-class TeminetMember:
-    preprocessors: dict[str, Preprocessor]
+class TeminetMember(Member):
+    pipelines: dict[str, Pipeline]
     graphs: list[FeatureGraph]
     classes: int
     architecture: Architecture
@@ -66,14 +68,14 @@ class TeminetMember:
         # The network is built before its weights are loaded, so a stored size must not be trusted.
         plan = self.architecture
         chains = [[1, *(h * c for h, c in zip(plan.heads, plan.channels, strict=True))]]
-        chains += [[own.graph.nodes, *plan.hidden, self.classes] for own in self.graphs]
+        chains += [[g.graph.nodes, *plan.hidden, self.classes] for g in self.graphs]
         least = sum(abs(a * b) for widths in chains for a, b in pairwise(widths))
-        if least > sum(own.size for own in self.weights.values()):
+        if least > sum(array.size for array in self.weights.values()):
             raise ValueError("the network is larger than its weights")
 
     @cached_property
     def network(self) -> Network:
-        graphs = [own.graph for own in self.graphs]
+        graphs = [graph.graph for graph in self.graphs]
         network = Network(graphs, self.classes, self.architecture, torch.Generator())
         load_weights(network, self.weights)
         return network
@@ -81,8 +83,19 @@ class TeminetMember:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "network"}
 
-    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
-        inputs = Inputs.of(cohort, self.preprocessors)
+    @property
+    def part_names(self) -> list[str]:
+        return [JOINT] if self.architecture.fusion == "concatenate" else list(self.pipelines)
+
+    def differentiable(self, part: str) -> Forward:
+        if part == JOINT:
+            widths = [graph.graph.nodes for graph in self.graphs]
+            return lambda x, present: self.network(x.split(widths, 1), present)[1]
+        encoder = self.network.encoders[list(self.pipelines).index(part)]
+        return lambda x, present: encoder(x)[1]
+
+    def decision_function(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        inputs = Inputs.of(cohort, self.pipelines)
         columns = [tensor(a).split(_PREDICTION_BATCH) for a in (*inputs.values, inputs.present)]
         with reproducible():
             batches = [self.network(x, present) for *x, present in zip(*columns, strict=True)]
@@ -90,11 +103,12 @@ class TeminetMember:
         if self.architecture.fusion == "concatenate":
             return {JOINT: inputs.where_any(torch.cat(joint).numpy())}
         logits = np.where(inputs.present[..., None], torch.cat(layers).numpy(), np.nan)
-        return dict(zip(self.preprocessors, logits.swapaxes(0, 1), strict=True))
+        return dict(zip(self.pipelines, logits.swapaxes(0, 1), strict=True))
 
 
-@dataclass(frozen=True)
-class TeminetLearner:
+@stored("teminet.learner")
+@dataclass(eq=False, kw_only=True)
+class TeminetLearner(BaseLearner):
     preprocessing: Preprocessing
     selection: Anova
     architecture: Architecture
@@ -121,17 +135,23 @@ class TeminetLearner:
         epochs = max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
         return self.epochs or min(epochs, math.ceil(MOST_STEPS / steps_an_epoch))
 
-    def fit(self, training: Study, seed: int) -> TeminetMember:
-        preprocessors = self.preprocessing.fit(training, self.selection)
-        inputs = Inputs.of(training.cohort, preprocessors)
-        graphs = [self._graph(*own) for own in zip(preprocessors, inputs.observed, strict=True)]
-        outcome, edges = training.outcome, [own.graph for own in graphs]
+    @property
+    def attention_levels(self) -> int:
+        return len(self.architecture.heads)
+
+    def for_half(self, patients: int) -> Self:
+        """A half gets as many epochs as the whole would, not as many steps."""
+        return self.with_settings(epochs=self.epochs_for(patients))
+
+    def fit_cohort(self, training: Study, seed: int) -> TeminetMember:
+        pipelines = self.preprocessing.fit(training, self.selection)
+        inputs = Inputs.of(training.cohort, pipelines)
+        graphs = [self._graph(*layer) for layer in zip(pipelines, inputs.observed, strict=True)]
+        outcome, edges = training.outcome, [graph.graph for graph in graphs]
         train_on = partial(self._train, edges, inputs, outcome, seed)
         device = choose_device(self.device, partial(train_on, trial=True))
         weights = weights_of(train_on(device))
-        return TeminetMember(
-            preprocessors, graphs, len(outcome.classes), self.architecture, weights
-        )
+        return TeminetMember(pipelines, graphs, len(outcome.classes), self.architecture, weights)
 
     def _train(
         self,
@@ -154,7 +174,7 @@ class TeminetLearner:
 
         def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
             batch = [x[rows] for x in layers]
-            if not isinstance(outcome, Labels):
+            if not outcome.has_classes:
                 return network.scale_loss(batch, present[rows], partial(error_of, outcome, rows))
             kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
             return network.loss(batch, present[rows], truth[rows], kl_weight, self.gamma)
@@ -180,4 +200,40 @@ class TeminetLearner:
         )
         return FeatureGraph(
             Graph.of(found.graph), found.power, threshold, found.rule, found.backend
+        )
+
+    def describe(self, outcome: type[Outcome]) -> str:
+        return "TEMINET (Luo et al., Int. J. Mol. Sci. 25:1655, 2024)"
+
+    def details(self, members: Sequence[TeminetMember], outcome: type[Outcome]) -> Iterator[str]:
+        design, terms = self.architecture, outcome.terms
+        graphs = [graph for member in members for graph in member.graphs]
+        kept = ranged(graph.graph.nodes for graph in graphs)
+        selected = f"TEMINET kept {kept} features of each layer, ranked by {terms.selection}"
+        stages = []
+        if design.heads:
+            package = "the WGCNA package" if graphs[0].backend == "r" else "the method of WGCNA"
+            correlation = "Pearson" if self.correlation == "pearson" else "biweight"
+            yield (
+                f"{selected}, and linked them by {package} ({self.network} network of "
+                f"{correlation} correlations, power {ranged(g.power for g in graphs)}, adjacency "
+                f"above {ranged(g.threshold for g in graphs)})."
+            )
+            levels = counted(len(design.heads), "level")
+            stages.append(f"{levels} of graph attention ({listed(design.heads)} heads)")
+        else:
+            yield f"{selected}, and used no graph attention."
+        if design.hidden:
+            stages.append(f"dense layers of {listed(design.hidden)} units")
+        if design.fusion != "trust":
+            fused = "their outputs joined in one network"
+        elif outcome.has_classes:
+            fused = "their opinions fused by Dempster's rule"
+        else:
+            fused = "their scores then weighted by their precision on held-out patients"
+        length = f"at least {STEPS} steps" if self.epochs is None else counted(self.epochs, "epoch")
+        yield (
+            f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and the encoders "
+            f"were trained{terms.loss} for {length} at a learning rate of {self.learning_rate:g}, "
+            f"with {fused}."
         )

@@ -5,11 +5,11 @@ from ._base import Model
 from ._block_pls import BlockPLSDA
 from ._comparators import Clinical, Comparator
 from ._ensemble import Ensemble
-from ._loading import load
 from ._mofa import MOFA
 from ._panel import Panel
 from ._psn import PSN
 from ._teminet import TEMINET
+from .loading import load
 
 __all__ = [
     "MOFA",

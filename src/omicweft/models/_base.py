@@ -1,7 +1,7 @@
 """What all models share: inner folds, calibration, prediction sets, checks and storage."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -11,29 +11,29 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.metrics import r2_score
 from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import storage
 from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, column, has_column
-from ..errors import InputError, check_choice, check_number, warn
-from ..learners.base import Learner
-from ..learners.clinical import ClinicalLearner, ClinicalMember, effects
+from ..errors import InputError, check_choice, check_number, examples, warn
+from ..learners.base import BaseLearner
+from ..learners.clinical import effects
 from ..preprocessing.expectations import prepare
 from ..preprocessing.settings import Preprocessing
 from ..seeds import Seed
-from ..tasks import Labels, Numbers, Outcome, Times, checked_times
-from ..tasks.calibrators import Calibrator, SurvivalCalibrator, fit_calibrator
+from ..tasks import TASKS, Labels, Numbers, Outcome, Times, checked_times
+from ..tasks.calibrators import Calibrator, HeldOut
 from ..tasks.covariates import prepare_covariates
 from ..tasks.predictions import Predictions
 from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ..tasks.target import Target
-from ._crossfit import InnerCV
-from ._fit import ModelState
-from ._trained import train_all
+from ._description import describe
+from .inner_cv import InnerCV
+from .state import ModelState
+from .training import train_all
 
 type Data = MuData | AnnData
 
@@ -48,6 +48,9 @@ class Model(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
+    task
+        ``"classification"``, ``"regression"`` or ``"survival"``; ``"auto"`` tells from the outcome.
+        Give it for scikit-learn's tools to know an unfitted model for a regressor.
     preprocessing
         Filters, transforms and scaling; None for the defaults of :class:`Preprocessing`.
     inner_folds
@@ -69,8 +72,7 @@ class Model(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_
-        The classes, sorted; the columns of :meth:`predict_proba`. For numbers and survival, the
-        names of the two ends of the scale.
+        The classes, sorted; the columns of :meth:`predict_proba`. Only for classification.
     task_
         ``"classification"``, ``"regression"`` or ``"survival"``.
     """
@@ -78,6 +80,11 @@ class Model(ClassifierMixin, BaseEstimator):
     name: ClassVar[str]
     weighs_layers: ClassVar[bool] = False
     """Whether calibration may give some layers more weight than others."""
+    is_comparator: ClassVar[bool] = False
+    """A standard method, there to be scored beside ours."""
+    __metadata_request__fit: ClassVar = {"time": True}
+    __metadata_request__score: ClassVar = {"time": True}
+    task: str = "auto"
     preprocessing: Preprocessing | None = None
     inner_folds: int = 5
     decision: str = "probable"
@@ -109,6 +116,7 @@ class Model(ClassifierMixin, BaseEstimator):
         Patients of one group stay together in the inner folds. The other arguments are those of
         :func:`omicweft.tl.ensemble`.
         """
+        task = self.task if task == "auto" else task
         study = Study.of(X, Target(y, time, event, task, times, covariates), groups)
         return self.fit_study(study.training(), self.n_jobs, self.verbose)
 
@@ -136,10 +144,10 @@ class Model(ClassifierMixin, BaseEstimator):
 
         None takes the times of the fit. Past the training patients' follow-up it is NaN.
         """
-        found, judge = self._assess(X, Times.task), self.fit_.judge
-        assert isinstance(judge, SurvivalCalibrator)
-        at = np.array(checked_times(times) or judge.horizons)
-        survival = np.where(at <= judge.last, judge.survival(found["risk"], at), np.nan)
+        found = self._assess(X, Times.task)
+        calibrator: Any = self.fit_.calibrator
+        at = np.array(checked_times(times) or calibrator.horizons)
+        survival = np.where(at <= calibrator.last, calibrator.survival(found["risk"], at), np.nan)
         return pd.DataFrame(survival, found.patients.rename("sample"), at)
 
     def predict_table(self, X: Data) -> pd.DataFrame:
@@ -158,20 +166,21 @@ class Model(ClassifierMixin, BaseEstimator):
 
         `time` is by default the column that the model was fitted with.
         """
-        found, judge = self._assess(X), self.fit_.judge
-        target = Target(y, task=self.task_)
-        if isinstance(judge, SurvivalCalibrator):
-            target = Target(y, judge.time_name if time is None else time, judge.event_names)
-        truth = target.outcome(X).against(self.classes_)
+        found, calibrator = self._assess(X), self.fit_.calibrator
+        settings = calibrator.target_settings
+        if time is not None:
+            settings["time"] = time
+        truth = Target(y, **settings).outcome(X).against(found.classes)
         if not (scored := truth.known & (found.codes >= 0)).any():
             raise InputError("No patient has both a label and a prediction to score.")
-        weights = (scored * (1.0 if sample_weight is None else sample_weight))[scored]
-        truth = truth.take(scored)
-        if isinstance(truth, Times):
-            return float(truth.concordance(found.point[scored], weights[None])[0])
-        if isinstance(truth, Numbers):
-            return float(r2_score(truth.values, found.point[scored], sample_weight=weights))
-        return float(np.average(found.codes[scored] == truth.codes, weights=weights))
+        weights = (scored * (1.0 if sample_weight is None else sample_weight))[None, scored]
+        metrics = truth.take(scored).metrics(found.take(scored), weights / weights.sum(), None)
+        return float(metrics[calibrator.score_metric][0])
+
+    def describe(self) -> list[str]:
+        """Sentences for a paper's Methods, on the learners as they were trained."""
+        check_is_fitted(self)
+        return list(describe(self.fit_, self.preprocessing or Preprocessing()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, for :func:`omicweft.load`."""
@@ -179,12 +188,18 @@ class Model(ClassifierMixin, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        classes = self.fit_.classes
-        return np.array(classes, dtype=object if isinstance(classes[0], str) else None)
+        if not self.fit_.outcome_type.has_classes:
+            raise AttributeError(f"A model for {self.task_} has no classes.")
+        return self.fit_.score_names
+
+    @property
+    def learners_(self) -> dict[str, BaseLearner]:
+        """The learners that the model was trained with, by name, with their settings."""
+        return {fitted.name: fitted.learner for fitted in self.fit_.learners}
 
     @property
     def task_(self) -> str:
-        return self.fit_.judge.task
+        return self.fit_.calibrator.task
 
     @property
     def covariates_(self) -> list[str]:
@@ -194,11 +209,11 @@ class Model(ClassifierMixin, BaseEstimator):
     @property
     def covariate_effects_(self) -> pd.DataFrame:
         """What each covariate adds to a calibrated score; see :func:`omicweft.get.covariates`."""
-        fit = self.fit_
-        members = [own for own in fit.committees[-1].members if isinstance(own, ClinicalMember)]
-        if not members:
-            raise AttributeError("The model uses no covariate.")
-        return effects(members, fit.judge.calibration.weights[-1] * fit.judge.unit, fit.classes)
+        calibrator = self.fit_.calibrator
+        for fitted in self.fit_.with_role("covariates"):
+            weight = calibrator.stacking.covariate_weight * calibrator.score_unit
+            return effects(fitted.members, weight, self.fit_.classes)  # type: ignore[arg-type]
+        raise AttributeError("The model uses no covariate.")
 
     @property
     def features_(self) -> dict[str, list[str]]:
@@ -211,15 +226,29 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        if hasattr(self, "fit_") and self.task_ != Labels.task:
+        if (self.task_ if hasattr(self, "fit_") else self.task) in (Numbers.task, Times.task):
             tags.estimator_type, tags.classifier_tags = "regressor", None
             tags.regressor_tags = RegressorTags()
         return tags
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings; with `deep`, also those of its parts, as ``preprocessing__scale``."""
+        nested = vars(self._preprocessing) if deep else {}
+        return super().get_params(deep) | {f"preprocessing__{k}": v for k, v in nested.items()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change some of the settings that :meth:`get_params` gives, and return the model."""
+        keys = [key for key in self.get_params() if key.startswith("preprocessing__")]
+        nested = {key.partition("__")[2]: params.pop(key) for key in keys if key in params}
+        super().set_params(**params)
+        if nested:
+            self.preprocessing = replace(self._preprocessing, **nested)
+        return self
+
     # What a method supplies.
 
-    def learners(self) -> Sequence[Learner]:
-        """The methods whose scores the model combines."""
+    def named_learners(self) -> dict[str, BaseLearner]:
+        """The methods whose scores the model would pool, given its settings."""
         raise NotImplementedError
 
     def check(self, training: Study) -> None:
@@ -227,6 +256,9 @@ class Model(ClassifierMixin, BaseEstimator):
         if not isinstance(self._preprocessing, Preprocessing):
             raise InputError("preprocessing must be None or an omicweft.models.Preprocessing.")
         self._preprocessing.check(training.cohort.layers)
+        check_choice("task", self.task, ("auto", *TASKS))
+        if self.task not in ("auto", training.outcome.task):
+            raise InputError(f"The model is for {self.task}, and this is {training.outcome.task}.")
         check_number("inner_folds", self.inner_folds, 2, whole=True)
         check_choice("decision", self.decision, ("probable", "balanced"))
         check_choice("use_covariates", self.use_covariates, (False, True))
@@ -235,19 +267,26 @@ class Model(ClassifierMixin, BaseEstimator):
     def takes_covariates(self) -> bool:
         return self.use_covariates
 
+    def learns_covariates(self, training: Study) -> bool:
+        return training.cohort.covariates is not None and self.takes_covariates()
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """What a result should record of the fit, beside the model itself."""
         return {}
 
-    def _keep(self, fits: list[InnerCV], outcome: Outcome) -> list[InnerCV]:
+    def choose(self, fits: Mapping[str, InnerCV], outcome: Outcome) -> Mapping[str, InnerCV]:
         """Those of the learners' fits that go into the model."""
         return fits
 
-    def _evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
+    def evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
         """What is calibrated, from the learners' scores."""
         return list(scores)
 
-    def _describe(self, evidence: list[np.ndarray], judge: Calibrator) -> Mapping[str, np.ndarray]:
+    def link(self, task: str) -> Callable[[Any], Any] | None:
+        """In torch, what turns a layer's score into evidence, unless that is the score itself."""
+        return None
+
+    def _extras(self, evidence: list[np.ndarray], calibrator: Calibrator) -> dict[str, np.ndarray]:
         """Whatever else the method can tell of each patient."""
         return {}
 
@@ -260,7 +299,7 @@ class Model(ClassifierMixin, BaseEstimator):
     def fit_study(self, training: Study, n_jobs: int | None, progress: bool) -> Self:
         [[trained]] = train_all([(training, [self])], n_jobs, progress)
         self.fit_ = trained.model.fit_
-        if note := self.fit_.judge.note:
+        if note := self.fit_.calibrator.notice:
             warn(note)
         return self
 
@@ -281,18 +320,28 @@ class Model(ClassifierMixin, BaseEstimator):
 
     def assess(self, cohort: Cohort) -> Predictions:
         """All that the model says about an admitted cohort."""
-        scores = [own.scores(cohort, len(self.classes_)) for own in self.fit_.committees]
-        return self._predictions(cohort, scores, self.fit_.judge)
+        classes = len(self.fit_.classes)
+        scores = [fitted.decision_function(cohort, classes) for fitted in self.fit_.learners]
+        return self.predictions(cohort, scores, self.fit_.calibrator)
 
     @property
     def storable(self) -> bool:
-        """False for the comparators, which are for evaluation only."""
-        return storage.can_store(self)
+        """False for a comparator, and with a learner that only its own code could run."""
+        return not self.is_comparator and not self._unstorable()
+
+    def _unstorable(self) -> list[str]:
+        learners = self.learners_ if hasattr(self, "fit_") else self.named_learners()
+        return [name for name, learner in learners.items() if not storage.can_store(learner)]
 
     def stored_form(self) -> dict[str, Any]:
         check_is_fitted(self)
-        if not self.storable:
+        if self.is_comparator:
             raise InputError("Comparators are for evaluation only, and cannot be stored.")
+        if names := self._unstorable():
+            raise InputError(
+                f"The learner {examples(names)} cannot be stored without its code, and a model "
+                "file runs none: leave it out, or keep the model with joblib.dump."
+            )
         settings = clone(self)
         if not isinstance(self.random_state, int | np.integer):
             settings.random_state = None
@@ -305,7 +354,7 @@ class Model(ClassifierMixin, BaseEstimator):
             for name, expectation in self.fit_.expectations.items()
         }
         found = self.assess(Cohort(pd.Index(["blank"]), layers)).arrays
-        if not all(np.isfinite(own).all() for name, own in found.items() if name != "interval"):
+        if not all(np.isfinite(x).all() for name, x in found.items() if name != "interval"):
             raise ValueError("the model's numbers are not finite")
 
     def _assess(self, X: Data, task: str | None = None) -> Predictions:
@@ -316,24 +365,24 @@ class Model(ClassifierMixin, BaseEstimator):
             )
         return self.assess(self.prepare(self.patients_of(X)))
 
-    def _judge(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
-        evidence = self._evidence(held_out, training.outcome.task)
-        clinical = bool(self._clinical(training))
-        calibrate = partial(Stacking.fit, weigh_layers=self.weighs_layers, clinical=clinical)
-        return fit_calibrator(calibrate, evidence, training, self.coverage, self.per_class)
+    def calibrate(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
+        """Fit the calibrator to the learners' held-out scores."""
+        outcome, clinical = training.outcome, self.learns_covariates(training)
+        stack = partial(Stacking.fit, weigh_layers=self.weighs_layers, clinical=clinical)
+        evidence = self.evidence(held_out, outcome.task)
+        return outcome.calibrator.fit(
+            HeldOut(evidence, training, stack, self.coverage, self.per_class)
+        )
 
-    def _clinical(self, training: Study) -> list[Learner]:
-        given = training.cohort.covariates is not None
-        return [ClinicalLearner()] if given and self.takes_covariates() else []
-
-    def _predictions(
-        self, cohort: Cohort, scores: list[np.ndarray], judge: Calibrator
+    def predictions(
+        self, cohort: Cohort, scores: list[np.ndarray], calibrator: Calibrator
     ) -> Predictions:
-        evidence = self._evidence(scores, judge.task)
+        """From each learner's scores of these patients."""
+        evidence = self.evidence(scores, calibrator.task)
         embedding = np.nan_to_num(np.concatenate(evidence, axis=1)).reshape(len(cohort), -1)
-        arrays = judge.apply(evidence, self.decision) | {"embedding": embedding}
-        arrays.update(self._describe(evidence, judge))
+        arrays = calibrator.apply(evidence, self.decision) | {"embedding": embedding}
+        arrays |= self._extras(evidence, calibrator)
         arrays = {name: array.astype(float) for name, array in arrays.items()}
         for array in arrays.values():
             array[~cohort.measured] = np.nan
-        return Predictions(cohort.patients, self.classes_, arrays, judge.horizons)
+        return Predictions(cohort.patients, self.fit_.score_names, arrays, calibrator.time_points)

@@ -12,11 +12,13 @@ import numpy as np
 
 from ..data.cohort import check_layer_names, for_layer
 from ..errors import InputError, check_number
-from ..learners.base import Learner
+from ..learners.base import BaseLearner
 from ..learners.ridge import LinearScorer
 from ..learners.tabular import Part, TabularMember
+from ..preprocessing.pipeline import Inputs
 from ..preprocessing.selection import N_FEATURES, Anova
-from ..preprocessing.settings import Inputs, NothingToLearnError, Preprocessing
+from ..preprocessing.settings import NothingToLearnError, Preprocessing
+from ..tasks import Outcome
 from ..tasks.study import Study
 from ._base import Model
 
@@ -54,10 +56,12 @@ def block_pls(
         for values, mean, has in zip(layers, means, present.T, strict=True)
     ]
     classes = (indicators - indicators.mean(axis=0)) / indicators.std(axis=0)
-    *own, (_, _, of_classes) = _decompose([*centred, classes], components, [*keep, None], design)
+    *of_layers, (_, _, of_classes) = _decompose(
+        [*centred, classes], components, [*keep, None], design
+    )
 
     blocks = []
-    for (loadings, rotation, variates), mean, has in zip(own, means, present.T, strict=True):
+    for (loadings, rotation, variates), mean, has in zip(of_layers, means, present.T, strict=True):
         shares = indicators[has].mean(axis=0)
         weights = rotation @ np.linalg.lstsq(variates[has], indicators[has] - shares)[0]
         others = of_classes[has] - of_classes[has].mean(axis=0)
@@ -131,8 +135,8 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / length if length > _NEGLIGIBLE else np.zeros_like(vector)
 
 
-@dataclass(frozen=True)
-class BlockPlsLearner:
+@dataclass(eq=False, kw_only=True)
+class BlockPlsLearner(BaseLearner):
     preprocessing: Preprocessing
     selection: Anova
     components: int | None
@@ -140,9 +144,12 @@ class BlockPlsLearner:
     design: float
     per_layer = True
 
-    def fit(self, training: Study, seed: int) -> TabularMember:
-        preprocessors = self.preprocessing.fit(training, self.selection)
-        inputs = Inputs.of(training.cohort, preprocessors)
+    def describe(self, outcome: type[Outcome]) -> str:
+        return "block PLS" if self.keep is None else "sparse block PLS (DIABLO's model)"
+
+    def fit_cohort(self, training: Study, seed: int) -> TabularMember:
+        pipelines = self.preprocessing.fit(training, self.selection)
+        inputs = Inputs.of(training.cohort, pipelines)
         anyone = np.flatnonzero(inputs.present.any(axis=1))
         outcome = training.outcome.take(anyone)
         if not outcome.varies:
@@ -152,7 +159,7 @@ class BlockPlsLearner:
             inputs.present[anyone],
             outcome.observed().indicators,
             self.components or max(2, outcome.freedom),
-            [for_layer(self.keep, name, None) for name in preprocessors],
+            [for_layer(self.keep, name, None) for name in pipelines],
             self.design,
         )
         # Calibration sums the parts, which makes that sum the weighted prediction.
@@ -161,9 +168,9 @@ class BlockPlsLearner:
                 LinearScorer(b.weight * b.regression.weights, b.weight * b.regression.bias),
                 outcome.seen,
             )
-            for name, b in zip(preprocessors, blocks, strict=True)
+            for name, b in zip(pipelines, blocks, strict=True)
         }
-        return TabularMember(preprocessors, parts, self.per_layer)
+        return TabularMember(pipelines, parts)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -196,6 +203,7 @@ class BlockPLSDA(Model):
     (10, 2)
     """
 
+    is_comparator = True
     n_components: int | None = None
     keep: int | Mapping[str, int] | None = None
     design: float = 0.1
@@ -205,13 +213,15 @@ class BlockPLSDA(Model):
     def name(self) -> str:  # type: ignore[override]
         return "block_plsda" if self.keep is None else "block_splsda"
 
-    def learners(self) -> Sequence[Learner]:
-        selection = Anova.top(self.n_features)
-        return [
-            BlockPlsLearner(
-                self._preprocessing, selection, self.n_components, self.keep, self.design
-            )
-        ]
+    def named_learners(self) -> dict[str, BaseLearner]:
+        learner = BlockPlsLearner(
+            preprocessing=self._preprocessing,
+            selection=Anova.top(self.n_features),
+            components=self.n_components,
+            keep=self.keep,
+            design=self.design,
+        )
+        return {self.name: learner}
 
     def check(self, training: Study) -> None:
         super().check(training)

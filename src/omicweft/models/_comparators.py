@@ -1,74 +1,29 @@
 """Standard methods, behind the same interface and preprocessing as our own."""
 
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC, SVR
 
 from ..errors import InputError, check_choice, examples
-from ..learners.base import Learner
+from ..learners.base import BaseLearner
 from ..learners.boosting import Boosting
+from ..learners.estimator import Estimator
 from ..learners.logistic import LASSO_SOLVER, logistic
 from ..learners.ridge import LinearScorer, Ridge, penalised
-from ..learners.tabular import Method, Scorer, TabularLearner
-from ..preprocessing.selection import N_FEATURES, Anova
-from ..tasks import POLES, Labels, Numbers, Outcome
+from ..learners.tabular import Learner, Scorer
+from ..preprocessing.selection import N_FEATURES
+from ..tasks import Outcome
 from ..tasks.study import Study
 from ._base import Model
-
-VOTE_FLOOR = 0.02
-"""Added to probabilities before the log: a vote of 0 among trees or neighbours is no proof."""
-
-
-@dataclass(frozen=True, eq=False)
-class FittedEstimator:
-    estimator: Any
-    classes: int | None
-    """None for a regressor."""
-
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        if self.classes is None:
-            return np.outer(self.estimator.predict(values), POLES)
-        if hasattr(self.estimator, "decision_function"):
-            scores = self.estimator.decision_function(values)
-            return np.outer(scores, POLES) if scores.ndim == 1 else scores
-        if hasattr(self.estimator, "predict_proba"):
-            return np.log(self.estimator.predict_proba(values) + VOTE_FLOOR)
-        return np.eye(self.classes)[self.estimator.predict(values).astype(int)]
-
-
-@dataclass(frozen=True)
-class Estimator:
-    """A scikit-learn estimator, or a function that makes one to suit the values."""
-
-    source: BaseEstimator | Callable[[np.ndarray], BaseEstimator]
-
-    def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> FittedEstimator:
-        source = self.source
-        estimator = clone(source) if hasattr(source, "fit") else source(values)
-        for name, value in estimator.get_params().items():
-            if name.endswith("random_state") and value is None:
-                estimator.set_params(**{name: seed})
-            elif name.endswith("decision_function_shape"):
-                # An SVM's "ovo" would score pairs of classes. Its decisions are the same.
-                estimator.set_params(**{name: "ovr"})
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            if isinstance(outcome, Labels):
-                return FittedEstimator(estimator.fit(values, outcome.codes), len(outcome.classes))
-            assert isinstance(outcome, Numbers)
-            return FittedEstimator(estimator.fit(values, outcome.standard), None)
 
 
 def _neighbours(kind: type[BaseEstimator]) -> Estimator:
@@ -89,23 +44,20 @@ def _logistic_lasso(values: np.ndarray) -> BaseEstimator:
     return OneVsRestClassifier(logistic(1 / penalty, l1_ratio=1, solver=LASSO_SOLVER))
 
 
-@dataclass(frozen=True)
-class ScaleLasso:
+class ScaleLasso(Learner):
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> LinearScorer:
-        assert not isinstance(outcome, Labels)
         penalty = _lasso_penalty(outcome.informative.sum(), values.shape[1])
         return penalised(values, outcome, lasso=penalty)
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(Learner):
     """Everyone gets the mean, or the survival curve of all training patients."""
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> LinearScorer:
         return LinearScorer(np.zeros((values.shape[1], 2)), np.zeros(2))
 
 
-METHODS: dict[str, Method] = {
+METHODS: dict[str, Learner] = {
     "majority": Estimator(DummyClassifier()),
     "knn": _neighbours(KNeighborsClassifier),
     "svm": Estimator(OneVsRestClassifier(SVC())),
@@ -115,13 +67,13 @@ METHODS: dict[str, Method] = {
     "xgboost": Boosting(150),
     "network": Estimator(MLPClassifier((64,), alpha=1, tol=1e-3)),
 }
-_ON_A_SCALE: dict[str, Method] = {
+_ON_A_SCALE: dict[str, Learner] = {
     "majority": Constant(),
     "lasso": ScaleLasso(),
     "ridge": METHODS["ridge"],
     "xgboost": METHODS["xgboost"],
 }
-BY_TASK: dict[str, dict[str, Method]] = {
+BY_TASK: dict[str, dict[str, Learner]] = {
     "classification": METHODS,
     "regression": {
         **_ON_A_SCALE,
@@ -134,14 +86,25 @@ BY_TASK: dict[str, dict[str, Method]] = {
 }
 
 
-@dataclass(frozen=True)
-class Named:
+@dataclass(eq=False)
+class Standard(Learner):
     """The form of a standard method that suits the outcome."""
 
-    name: str
+    method: str
+
+    def check(self, training: Study) -> None:
+        super().check(training)
+        check_choice("method", self.method, METHODS)
+        if self.method not in BY_TASK[task := training.outcome.task]:
+            raise InputError(
+                f"{self.method!r} has no form for {task}: use {examples(BY_TASK[task], 8)}."
+            )
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> Scorer:
-        return BY_TASK[outcome.task][self.name].fit(values, outcome, seed)
+        return BY_TASK[outcome.task][self.method].fit(values, outcome, seed)
+
+    def describe(self, outcome: type[Outcome]) -> str:
+        return f"the standard {'classifier' if outcome.has_classes else 'method'} {self.method}"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -164,34 +127,19 @@ class Comparator(Model):
     """
 
     name = "comparator"
+    is_comparator = True
     method: str | BaseEstimator = "ridge"
     late_fusion: bool = False
     n_features: int | Mapping[str, int] = N_FEATURES
 
-    def learners(self) -> Sequence[Learner]:
-        method = Named(self.method) if isinstance(self.method, str) else Estimator(self.method)
-        selection = Anova.top(self.n_features)
-        return [TabularLearner(method, self._preprocessing, selection, self.late_fusion)]
+    def named_learners(self) -> dict[str, BaseLearner]:
+        learner = Standard(self.method) if isinstance(self.method, str) else Estimator(self.method)
+        settings = {"n_features": self.n_features, "per_layer": self.late_fusion}
+        return {self.name: learner.with_settings(preprocessing=self._preprocessing, **settings)}
 
     def check(self, training: Study) -> None:
         super().check(training)
-        Anova.top(self.n_features).check(training.cohort.layers)
-        task = training.outcome.task
-        if isinstance(self.method, str):
-            check_choice("method", self.method, METHODS)
-            if self.method not in BY_TASK[task]:
-                raise InputError(
-                    f"{self.method!r} has no form for {task}: use {examples(BY_TASK[task], 8)}."
-                )
-        elif not (
-            isinstance(self.method, BaseEstimator)
-            and (is_classifier(self.method) or is_regressor(self.method))
-        ):
-            raise InputError(
-                f"{self.method!r} is not a scikit-learn classifier or regressor, or a model's name."
-            )
-        elif task != ("classification" if is_classifier(self.method) else "regression"):
-            raise InputError(f"{self.method!r} is not for {task}: choose another model.")
+        self.named_learners()[self.name].check(training)
 
     def takes_covariates(self) -> bool:
         return super().takes_covariates() and self.method != "majority"
@@ -205,9 +153,10 @@ class Clinical(Model):
     """
 
     name = "clinical"
+    is_comparator = True
 
-    def learners(self) -> Sequence[Learner]:
-        return []
+    def named_learners(self) -> dict[str, BaseLearner]:
+        return {}
 
     def check(self, training: Study) -> None:
         super().check(training)

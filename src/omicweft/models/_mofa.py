@@ -3,7 +3,7 @@
 import inspect
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -11,13 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..data.cohort import Cohort
 from ..errors import InputError, check_number
-from ..learners.base import JOINT, Learner
+from ..learners.base import BaseLearner, Member
 from ..learners.ridge import Ridge
 from ..learners.tabular import Part
+from ..preprocessing.pipeline import Inputs, Pipeline
 from ..preprocessing.selection import N_FEATURES, Anova
-from ..preprocessing.settings import Inputs, NothingToLearnError, Preprocessing, Preprocessor
+from ..preprocessing.settings import NothingToLearnError, Preprocessing
+from ..tasks import Outcome
 from ..tasks.study import Study
 from ._base import Model
 
@@ -68,11 +69,11 @@ class Projection:
     def of(cls, nodes: Mapping[str, Any], inputs: Inputs) -> Self:
         weights, information = [], []
         moments, precisions = nodes["W"].getExpectations(), nodes["Tau"].getNodes()
-        for own, precision in zip(moments, precisions, strict=True):
+        for moment, precision in zip(moments, precisions, strict=True):
             tau = precision.getExpectation()[0]  # the same in every patient
-            weights.append(tau[:, None] * own["E"])
-            gram = own["E"].T @ weights[-1]
-            np.fill_diagonal(gram, tau @ own["E2"])
+            weights.append(tau[:, None] * moment["E"])
+            gram = moment["E"].T @ weights[-1]
+            np.fill_diagonal(gram, tau @ moment["E2"])
             information.append(gram)
         means = [values.mean(axis=0) for values in inputs.observed]
         return cls(means, weights, np.array(information))
@@ -85,34 +86,35 @@ class Projection:
 
 
 @dataclass(frozen=True, eq=False)
-class MofaMember:
-    preprocessors: dict[str, Preprocessor]
+class MofaMember(Member):
+    pipelines: dict[str, Pipeline]
     projection: Projection
     part: Part
 
-    def scores(self, cohort: Cohort) -> dict[str, np.ndarray]:
-        inputs = Inputs.of(cohort, self.preprocessors)
-        return {JOINT: inputs.where_any(self.part.scores(self.projection.apply(inputs)))}
+    def score_part(self, part: str, inputs: Inputs) -> np.ndarray:
+        return self.part.decision_function(self.projection.apply(inputs))
 
 
-@dataclass(frozen=True)
-class MofaLearner:
+@dataclass(eq=False, kw_only=True)
+class MofaLearner(BaseLearner):
     preprocessing: Preprocessing
     selection: Anova
     factors: int
     iterations: int
-    per_layer = False
 
-    def fit(self, training: Study, seed: int) -> MofaMember:
-        preprocessors = self.preprocessing.fit(training, self.selection)
-        training = training.take(np.flatnonzero(training.cohort.only(preprocessors).measured))
-        inputs = Inputs.of(training.cohort, preprocessors)
+    def describe(self, outcome: type[Outcome]) -> str:
+        return f"{outcome.terms.ridge} on up to {self.factors} factors of MOFA"
+
+    def fit_cohort(self, training: Study, seed: int) -> MofaMember:
+        pipelines = self.preprocessing.fit(training, self.selection)
+        training = training.take(np.flatnonzero(training.cohort.only(pipelines).measured))
+        inputs = Inputs.of(training.cohort, pipelines)
         projection = Projection.of(run_mofa(inputs, self.factors, self.iterations, seed), inputs)
         # Training patients are projected too, so that the regression sees all patients alike.
         part = Part.fit(Ridge(10), projection.apply(inputs), training.outcome, seed)
         if part is None:
             raise NothingToLearnError
-        return MofaMember(preprocessors, projection, part)
+        return MofaMember(pipelines, projection, part)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -134,13 +136,19 @@ class MOFA(Model):
     """
 
     name = "mofa"
+    is_comparator = True
     n_factors: int = 15
     max_iter: int = 200
     n_features: int | Mapping[str, int] = N_FEATURES
 
-    def learners(self) -> Sequence[Learner]:
-        selection = Anova.top(self.n_features)
-        return [MofaLearner(self._preprocessing, selection, self.n_factors, self.max_iter)]
+    def named_learners(self) -> dict[str, BaseLearner]:
+        learner = MofaLearner(
+            preprocessing=self._preprocessing,
+            selection=Anova.top(self.n_features),
+            factors=self.n_factors,
+            iterations=self.max_iter,
+        )
+        return {self.name: learner}
 
     def check(self, training: Study) -> None:
         if find_spec("mofapy2") is None:

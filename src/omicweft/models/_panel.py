@@ -8,30 +8,29 @@ import pandas as pd
 
 from ..data.cohort import check_layer_names, feature_name
 from ..errors import InputError, examples
-from ..learners.base import JOINT, Learner
+from ..learners.base import JOINT, BaseLearner
 from ..learners.ridge import Ridge
 from ..learners.tabular import Part, TabularMember
-from ..preprocessing.settings import (
-    FEWEST_PATIENTS,
-    Inputs,
-    NothingToLearnError,
-    Preprocessing,
-    Preprocessor,
-)
+from ..preprocessing.pipeline import Inputs, Pipeline
+from ..preprocessing.settings import FEWEST_PATIENTS, NothingToLearnError, Preprocessing
 from ..preprocessing.transforms import Transform
 from ..storage import stored
+from ..tasks import Outcome
 from ..tasks.study import Study
 from ._base import Model
 
 
-@dataclass(frozen=True)
-class PanelLearner:
+@stored("panel.learner")
+@dataclass(eq=False, kw_only=True)
+class PanelLearner(BaseLearner):
     features: Mapping[str, Sequence[str]]
     preprocessing: Preprocessing
-    per_layer = False
 
-    def fit(self, training: Study, seed: int) -> TabularMember:
-        preprocessors = {}
+    def describe(self, outcome: type[Outcome]) -> str:
+        return f"{outcome.terms.ridge} on {sum(map(len, self.features.values()))} named features"
+
+    def fit_cohort(self, training: Study, seed: int) -> TabularMember:
+        pipelines = {}
         for name, features in sorted(self.features.items()):
             layer = training.cohort.layers[name]
             if len(features) and layer.present.sum() >= FEWEST_PATIENTS:
@@ -40,12 +39,12 @@ class PanelLearner:
                 transform = Transform.fit(layer, self.preprocessing.of_layer(name)["transform"])
                 # Depth would be judged from the markers themselves, and take their signal away.
                 transform = Transform(transform.kind, transform.pseudocount)
-                preprocessors[name] = Preprocessor.fit(layer, transform, np.arange(kept.sum()))
-        inputs = Inputs.of(training.cohort, preprocessors)
+                pipelines[name] = Pipeline.fit(layer, transform, np.arange(kept.sum()))
+        inputs = Inputs.of(training.cohort, pipelines)
         if len(has := np.flatnonzero(inputs.present.any(axis=1))) and (
             part := Part.fit(Ridge(), np.hstack(inputs.values)[has], training.outcome.take(has), 0)
         ):
-            return TabularMember(preprocessors, {JOINT: part}, self.per_layer)
+            return TabularMember(pipelines, {JOINT: part})
         raise NothingToLearnError
 
 
@@ -68,8 +67,8 @@ class Panel(Model):
     name = "panel"
     features: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
-    def learners(self) -> Sequence[Learner]:
-        return [PanelLearner(self.features, self._preprocessing)]
+    def named_learners(self) -> dict[str, BaseLearner]:
+        return {self.name: PanelLearner(features=self.features, preprocessing=self._preprocessing)}
 
     def check(self, training: Study) -> None:
         super().check(training)
@@ -77,8 +76,8 @@ class Panel(Model):
         if not isinstance(self.features, Mapping) or not any(map(len, self.features.values())):
             raise InputError("features must be a dict with a list of feature names for a layer.")
         check_layer_names("features", self.features, layers)
-        for name, own in self.features.items():
-            if len(absent := pd.Index(np.ravel(own)).difference(layers[name].features)):
+        for name, wanted in self.features.items():
+            if len(absent := pd.Index(np.ravel(wanted)).difference(layers[name].features)):
                 raise InputError(
                     f"Layer {name!r} has no feature {examples(map(feature_name, absent))}."
                 )

@@ -10,9 +10,10 @@ import pandas as pd
 from ..errors import InputError, check_choice, check_number
 from ..graphs.rbridge import Backend, resolve_backend
 from ..graphs.wgcna import check_power
+from ..learners.base import BaseLearner
 from ..learners.psn.classical import ESTIMATORS, Classical
 from ..learners.psn.graphs import GraphSettings
-from ..learners.psn.learner import PsnLearner, PsnMember
+from ..learners.psn.learner import N_NEIGHBORS, PsnLearner
 from ..learners.psn.network import Tuning
 from ..learners.psn.selection import FDR, MAX_FEATURES, MIN_FEATURES, RankSum
 from ..limits import check_patient_graphs
@@ -85,7 +86,7 @@ class PSN(Model):
     classifier: str = "network"
     eliminate: bool = False
     transductive: bool = False
-    n_neighbors: int = 15
+    n_neighbors: int = N_NEIGHBORS
     fdr: float = FDR
     min_features: int | Mapping[str, int] = MIN_FEATURES
     max_features: int | Mapping[str, int] = MAX_FEATURES
@@ -122,8 +123,7 @@ class PSN(Model):
         ``approximate`` names the centralities that were sampled. The graphs are those of the
         training patients; `transductive` builds larger ones for each prediction.
         """
-        committee = self.fit_.committees[0]
-        members = [own for own in committee.members if isinstance(own, PsnMember)]
+        members: list[Any] = self.fit_.learners[0].members
         return pd.DataFrame(
             {"fit": fit, **asdict(record)}
             for fit, member in enumerate(members)
@@ -133,7 +133,7 @@ class PSN(Model):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"networks": self.networks_}
 
-    def learners(self) -> list[PsnLearner]:
+    def named_learners(self) -> dict[str, BaseLearner]:
         graphs = GraphSettings(
             self.features != "modularity",
             self.features != "centrality",
@@ -143,16 +143,15 @@ class PSN(Model):
             self.exact_up_to,
             self.backend,
         )
-        return [
-            PsnLearner(
-                self._preprocessing,
-                self._selection,
-                graphs,
-                self._method(),
-                self.n_neighbors,
-                self.transductive,
-            )
-        ]
+        learner = PsnLearner(
+            preprocessing=self._preprocessing,
+            selection=self._selection,
+            graphs=graphs,
+            method=self._method(),
+            n_neighbors=self.n_neighbors,
+            transductive=self.transductive,
+        )
+        return {self.name: learner}
 
     @property
     def _selection(self) -> RankSum:

@@ -1,7 +1,7 @@
 """The estimator and its settings."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from itertools import product
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from ..errors import InputError, check_choice, check_number
 from ..graphs.rbridge import Backend, resolve_backend
 from ..graphs.wgcna import Correlation, check_settings
 from ..graphs.wgcna import Network as NetworkType
+from ..learners.base import BaseLearner
 from ..learners.teminet import THRESHOLD, TeminetLearner
 from ..nn import opinions
 from ..nn.devices import check_device
@@ -25,7 +26,7 @@ from ..tasks.calibrators import Calibrator
 from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ._base import Model
-from ._crossfit import InnerCV
+from .inner_cv import InnerCV
 
 THRESHOLD_GRID = (0.05, 0.08, 0.1, 0.2, 0.3, 0.4, 0.5)
 
@@ -129,7 +130,7 @@ class TEMINET(Model):
         }
         return cls(**settings | changes)
 
-    def learners(self) -> list[TeminetLearner]:
+    def named_learners(self) -> dict[str, BaseLearner]:
         levels = slice(None if self.graph_attention else 0)
         architecture = Architecture(
             tuple(self.heads)[levels],
@@ -140,13 +141,17 @@ class TEMINET(Model):
             self.fusion,
             self.attention == "pyg",
         )
-        own = {"preprocessing", "selection", "architecture", "threshold"}
-        shared = {f: getattr(self, f) for f in TeminetLearner.__annotations__ if f not in own}
-        selection = Anova(self.n_features, self.max_features)
-        return [
-            TeminetLearner(self._preprocessing, selection, architecture, threshold=value, **shared)
-            for value in self._thresholds()
-        ]
+        shared = {f.name: getattr(self, f.name, None) for f in fields(TeminetLearner)} | {
+            "preprocessing": self._preprocessing,
+            "selection": Anova(self.n_features, self.max_features),
+            "architecture": architecture,
+        }
+        learner, thresholds = TeminetLearner(**shared), self._thresholds()  # type: ignore[arg-type]
+        names = [self.name] if len(thresholds) == 1 else [f"{self.name}_{t}" for t in thresholds]
+        return {
+            name: learner.with_settings(threshold=threshold)
+            for name, threshold in zip(names, thresholds, strict=True)
+        }
 
     def _thresholds(self) -> list[Any]:
         if isinstance(self.threshold, str):
@@ -161,8 +166,8 @@ class TEMINET(Model):
         check_layer_names("power", self.power, layers)
         check_layer_names("threshold", self.threshold, layers)
         for layer, threshold in product(layers, self._thresholds()):
-            own = for_layer(self.power, layer, None), for_layer(threshold, layer, THRESHOLD)
-            check_settings(*own, self.network, self.correlation)
+            graph = for_layer(self.power, layer, None), for_layer(threshold, layer, THRESHOLD)
+            check_settings(*graph, self.network, self.correlation)
         check_choice("fusion", self.fusion, ("trust", "concatenate"))
         check_choice("attention", self.attention, ("auto", "pyg"))
         check_device(self.device)
@@ -183,30 +188,35 @@ class TEMINET(Model):
         for name in ("weight_decay", "gamma"):
             check_number(name, getattr(self, name), 0)
 
-    def _keep(self, fits: list[InnerCV], outcome: Outcome) -> list[InnerCV]:
+    def choose(self, fits: Mapping[str, InnerCV], outcome: Outcome) -> Mapping[str, InnerCV]:
         def held_out_loss(fit: InnerCV) -> float:
-            scores = self._evidence([fit.held_out], outcome.task)
+            scores = self.evidence([fit.held_out], outcome.task)
             return outcome.loss(Stacking.fit(scores, outcome).logits(scores))[0]
 
-        return fits if len(fits) == 1 else [min(fits, key=held_out_loss)]
+        grid = [fit for fit in fits.values() if fit.learner.role == "omics"]
+        best = grid[0] if len(grid) == 1 else min(grid, key=held_out_loss)
+        return {self.name: best} | {name: fit for name, fit in fits.items() if fit not in grid}
 
     def has_opinions(self, task: str) -> bool:
         return self.fusion == "trust" and task == Labels.task
 
-    def _evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
+    def link(self, task: str) -> Callable[[Any], Any] | None:
+        return opinions.log_evidence if self.has_opinions(task) else None
+
+    def evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
         # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
         if not self.has_opinions(task):
             return list(scores)
         return [opinions.log_evidence(torch.from_numpy(scores[0])).numpy(), *scores[1:]]
 
-    def _describe(self, evidence: list[np.ndarray], judge: Calibrator) -> Mapping[str, np.ndarray]:
+    def _extras(self, evidence: list[np.ndarray], calibrator: Calibrator) -> dict[str, np.ndarray]:
         if self.fusion == "concatenate":
             return {}
-        if not self.has_opinions(judge.task):
-            has, calibration = ~np.isnan(evidence[0][..., 0]), judge.calibration
-            weight = calibration.influence(evidence)[:, : has.shape[1]]
+        if not self.has_opinions(calibrator.task):
+            has, stacking = ~np.isnan(evidence[0][..., 0]), calibrator.stacking
+            weight = stacking.influence(evidence)[:, : has.shape[1]]
             return {
-                "layer_uncertainty": np.where(has, calibration.unexplained[: has.shape[1]], 1),
+                "layer_uncertainty": np.where(has, stacking.unexplained[: has.shape[1]], 1),
                 "layer_weight": weight / np.maximum(weight.sum(axis=1, keepdims=True), 1e-300),
             }
         layers = torch.from_numpy(np.nan_to_num(evidence[0]))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..tasks import Scale
+from ..tasks import Outcome
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ def reproducible() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def error_of(outcome: Scale, rows: Tensor, scores: Tensor, counted: Tensor) -> Tensor:
-    """`Scale.error` of each column, with its gradient handed to autograd."""
+def error_of(outcome: Outcome, rows: Tensor, scores: Tensor, counted: Tensor) -> Tensor:
+    """`Outcome.error` of each column, with its gradient handed to autograd."""
     arrays = scores.detach().cpu().numpy().astype(float), counted.cpu().numpy() > 0, rows.numpy()
     value, gradient = (torch.from_numpy(own).to(scores) for own in outcome.error(*arrays))
     return value + ((scores - scores.detach()) * gradient).sum(dim=0)

@@ -17,7 +17,6 @@ from ..preprocessing import scaling
 from ..preprocessing.selection import MAX_FEATURES, N_FEATURES, Anova
 from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
-from ..tasks import Times
 from ..tasks.target import Target
 from ._layers import Data, in_var_order, writable
 from ._networks import record
@@ -245,11 +244,7 @@ def select_features(
     outcome.check_learnable(1, "to be compared")
     for mod, _, training in list(_layers(data, split, layer, outcome.known)):
         _, explained, kept = settings.select(training, outcome, selection)
-        patients, freedom = training.present.sum(), outcome.take(training.present).freedom
-        with np.errstate(divide="ignore", invalid="ignore"):
-            odds = explained / np.maximum(1 - explained, 0)
-            f = odds * (patients - freedom - 1) / freedom
-        f = explained * (patients - 1) if isinstance(outcome, Times) else f
+        f = outcome.take(training.present).test_statistic(explained)
         mod.var[key_added] = np.isin(np.arange(mod.n_vars), training.columns[kept])
         mod.var[f"{key_added}_f"] = in_var_order(training, f)
     return data if copy else None

@@ -26,7 +26,7 @@ class Expectation:
     high: np.ndarray
     """Values past these are far outside the training range."""
     mean: np.ndarray
-    faintest: float
+    min_total: float
     """For counts and abundances: a patient whose sum is below this share of `mean`'s is too."""
 
     @classmethod
@@ -37,8 +37,8 @@ class Expectation:
         low, high = tally.low, tally.high
         if logged:
             # Log values sit inside the range of small counts; only their sum gives them away.
-            faintest = float(np.fmin.reduce(_levels(values, mean), initial=1)) / _TENFOLD
-            return cls(features, low / _TENFOLD, high * _TENFOLD, mean, faintest)
+            min_total = float(np.fmin.reduce(_levels(values, mean), initial=1)) / _TENFOLD
+            return cls(features, low / _TENFOLD, high * _TENFOLD, mean, min_total)
         margin = (high - low) / 2
         return cls(features, low - margin, high + margin, mean, -np.inf)
 
@@ -49,7 +49,7 @@ class Expectation:
         # Zero is zero on every scale, and so is evidence of nothing.
         telling = (far | (np.abs(values) > 0)).sum(axis=1)
         off = (2 * far.sum(axis=1) > telling) & (far.sum(axis=1) >= min(3, len(self.features)))
-        off |= _levels(values, self.mean) < self.faintest
+        off |= _levels(values, self.mean) < self.min_total
         mask = layer.present
         mask[mask] = off
         return mask

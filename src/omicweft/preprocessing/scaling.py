@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ..data.blocks import ColumnStats
 from ..errors import check_choice
 from ..storage import stored
+from .step import Step
 
 MAX_MISSING = 0.5
 MIN_NONZERO = 0.05
@@ -38,7 +40,7 @@ def varying(values: np.ndarray, min_sd: float = 0.0) -> np.ndarray:
 
 @stored("scaler")
 @dataclass(frozen=True, eq=False)
-class Scaler:
+class Scaler(Step):
     """Imputes with training means, bounds values to the training range, and scales them."""
 
     mean: np.ndarray
@@ -65,3 +67,6 @@ class Scaler:
         scaled -= self.origin
         scaled /= self.unit
         return scaled
+
+    def transform(self, values: np.ndarray, features: pd.Index, sheet: pd.DataFrame) -> np.ndarray:
+        return self.apply(values)

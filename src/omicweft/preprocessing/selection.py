@@ -9,6 +9,7 @@ from scipy import linalg
 
 from ..data.cohort import check_layer_names, for_layer
 from ..errors import check_number
+from ..storage import stored
 from ..tasks import Outcome
 from .scaling import Scaler
 
@@ -26,6 +27,7 @@ class Selection(Protocol):
         """The positions to keep, from each feature's association (NaN where filtered out)."""
 
 
+@stored("anova")
 @dataclass(frozen=True)
 class Anova:
     """The top `n_features` by ANOVA, and more, up to `max_features`, by the PCA rule.

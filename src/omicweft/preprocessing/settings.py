@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ..storage import stored
 from ..tasks import Outcome
 from ..tasks.study import Study
 from . import scaling
+from .pipeline import Pipeline
 from .selection import Selection
 from .transforms import KINDS, Transform
 
@@ -23,69 +24,12 @@ ENOUGH_CARRIERS = 10
 
 
 class NothingToLearnError(InputError):
-    def __str__(self) -> str:
-        return (
-            "No feature is left to learn from, as all are constant, mostly missing or nearly "
-            "always zero in the training patients: add patients, or loosen the filters."
-        )
-
-
-@stored("preprocessor")
-@dataclass(frozen=True, eq=False)
-class Preprocessor:
-    """Turns one layer into a model's input."""
-
-    features: list[str]
-    transform: Transform
-    scaler: scaling.Scaler
-
-    @classmethod
-    def fit(
-        cls, layer: Layer, transform: Transform, positions: np.ndarray, scale: str = "standard"
-    ) -> Self:
-        """Fit the scaling of the features at `positions`."""
-        positions = np.sort(positions)
-        scaler = scaling.Scaler.fit(transform.read(layer, positions), scale)
-        return cls(list(layer.features[positions]), transform, scaler)
-
-    def apply(self, layer: Layer) -> np.ndarray:
-        """The scaled features of the patients who have the layer."""
-        values = self.transform.apply(layer.named(self.features), self.transform.depth(layer))
-        return self.scaler.apply(values)
-
-
-@dataclass(frozen=True, eq=False)
-class Inputs:
-    """A model's input for each layer, with a row for each patient: zeros for those who lack it."""
-
-    values: list[np.ndarray]
-    present: np.ndarray
-    """Patients × layers."""
-
-    @classmethod
-    def of(cls, cohort: Cohort, preprocessors: Mapping[str, Preprocessor]) -> Self:
-        values = [np.zeros((len(cohort), len(p.features))) for p in preprocessors.values()]
-        present = np.zeros((len(cohort), len(preprocessors)), bool)
-        for index, (name, preprocessor) in enumerate(preprocessors.items()):
-            layer = cohort.layers.get(name)
-            if layer is not None and layer.present.any():
-                present[:, index] = layer.present
-                values[index][layer.present] = preprocessor.apply(layer)
-        return cls(values, present)
-
-    @property
-    def observed(self) -> list[np.ndarray]:
-        """Each layer's rows for just the patients who have it."""
-        return [values[has] for values, has in zip(self.values, self.present.T, strict=True)]
-
-    @property
-    def measured(self) -> np.ndarray:
-        """Which patients have any of the layers."""
-        return self.present.sum(axis=1) > 0
-
-    def where_any(self, scores: np.ndarray) -> np.ndarray:
-        """`scores`, with NaN for the patients who have none of the layers."""
-        return np.where(self.measured[:, None], scores, np.nan)
+    def __init__(
+        self,
+        text: str = "No feature is left to learn from, as all are constant, mostly missing or "
+        "nearly always zero in the training patients: add patients, or loosen the filters.",
+    ) -> None:
+        super().__init__(text)
 
 
 @stored("preprocessing")
@@ -122,12 +66,12 @@ class Preprocessing:
         for field in fields(self):
             check_layer_names(field.name, getattr(self, field.name), layers)
         for name in layers:
-            own = self.of_layer(name)
-            check_choice("transform", own["transform"], ("auto", *KINDS))
-            check_choice("scale", own["scale"], scaling.SCALES)
+            settings = self.of_layer(name)
+            check_choice("transform", settings["transform"], ("auto", *KINDS))
+            check_choice("scale", settings["scale"], scaling.SCALES)
             for share in ("max_missing", "min_nonzero"):
-                check_number(share, own[share], 0, 1)
-            check_number("min_sd", own["min_sd"], 0)
+                check_number(share, settings[share], 0, 1)
+            check_number("min_sd", settings["min_sd"], 0)
 
     def of_layer(self, name: str) -> dict[str, Any]:
         return {f.name: for_layer(getattr(self, f.name), name, f.default) for f in fields(self)}
@@ -136,21 +80,24 @@ class Preprocessing:
         self, layer: Layer, score: Callable[[Block], np.ndarray] | None
     ) -> tuple[Transform, np.ndarray]:
         """Fit the transform, and `score` the transformed features; NaN for those filtered out."""
-        own, patients, tally = self.of_layer(layer.name), layer.present.sum(), layer.stats
-        transform, min_nonzero = Transform.fit(layer, own["transform"]), own["min_nonzero"]
+        settings, patients, tally = self.of_layer(layer.name), layer.present.sum(), layer.stats
+        transform, min_nonzero = (
+            Transform.fit(layer, settings["transform"]),
+            settings["min_nonzero"],
+        )
         if transform.kind == "binary":
             min_nonzero = min(min_nonzero, ENOUGH_CARRIERS / patients)
-        keep = tally.informative(patients, own["max_missing"], min_nonzero)
+        keep = tally.informative(patients, settings["max_missing"], min_nonzero)
         depth, scores = np.ravel(transform.depth(layer)) * np.ones(patients), np.zeros(len(keep))
-        for positions, block in layer.scan() if score or own["min_sd"] else ():
+        for positions, block in layer.scan() if score or settings["min_sd"] else ():
             if not (kept := keep[positions]).all():
                 positions, block = positions[kept], block[:, kept]
             if not len(positions):
                 continue
             block, missing = block.astype(float, copy=False), tally.missing[positions]
-            if own["min_sd"]:
+            if settings["min_sd"]:
                 _, squares = products(filled(block, missing), np.empty((patients, 0)))
-                keep[positions] = squares / (patients - missing) > own["min_sd"] ** 2
+                keep[positions] = squares / (patients - missing) > settings["min_sd"] ** 2
             if score:
                 scores[positions] = score(filled(entrywise(transform.apply, block, depth), missing))
         return transform, np.where(keep, scores, np.nan)
@@ -189,15 +136,15 @@ class Preprocessing:
         kept = selection.choose(layer.name, scores, partial(transform.read, layer), labels)
         return transform, scores, kept
 
-    def fit(self, training: Study, selection: Selection) -> dict[str, Preprocessor]:
-        """A preprocessor for each layer that has something to learn from."""
+    def fit(self, training: Study, selection: Selection) -> dict[str, Pipeline]:
+        """A pipeline for each layer that has something to learn from."""
         fitted = {}
         for name, layer in training.cohort.layers.items():
             if self.of_layer(name)["use"] and layer.present.sum() >= FEWEST_PATIENTS:
                 transform, _, kept = self.select(layer, training.outcome, selection)
                 if len(kept):
                     scale = self.of_layer(name)["scale"]
-                    fitted[name] = Preprocessor.fit(layer, transform, kept, scale)
+                    fitted[name] = Pipeline.fit(layer, transform, kept, scale)
         if not fitted:
             raise NothingToLearnError
         return fitted

@@ -10,6 +10,7 @@ from ..data.blocks import entries, entrywise, zeroed
 from ..data.cohort import BLOCK_VALUES, Layer
 from ..errors import InputError, check_choice
 from ..storage import stored
+from .step import Step
 
 KINDS = ("counts", "abundances", "proportions", "binary", "normalised")
 LOGGED_KINDS = ("counts", "abundances")
@@ -22,7 +23,7 @@ PSEUDOCOUNT_QUANTILE = 0.25
 
 @stored("transform")
 @dataclass(frozen=True, eq=False)
-class Transform:
+class Transform(Step):
     """Brings a layer's values to a scale on which they are roughly symmetric."""
 
     kind: str
@@ -60,9 +61,15 @@ class Transform:
 
     def depth(self, layer: Layer) -> np.ndarray | float:
         """Each patient's size factor, as a column: the median ratio to the training reference."""
+        return self._size_factors(layer.named(self.depth_features)) if self.depth_features else 1.0
+
+    def transform(self, values: np.ndarray, features: pd.Index, sheet: pd.DataFrame) -> np.ndarray:
         if not self.depth_features:
-            return 1.0
-        counts = layer.named(self.depth_features)
+            return self.apply(values)
+        counts = values[:, features.get_indexer(pd.Index(self.depth_features, dtype=object))]
+        return self.apply(values, self._size_factors(counts))
+
+    def _size_factors(self, counts: np.ndarray) -> np.ndarray:
         ratios = np.log(np.where(counts > 0, counts, np.nan)) - self.depth_reference
         return np.exp(pd.DataFrame(ratios).median(axis=1).fillna(0).to_numpy())[:, None]
 
@@ -83,7 +90,8 @@ def _kind(layer: Layer, low: float, high: float) -> str:
         return "normalised"
     stored = (entries(block) for _, block in layer.scan())
     whole = not any(
-        own.dtype.kind == "f" and (np.abs(own - np.rint(own)) > 0).any() for own in stored
+        values.dtype.kind == "f" and (np.abs(values - np.rint(values)) > 0).any()
+        for values in stored
     )
     if whole and high <= 1:
         return "binary"

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import entr
 
 from ..storage import stored
-from . import Labels, Numbers, Outcome, Times
+from .base import Outcome
 from .conformal import Conformal, floor, needed
 from .stacking import Stacking
-from .study import Study
+
+if TYPE_CHECKING:
+    from .study import Study
 
 type Scores = Sequence[np.ndarray]
 CURVE_POINTS = 21
@@ -19,24 +21,79 @@ CURVE_POINTS = 21
 _ERROR_FOLDS = 5
 
 
-@stored("judge.classes")
 @dataclass(frozen=True, eq=False)
-class ClassCalibrator:
+class HeldOut:
+    """What a calibrator learns from: the training patients' scores from fits that left them out."""
+
+    scores: Scores
+    training: Study
+    stack: Callable[[Scores, Outcome], Stacking]
+    coverage: float
+    per_class: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrator:
+    """Turns the learners' scores into all that a model says of a patient."""
+
+    task: ClassVar[str]
+    score_metric: ClassVar[str]
+    """What scikit-learn's ``score`` gives."""
+    stacking: Stacking
+
+    @property
+    def notice(self) -> str:
+        """Why the sets or intervals say nothing; empty if they do."""
+        return ""
+
+    @property
+    def score_unit(self) -> float:
+        """How much of the outcome one unit of score is."""
+        return 1.0
+
+    @property
+    def time_points(self) -> tuple[float, ...]:
+        """The times at which survival is given."""
+        return ()
+
+    @classmethod
+    def fit(cls, held_out: HeldOut) -> Self:
+        raise NotImplementedError
+
+    def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:
+        """The arrays of `Predictions`."""
+        raise NotImplementedError
+
+    @property
+    def target_settings(self) -> dict[str, Any]:
+        """The arguments of `Target` that read an outcome as the training one was read."""
+        return {"task": self.task}
+
+
+@stored("calibrator.classes")
+@dataclass(frozen=True, eq=False)
+class ClassCalibrator(Calibrator):
     """Probabilities, decisions and prediction sets."""
 
-    task: ClassVar[str] = Labels.task
-    unit: ClassVar[float] = 1.0
-    horizons: ClassVar[tuple[float, ...]] = ()
-    calibration: Stacking
+    task = "classification"
+    score_metric = "accuracy"
     shares: np.ndarray
     conformal: Conformal
 
+    @classmethod
+    def fit(cls, held_out: HeldOut) -> Self:
+        outcome: Any = held_out.training.outcome
+        stacking = held_out.stack(held_out.scores, outcome)
+        proba = stacking.apply(held_out.scores)
+        conformal = Conformal.fit(proba, outcome, held_out.coverage, held_out.per_class)
+        return cls(stacking, outcome.shares, conformal)
+
     @property
-    def note(self) -> str:
+    def notice(self) -> str:
         return self.conformal.note
 
     def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:
-        proba = self.calibration.apply(scores)
+        proba = self.stacking.apply(scores)
         balanced = (proba / self.shares).argmax(axis=1)
         return {
             "proba": proba,
@@ -48,50 +105,67 @@ class ClassCalibrator:
 
 
 @dataclass(frozen=True, eq=False)
-class ScaleCalibrator:
-    calibration: Stacking
+class ScaleCalibrator(Calibrator):
     explained: float
     """The share of the outcome's variance, in a patient who has every part."""
 
+    @staticmethod
+    def pooled(held_out: HeldOut) -> ScaleCalibrator:
+        outcome, scores = held_out.training.outcome, held_out.scores
+        complete = ScaleCalibrator(held_out.stack(scores, outcome), 1.0)
+        usual = 1 - complete.uncertainty(scores).mean()
+        spread = complete.score(scores).std() / np.sqrt(usual or 1)
+        return ScaleCalibrator(complete.stacking, float(outcome.explained(spread)))
+
     def score(self, scores: Scores) -> np.ndarray:
-        return np.diff(self.calibration.logits(scores))[:, 0]
+        return np.diff(self.stacking.logits(scores))[:, 0]
 
     def uncertainty(self, scores: Scores) -> np.ndarray:
         """The share of the variance left unexplained; it grows with each lacking part."""
-        had = self.calibration.influence(scores).sum(axis=1).clip(0, 1)
-        return 1 - self.explained * had ** max(1 - self.calibration.redundancy, 0.1)
+        had = self.stacking.influence(scores).sum(axis=1).clip(0, 1)
+        return 1 - self.explained * had ** max(1 - self.stacking.redundancy, 0.1)
 
 
-@stored("judge.numbers")
+@stored("calibrator.numbers")
 @dataclass(frozen=True, eq=False)
 class NumberCalibrator(ScaleCalibrator):
     """Values, and conformal intervals that are wider for a patient who lacks a layer."""
 
-    task: ClassVar[str] = Numbers.task
-    horizons: ClassVar[tuple[float, ...]] = ()
+    task = "regression"
+    score_metric = "r2"
     mean: float
     unit: float
     reach: float
     note: str
 
     @classmethod
-    def fit(
-        cls,
-        base: ScaleCalibrator,
-        score: np.ndarray,
-        doubt: np.ndarray,
-        outcome: Numbers,
-        coverage: float,
-    ) -> Self:
-        reach = -floor(-np.abs(outcome.standard - score) / np.sqrt(doubt), coverage, -np.inf)
-        note = (
-            f"{100 * coverage:g}% prediction intervals need {needed(coverage)} training patients, "
-            "so these have no bounds."
-        )
-        mean = float(outcome.values.mean())
-        return cls(
-            base.calibration, base.explained, mean, outcome.spread, reach, note * (reach == np.inf)
-        )
+    def fit(cls, held_out: HeldOut) -> Self:
+        base, training, scores = cls.pooled(held_out), held_out.training, held_out.scores
+        outcome: Any = training.outcome
+        mean, score = float(outcome.values.mean()), base.score(scores)
+        # The weights fit their own patients too well, so the errors come from other weights.
+        for rest, fold in training.folds(_ERROR_FOLDS, 0) if training.units > 1 else ():
+            others = outcome.take(rest)
+            stacking = held_out.stack([learner[rest] for learner in scores], others)
+            logits = stacking.logits([learner[fold] for learner in scores])
+            value = others.values.mean() + others.spread * np.diff(logits)[:, 0]
+            score[fold] = (value - mean) / outcome.spread
+        errors = np.abs(outcome.standard - score) / np.sqrt(base.uncertainty(scores))
+        reach, note = -floor(-errors, held_out.coverage, -np.inf), ""
+        if reach == np.inf:
+            note = (
+                f"{100 * held_out.coverage:g}% prediction intervals need "
+                f"{needed(held_out.coverage)} training patients, so these have no bounds."
+            )
+        return cls(base.stacking, base.explained, mean, outcome.spread, reach, note)
+
+    @property
+    def notice(self) -> str:
+        return self.note
+
+    @property
+    def score_unit(self) -> float:
+        return self.unit
 
     def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:
         score, uncertainty = self.score(scores), self.uncertainty(scores)
@@ -104,14 +178,13 @@ class NumberCalibrator(ScaleCalibrator):
         }
 
 
-@stored("judge.times")
+@stored("calibrator.times")
 @dataclass(frozen=True, eq=False)
 class SurvivalCalibrator(ScaleCalibrator):
     """Log hazard ratios, risk groups, and survival by Breslow's baseline."""
 
-    task: ClassVar[str] = Times.task
-    unit: ClassVar[float] = 1.0
-    note: ClassVar[str] = ""
+    task = "survival"
+    score_metric = "concordance"
     cutoff: float
     """The median held-out risk of the training patients."""
     times: np.ndarray
@@ -124,18 +197,30 @@ class SurvivalCalibrator(ScaleCalibrator):
     event_names: tuple[str, ...]
 
     @classmethod
-    def fit(cls, base: ScaleCalibrator, held_out: Scores, outcome: Times) -> Self:
-        risk = base.score(held_out)
+    def fit(cls, held_out: HeldOut) -> Self:
+        outcome: Any = held_out.training.outcome
+        base = cls.pooled(held_out)
+        risk = base.score(held_out.scores)
+        times, hazard = outcome.baseline(risk)
         return cls(
-            base.calibration,
+            base.stacking,
             base.explained,
             float(np.median(risk)),
-            *outcome.baseline(risk),
+            times,
+            hazard,
             float(outcome.time.max()),
             outcome.horizons,
             outcome.time_name,
             outcome.event_names,
         )
+
+    @property
+    def time_points(self) -> tuple[float, ...]:
+        return self.horizons
+
+    @property
+    def target_settings(self) -> dict[str, Any]:
+        return {"time": self.time_name, "event": self.event_names, "times": self.horizons}
 
     def survival(self, risk: np.ndarray, times: Sequence[float] | np.ndarray) -> np.ndarray:
         baseline = np.append(0, self.hazard)[self.times.searchsorted(times, "right")]
@@ -150,36 +235,3 @@ class SurvivalCalibrator(ScaleCalibrator):
             "curve": self.survival(risk, np.linspace(0, self.horizons[-1], CURVE_POINTS)),
             "uncertainty": self.uncertainty(scores),
         }
-
-
-type Calibrator = ClassCalibrator | NumberCalibrator | SurvivalCalibrator
-
-
-def fit_calibrator(
-    calibrate: Callable[[Scores, Outcome], Stacking],
-    held_out: Scores,
-    training: Study,
-    coverage: float,
-    per_class: bool,
-) -> Calibrator:
-    outcome = training.outcome
-    calibration = calibrate(held_out, outcome)
-    if isinstance(outcome, Labels):
-        conformal = Conformal.fit(calibration.apply(held_out), outcome, coverage, per_class)
-        return ClassCalibrator(calibration, outcome.shares, conformal)
-    complete = ScaleCalibrator(calibration, 1.0)
-    usual = 1 - complete.uncertainty(held_out).mean()
-    spread = complete.score(held_out).std() / np.sqrt(usual or 1)
-    base = ScaleCalibrator(calibration, float(outcome.explained(spread)))
-    if isinstance(outcome, Times):
-        return SurvivalCalibrator.fit(base, held_out, outcome)
-    # The parts' weights fit their own patients too well, so the errors come from other weights.
-    score = base.score(held_out)
-    for rest, fold in training.folds(_ERROR_FOLDS, 0) if training.units > 1 else ():
-        others = outcome.take(rest)
-        logits = calibrate([own[rest] for own in held_out], others).logits(
-            [o[fold] for o in held_out]
-        )
-        value = others.values.mean() + others.spread * np.diff(logits)[:, 0]
-        score[fold] = (value - outcome.values.mean()) / outcome.spread
-    return NumberCalibrator.fit(base, score, base.uncertainty(held_out), outcome, coverage)

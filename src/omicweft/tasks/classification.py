@@ -1,7 +1,7 @@
 """Classes to predict."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,31 @@ from scipy.special import log_softmax
 from ..data.blocks import Block, products
 from ..errors import InputError, examples, warn
 from ..storage import stored
+from .base import KeyMetrics, Outcome, Terms
+from .calibrators import ClassCalibrator
+from .class_metrics import of_classes
+from .predictions import Predictions, labels_at
 
 MAX_CLASSES = 100
 
 
 @stored("labels")
 @dataclass(frozen=True, eq=False)
-class Labels:
+class Labels(Outcome):
     """A class for each patient, as a position in the sorted `classes`; -1 where unknown."""
 
-    task: ClassVar[str] = "classification"
+    task = "classification"
+    has_classes = True
+    calibrator = ClassCalibrator
+    key_metrics = KeyMetrics(
+        "auc",
+        0.5,
+        "log_loss",
+        ("accuracy", "balanced_accuracy", "auc", "log_loss"),
+        # Plain balanced accuracy turns so much on the training patients that equal models differ.
+        ("log_loss", "auc", "accuracy", "balanced_accuracy_if_balanced", "brier"),
+    )
+    terms = Terms("ANOVA", "rank-sum", "ridge logistic regression")
     name: str
     classes: np.ndarray
     codes: np.ndarray
@@ -39,16 +54,24 @@ class Labels:
             labels._check_spelling(role)
         return labels
 
+    @classmethod
+    def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:
+        return cls(name, classes, array)
+
     @property
     def known(self) -> np.ndarray:
         return self.codes >= 0
 
+    informative = known
+
+    @property
+    def kinds(self) -> list[np.ndarray]:
+        return [self.codes == code for code in range(len(self.classes))]
+
     @property
     def labels(self) -> np.ndarray:
         """Each patient's class, or None."""
-        if self.known.all():
-            return self.classes[self.codes]
-        return np.array([*self.classes.tolist(), None], dtype=object)[self.codes]
+        return labels_at(self.classes, self.codes)
 
     @property
     def counts(self) -> np.ndarray:
@@ -70,17 +93,14 @@ class Labels:
 
     @property
     def freedom(self) -> int:
-        """The degrees of freedom of `association`."""
         return max(int(self.seen.sum()) - 1, 1)
 
     @property
     def prior(self) -> np.ndarray:
-        """The scores of a patient of whom nothing is known."""
         return np.log(self.shares)
 
     @property
     def strata(self) -> np.ndarray:
-        """What folds should share out evenly."""
         return self.codes
 
     @property
@@ -89,37 +109,59 @@ class Labels:
 
     @property
     def indicators(self) -> np.ndarray:
-        """Patients × classes: what a good score rises and falls with."""
         return np.eye(len(self.classes))[self.codes]
 
     def loss(self, logits: np.ndarray) -> tuple[float, np.ndarray]:
-        """What calibration minimises, and its gradient."""
         # Smoothed by one patient in all: no finite cohort proves certainty.
         targets = (self.indicators * len(logits) + self.shares) / (len(logits) + 1)
         log_proba = log_softmax(logits, axis=1)
         return -(targets * log_proba).sum(), np.exp(log_proba) - targets
 
+    def xgboost_objective(self) -> tuple[np.ndarray, dict[str, Any]]:
+        classes = len(self.classes)
+        return self.codes, {"objective": "multi:softprob", "num_class": classes, "base_score": 0}
+
+    def metrics(
+        self, predictions: Predictions, weights: np.ndarray, positive: int | None
+    ) -> dict[str, np.ndarray]:
+        return of_classes(predictions, self.codes, weights, positive)
+
+    def record(self) -> dict[str, Any]:
+        return {"truth": np.array([str(label) for label in self.labels], dtype=object)}
+
+    def positive_class(self, positive: object) -> int | None:
+        names = [str(label) for label in self.classes]
+        if positive is None:
+            return int(1 - self.counts[::-1].argmin()) if len(names) == 2 else None
+        if len(names) != 2 or str(positive) not in names:
+            raise InputError(
+                f"The positive class must be one of exactly two classes, but {positive!r} was "
+                f"given and the classes are {examples(names, 8)}."
+            )
+        return names.index(str(positive))
+
     def take(self, positions: np.ndarray) -> Self:
         return replace(self, codes=self.codes[positions])
 
     def observed(self) -> Self:
-        """The same labels, without the classes that nobody here has."""
         kept = self.counts > 0
         codes = np.where(self.known, np.append(np.cumsum(kept) - 1, -1)[self.codes], -1)
         return replace(self, classes=self.classes[kept], codes=codes)
 
     def against(self, classes: np.ndarray) -> Self:
         """The same labels as positions in a model's `classes`, with any others after them."""
-        own = self.observed()
-        positions = pd.Index(classes, dtype=object).get_indexer(pd.Index(own.classes, dtype=object))
+        observed = self.observed()
+        positions = pd.Index(classes, dtype=object).get_indexer(
+            pd.Index(observed.classes, dtype=object)
+        )
         if (unseen := positions < 0).any():
             warn(
-                f"The model never saw the class {own.summary(unseen)}; those patients count as "
-                "wrongly predicted."
+                f"The model never saw the class {observed.summary(unseen)}; those patients count "
+                "as wrongly predicted."
             )
             positions[unseen] = len(classes) + np.arange(unseen.sum())
-            classes = np.array([*classes, *own.classes[unseen]], dtype=object)
-        return replace(self, classes=classes, codes=np.append(positions, -1)[own.codes])
+            classes = np.array([*classes, *observed.classes[unseen]], dtype=object)
+        return replace(self, classes=classes, codes=np.append(positions, -1)[observed.codes])
 
     def association(self, values: Block) -> np.ndarray:
         """Each column's share of variance between the classes, which ranks as ANOVA's F does."""

@@ -2,13 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from ..errors import examples
 from ..storage import stored
-from . import Labels
+
+if TYPE_CHECKING:
+    from .classification import Labels
 
 
 @stored("conformal")

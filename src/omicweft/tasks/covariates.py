@@ -108,7 +108,7 @@ def prepare_covariates(
     sheet: pd.DataFrame | None, covariates: Sequence[Covariate], patients: pd.Index
 ) -> pd.DataFrame:
     """A column for each of a model's covariates, blank where the data lack it."""
-    names = [own.name for own in covariates]
+    names = [covariate.name for covariate in covariates]
     sheet = pd.DataFrame(index=patients) if sheet is None else sheet
     if absent := [name for name in names if name not in sheet]:
         warn(
@@ -116,4 +116,7 @@ def prepare_covariates(
             "patients are predicted without it."
         )
     sheet = sheet.reindex(columns=names)
-    return pd.DataFrame({own.name: own.prepare(sheet[own.name]) for own in covariates}, patients)
+    return pd.DataFrame(
+        {covariate.name: covariate.prepare(sheet[covariate.name]) for covariate in covariates},
+        patients,
+    )

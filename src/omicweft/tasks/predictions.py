@@ -7,7 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from . import Labels
+
+def labels_at(classes: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The class at each code, and None at -1."""
+    if (codes >= 0).all():
+        return classes[codes]
+    return np.array([*classes.tolist(), None], dtype=object)[codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +57,7 @@ class Predictions:
     @property
     def labels(self) -> np.ndarray:
         """The predicted classes, with None for a patient without one."""
-        return Labels("prediction", self.classes, self.codes).labels
+        return labels_at(self.classes, self.codes)
 
     @property
     def point(self) -> np.ndarray:
@@ -69,7 +74,7 @@ class Predictions:
             return {"prediction": self["value"], "low": low, "high": high}
         if "risk" in self.arrays:
             at = zip(self.horizons, self["survival"].T, strict=True)
-            survival = {f"survival_{time:g}": own for time, own in at}
+            survival = {f"survival_{time:g}": chance for time, chance in at}
             return {"prediction": self.labels, "risk": self["risk"], **survival}
         names = np.array([str(label) for label in self.classes], dtype=object)
         return {

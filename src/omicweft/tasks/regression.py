@@ -1,7 +1,7 @@
 """A measurement to predict."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,10 @@ from ..data.blocks import Block, products
 from ..data.columns import numbers
 from ..errors import InputError
 from ..storage import stored
+from .base import KeyMetrics, Terms
+from .calibrators import NumberCalibrator
+from .predictions import Predictions
+from .regression_metrics import of_numbers
 from .scale import Scale
 
 _STRATUM = 10
@@ -21,6 +25,17 @@ class Numbers(Scale):
     """A number for each patient; NaN where unknown. Scores are in standard deviations of it."""
 
     task = "regression"
+    calibrator = NumberCalibrator
+    key_metrics = KeyMetrics(
+        "r2", 0, "rmse", ("r2", "rmse", "spearman"), ("rmse", "r2", "spearman", "mae")
+    )
+    terms = Terms(
+        "their squared Pearson correlation with the outcome",
+        "Spearman correlation",
+        "ridge regression",
+        ", squared error",
+        " on the squared error of the standardised outcome",
+    )
     classes = np.array(["low", "high"], dtype=object)
     name: str
     values: np.ndarray
@@ -30,13 +45,15 @@ class Numbers(Scale):
         name = "target" if values.name is None else str(values.name)
         return cls(name, numbers(values, f"The target {name!r}"))
 
+    @classmethod
+    def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:
+        return cls(name, array)
+
     @property
     def known(self) -> np.ndarray:
         return ~np.isnan(self.values)
 
-    @property
-    def informative(self) -> np.ndarray:
-        return self.known
+    informative = known
 
     @property
     def varies(self) -> bool:
@@ -85,6 +102,17 @@ class Numbers(Scale):
 
     def explained(self, spread: np.ndarray) -> np.ndarray:
         return np.minimum(spread**2, 1 - 1 / (len(self.values) + 1))
+
+    def xgboost_objective(self) -> tuple[np.ndarray, dict[str, Any]]:
+        return self.standard, {"objective": "reg:squarederror", "base_score": 0}
+
+    def metrics(
+        self, predictions: Predictions, weights: np.ndarray, positive: int | None
+    ) -> dict[str, np.ndarray]:
+        return of_numbers(predictions, self.values, weights)
+
+    def record(self) -> dict[str, Any]:
+        return {"truth": self.values}
 
     def summary(self) -> str:
         known = self.values[self.known]

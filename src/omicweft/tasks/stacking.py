@@ -17,7 +17,8 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import softmax
 
 from ..storage import stored
-from . import POLES, Numbers, Outcome, Times
+from .base import Outcome
+from .scale import POLES
 
 # Standard deviations of the priors: of the log factors, and of the bias around the class shares.
 SCALE_SD = 1.5
@@ -29,7 +30,7 @@ CLINICAL_SD = 1.0
 _SLOPES = np.linspace(0.05, 1.6, 32) ** 2
 
 
-@stored("calibration")
+@stored("stacking")
 @dataclass(frozen=True, eq=False)
 class Stacking:
     """Takes, for each learner, scores of patients × parts × classes with NaN for absent parts."""
@@ -58,15 +59,15 @@ class Stacking:
         scores, present = _contrasts(held_out)
         centre = scores.sum(axis=0) / np.maximum(present.sum(axis=0), 1)[:, None]
         scores = (scores - centre) * present[..., None]
-        sizes = [own.shape[1] for own in held_out]
+        sizes = [learner.shape[1] for learner in held_out]
         learner = np.repeat(np.arange(len(sizes)), sizes)
         layer = np.concatenate([np.arange(n) if n > 1 else [-1] for n in sizes])
         of_learner = learner[:, None] == np.arange(len(sizes))
         of_layer = layer[:, None] == np.arange(max(sizes))
 
-        own_spread = unexplained = np.empty(0)
-        if isinstance(outcome, Numbers | Times):
-            start, own_spread, unexplained = _by_precision(
+        part_spread = unexplained = np.empty(0)
+        if not outcome.has_classes:
+            start, part_spread, unexplained = _by_precision(
                 np.diff(scores)[..., 0], present, outcome
             )
         else:
@@ -102,9 +103,9 @@ class Stacking:
             objective, np.zeros(size), jac=True, bounds=[(-9, 9)] * size, options=options
         )
         omics = cls.fit(held_out[:-1], outcome, weigh_layers) if clinical and sizes[1:] else None
-        fitted = cls(centre, *unpack(best.x), 0.0, own_spread, unexplained, omics)
+        fitted = cls(centre, *unpack(best.x), 0.0, part_spread, unexplained, omics)
         # Leaving out each layer in turn shows how much the others repeat it.
-        masks = [present & ~own for own in of_layer.T if own.any()]
+        masks = [present & ~parts for parts in of_layer.T if parts.any()]
         return fitted._with_redundancy(scores, masks, outcome) if masks else fitted
 
     def _with_redundancy(
@@ -117,11 +118,15 @@ class Stacking:
         best = minimize_scalar(loss, bounds=(0, 1), options={"xatol": 1e-8})
         return replace(self, redundancy=float(best.x))
 
+    @property
+    def covariate_weight(self) -> float:
+        return float(self.weights[-1])
+
     def part_weights(self, present: np.ndarray) -> np.ndarray:
         """What each part counts for in each patient's logits, given who has which."""
         weights = present * self.weights
-        own = weights.sum(axis=1, keepdims=True)
-        boost = np.divide(self.weights.sum(), own, out=np.ones_like(own), where=own > 0)
+        had = weights.sum(axis=1, keepdims=True)
+        boost = np.divide(self.weights.sum(), had, out=np.ones_like(had), where=had > 0)
         weights *= boost**self.redundancy
         if self.omics and (bare := ~present[:, -1]).any():
             weights[bare, :-1] = self.omics.part_weights(present[bare, :-1])
@@ -146,7 +151,7 @@ class Stacking:
 
 
 def _by_precision(
-    scores: np.ndarray, present: np.ndarray, outcome: Numbers | Times
+    scores: np.ndarray, present: np.ndarray, outcome: Outcome
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Weights, spreads and unexplained shares. Each part is calibrated alone, on its own patients.
 
@@ -155,8 +160,8 @@ def _by_precision(
     spread = np.sqrt(np.square(scores).sum(axis=0) / np.maximum(present.sum(axis=0), 1))
     slopes, standard = np.zeros(len(spread)), scores / np.where(spread > 1e-9, spread, np.inf)
     for part in np.flatnonzero(spread > 1e-9):
-        own, score = outcome.take(present[:, part]), standard[present[:, part], part, None]
-        losses = np.array([own.loss(slope * score * POLES)[0] for slope in _SLOPES])
+        truth, score = outcome.take(present[:, part]), standard[present[:, part], part, None]
+        losses = np.array([truth.loss(slope * score * POLES)[0] for slope in _SLOPES])
         # The posterior mean under a half-normal prior: a part that seems useless keeps a little.
         slopes[part] = softmax(np.log(_SLOPES) / 2 - losses - _SLOPES**2 / 2) @ _SLOPES
     unexplained = 1 - outcome.explained(slopes)

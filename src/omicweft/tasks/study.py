@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from ..data.cohort import Cohort, feature_name
 from ..data.columns import Column, column, group_codes
 from ..errors import InputError, examples
-from . import Outcome, Times
+from .base import Outcome
 from .covariates import checked_covariates
 from .target import Target
 
@@ -37,7 +37,7 @@ class Study:
     ) -> Self:
         cohort, target = Cohort.of(data), Target.of(target)
         outcome = target.outcome(data)
-        cohort = cohort.with_covariates(
+        cohort = cohort.hiding(outcome.columns).with_covariates(
             {name: column(data, name, "covariate") for name in target.covariate_names}
         )
         groups = None if group is None else group_codes(column(data, group, "group"))
@@ -69,10 +69,7 @@ class Study:
         """The usable patients, checked; nothing of anyone else remains, not even a class."""
         self._check_overlap()
         subset = self.take(self.usable(among))
-        outcome = subset.outcome.observed()
-        outcome.check_learnable(2, "to be learned")
-        if isinstance(outcome, Times):
-            outcome = outcome.with_horizons()
+        outcome = subset.outcome.for_training()
         cohort = subset.cohort
         if cohort.covariates is not None:
             cohort = replace(cohort, covariates=checked_covariates(cohort.covariates))
@@ -89,7 +86,7 @@ class Study:
         splitter, groups = StratifiedKFold, None
         if self.groups is not None:
             groups = np.unique(self.groups, return_inverse=True)[1]
-            splitter, count = StratifiedGroupKFold, min(count, groups.max() + 1)
+            splitter, count = StratifiedGroupKFold, min(count, int(groups.max()) + 1)
         with warnings.catch_warnings():
             # A class that misses some of the held-out folds does no harm.
             warnings.filterwarnings("ignore", "The least populated class")
@@ -108,10 +105,7 @@ class Study:
 
     def _check_outcome_is_no_input(self) -> None:
         # The name alone is no proof: TP53's status may be predicted from TP53's expression.
-        outcome = self.outcome
-        columns = {outcome.name: outcome.event if isinstance(outcome, Times) else outcome.array}
-        if isinstance(outcome, Times):
-            columns[outcome.time_name] = outcome.time
+        columns = self.outcome.columns
         sheet = {} if self.cohort.covariates is None else self.cohort.covariates
         for (name, truth), covariate in product(columns.items(), sheet):
             values = sheet[covariate].reset_index(drop=True).dropna().infer_objects()

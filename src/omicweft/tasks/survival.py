@@ -1,7 +1,7 @@
 """Right-censored survival times."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,12 @@ from ..data.cohort import BLOCK_VALUES
 from ..data.columns import as_words, numbers
 from ..errors import InputError, examples, warn
 from ..storage import stored
+from .base import KeyMetrics, Terms
+from .calibrators import SurvivalCalibrator
 from .cox import RiskSets, concordance
+from .predictions import Predictions
 from .scale import Scale
+from .survival_metrics import of_times
 
 CODINGS = (("0", "1"), ("false", "true"), ("n", "y"), ("no", "yes"), ("alive", "dead"))
 """Censored, then the event."""
@@ -24,6 +28,21 @@ class Times(Scale):
     """Each patient's follow-up, NaN where unknown. Scores are log hazard ratios."""
 
     task = "survival"
+    calibrator = SurvivalCalibrator
+    key_metrics = KeyMetrics(
+        "concordance",
+        0.5,
+        "integrated_brier",
+        ("concordance", "concordance_uno", "time_dependent_auc", "integrated_brier"),
+        ("integrated_brier", "concordance", "concordance_uno", "time_dependent_auc"),
+    )
+    terms = Terms(
+        "the Cox score test",
+        "Cox score test (on ranks)",
+        "ridge Cox regression (Efron's ties)",
+        ", Cox loss with Breslow's ties",
+        " on Cox's partial likelihood within each batch (Efron's ties)",
+    )
     classes = np.array(["low risk", "high risk"], dtype=object)
     name: str
     time: np.ndarray
@@ -58,6 +77,11 @@ class Times(Scale):
         elapsed = np.where(words.isna(), np.nan, elapsed)
         return cls(name, elapsed, happened, time_name, tuple(named), checked_times(horizons))
 
+    @classmethod
+    def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:
+        names = calibrator.time_name, calibrator.event_names
+        return cls(name, array[:, 0], array[:, 1] > 0, *names, calibrator.horizons)
+
     @property
     def known(self) -> np.ndarray:
         return ~np.isnan(self.time)
@@ -83,8 +107,17 @@ class Times(Scale):
     def take(self, positions: np.ndarray) -> Self:
         return replace(self, time=self.time[positions], event=self.event[positions])
 
-    def with_horizons(self) -> Self:
-        """Unless some were chosen: the quartiles of the times of events, to two digits."""
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        return {self.name: self.event, self.time_name: self.time}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"time": self.time_name, "times": np.array(self.horizons)}
+
+    def for_training(self) -> Self:
+        """Unless horizons were chosen: the quartiles of the times of events, to two digits."""
+        super().for_training()
         last = self.time.max()
         if late := [time for time in self.horizons if time > last]:
             raise InputError(
@@ -99,17 +132,16 @@ class Times(Scale):
         """Each column's Cox score statistic, for each patient but one, as for ANOVA's share."""
         patients, features = values.shape
         null = RiskSets(self.time, self.event, np.zeros((patients, 1)), True)
-        width = max(
-            BLOCK_VALUES // patients, 1
-        )  # sums over risk sets are dense, whatever the input
+        # Sums over risk sets are dense, whatever the input.
+        width = max(BLOCK_VALUES // patients, 1)
         blocks = (dense(values[:, at : at + width]) for at in range(0, max(features, 1), width))
         return np.concatenate([*map(null.score_test, blocks)]) / max(patients - 1, 1)
 
     def error(
         self, scores: np.ndarray, counted: np.ndarray | bool = True, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        own = self if rows is None else self.take(rows)
-        return RiskSets(own.time, own.event, scores, counted).error()
+        subset = self if rows is None else self.take(rows)
+        return RiskSets(subset.time, subset.event, scores, counted).error()
 
     def baseline(self, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The times of events, and the cumulative hazard by each at a risk of 0."""
@@ -125,6 +157,31 @@ class Times(Scale):
         self, risk: np.ndarray, weights: np.ndarray, of_event: np.ndarray | float = 1.0
     ) -> np.ndarray:
         return concordance(self.time, self.event, risk, weights, of_event)
+
+    def test_statistic(self, association: np.ndarray) -> np.ndarray:
+        """The χ² of Cox's score test."""
+        return association * (len(self.time) - 1)
+
+    def xgboost_objective(self) -> tuple[np.ndarray, dict[str, Any]]:
+        # A negative time marks censoring, which a time of 0 could not show. Only the order counts.
+        signed = (np.unique(self.time, return_inverse=True)[1] + 1) * np.where(self.event, 1, -1)
+        return signed, {"objective": "survival:cox", "base_score": 1}
+
+    def metrics(
+        self, predictions: Predictions, weights: np.ndarray, positive: int | None
+    ) -> dict[str, np.ndarray]:
+        return of_times(predictions, self, weights)
+
+    def record(self) -> dict[str, Any]:
+        return {"truth": self.event, "truth_time": self.time}
+
+    def check_comparable(self, test: Self) -> None:
+        if test.time.max() < self.horizons[0] or test.time.min() > self.time.max():
+            warn(
+                f"{self.time_name!r} runs from {test.time.min():g} to {test.time.max():g} in the "
+                f"test patients, but survival is scored at {self.horizons[0]:g} and later, and "
+                f"training ends at {self.time.max():g}: check that both have the same unit."
+            )
 
     def summary(self) -> str:
         known = self.take(self.known)

@@ -1,21 +1,25 @@
 """Metrics of predicted survival. Patients weigh inversely to their chance of being uncensored."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy import stats
 
-from . import Times
 from .class_metrics import of_ranking
 from .predictions import Predictions
+
+if TYPE_CHECKING:
+    from .survival import Times
 
 
 def of_times(predictions: Predictions, truth: Times, weights: np.ndarray) -> dict[str, np.ndarray]:
     risk, horizons, censoring = predictions["risk"], predictions.horizons, _Censoring(truth)
     aucs = {}
     for time in horizons:
-        own, had = censoring.weights(time), truth.event & (truth.time <= time)
-        told = own > 0
+        at_time, had = censoring.weights(time), truth.event & (truth.time <= time)
+        told = at_time > 0
         aucs[f"auc_at_{time:g}"] = (
-            of_ranking(risk[told], had[told], (weights * own)[:, told])[0]
+            of_ranking(risk[told], had[told], (weights * at_time)[:, told])[0]
             if 0 < had.sum() < told.sum()
             else np.full(len(weights), np.nan)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,8 @@ from mudata import MuData
 
 from ..data.columns import Column, check_no_stray_text, column
 from ..errors import InputError, check_choice, examples
-from . import Labels, Numbers, Outcome, Times
+from . import TASKS, Labels, Numbers, Outcome, Times
 
-TASKS = ("classification", "regression", "survival")
 MOST_NUMBERED_CLASSES = 10
 
 
@@ -29,14 +29,26 @@ class Target:
     def of(cls, target: Column | Target) -> Target:
         return target if isinstance(target, Target) else cls(target)
 
+    def __post_init__(self) -> None:
+        # scikit-survival's form of an outcome, which scikit-learn's splitters keep together.
+        fields: Any = getattr(getattr(self.column, "dtype", None), "names", None) or ()
+        if len(fields) == 2:
+            table = pd.DataFrame(self.column)
+            object.__setattr__(self, "column", table[fields[0]])
+            object.__setattr__(self, "time", table[fields[1]])
+
+    @property
+    def names(self) -> list[str]:
+        """The sheet's columns that hold the outcome."""
+        return [name for name in (self.column, self.time) if isinstance(name, str)]
+
     @property
     def covariate_names(self) -> list[str]:
         given = [self.covariates] if isinstance(self.covariates, str) else self.covariates
         given = () if given is None else given
         if not np.iterable(given) or not all(isinstance(name, str) for name in given):
             raise InputError("covariates must be the names of columns in the sample sheet.")
-        own = [name for name in (self.column, self.time) if isinstance(name, str)]
-        if leaked := [name for name in given if name in own]:
+        if leaked := [name for name in given if name in self.names]:
             raise InputError(
                 f"The covariate {examples(leaked)} is the outcome itself: leave it out."
             )

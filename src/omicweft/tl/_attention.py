@@ -3,7 +3,6 @@
 from ..data.cohort import feature_keys, modalities
 from ..errors import InputError, check_number
 from ..explain.attention import attention_graph
-from ..learners.teminet import TeminetMember
 from ..pp._layers import Data, writable
 from ._fitted import fitted_of
 
@@ -35,8 +34,7 @@ def attention(
     """
     data = writable(data, copy)
     fitted = fitted_of(data, key)
-    members = [committee.members[0] for committee in fitted.model.fit_.committees]
-    depths = [len(m.architecture.heads) if isinstance(m, TeminetMember) else 0 for m in members]
+    depths = [learner.attention_levels for learner in fitted.model.learners_.values()]
     levels: int = max(depths)
     if not levels:
         raise InputError(f"{key!r} has no attention: use a TEMINET with graph attention.")

@@ -14,7 +14,6 @@ from ..explain.fitted import HeldOutModel
 from ..explain.gradients import STEPS
 from ..explain.relevance import network_relevance
 from ..get._results import decisions
-from ..models import PSN
 from ..pp._layers import Data, writable
 from ._fitted import by_feature, fitted_of
 from ._record import _indexed
@@ -98,7 +97,7 @@ def record_attribution(
     method: str = METHODS[0],
     steps: int = STEPS,
 ) -> None:
-    result, classes = data.uns[key], fitted.model.classes_
+    result, classes = data.uns[key], fitted.model.fit_.score_names
     if method == "f1" and fitted.model.task_ != "classification":
         raise InputError(f"F1 is for classes: for {fitted.model.task_}, use another method.")
     found = attribute_held_out(fitted, ablate=method != METHODS[0], steps=steps)
@@ -127,8 +126,8 @@ def record_attribution(
 
     shares = ranking.layer_shares(found, among).reindex(list(modalities(data)), fill_value=0.0)
     result["layer_shares"] = _indexed(shares.rename_axis("layer").reset_index(name="share"))
-    if isinstance(fitted.model, PSN):
-        result["network_relevance"] = _indexed(network_relevance(fitted))
+    if len(relevance := network_relevance(fitted)):
+        result["network_relevance"] = _indexed(relevance)
     patients = "test" if fitted.tested.any() and method != "f1" else "out-of-fold"
     result["attribution"] = {"method": method, "n_steps": steps, "patients": patients}
 

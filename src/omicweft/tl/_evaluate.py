@@ -12,7 +12,7 @@ from ..evaluation import evaluate as evaluation
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.permutation import permutation_test
 from ..graphs.rbridge import Backend
-from ..models._registry import DEFAULT_MODELS, resolve_all
+from ..models.registry import DEFAULT_MODELS, resolve_all
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..tasks.target import Target

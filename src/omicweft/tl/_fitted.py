@@ -13,8 +13,6 @@ from ..errors import InputError
 from ..explain.fitted import HeldOutModel
 from ..get._results import entry
 from ..models import Model
-from ..tasks import Labels, Numbers, Outcome, Times
-from ..tasks.calibrators import SurvivalCalibrator
 from ..tasks.study import Study
 
 
@@ -32,21 +30,11 @@ def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> H
         )
     training = Study(
         cohort.only(entry(data, key, "layers")).take(positions[kept]),
-        _outcome(model, np.asarray(record["outcome"])[kept]),
+        model.fit_.outcome(np.asarray(record["outcome"])[kept]),
         np.asarray(record["groups"])[kept] if "groups" in record else None,
     )
     left_out_by = np.asarray(record["left_out_by"])[kept]
     return HeldOutModel(model, model.prepare(cohort), training, left_out_by, tested)
-
-
-def _outcome(model: Model, array: np.ndarray) -> Outcome:
-    name, judge = model.fit_.target, model.fit_.judge
-    if isinstance(judge, SurvivalCalibrator):
-        time, event = array.T
-        return Times(name, time, event > 0, judge.time_name, judge.event_names, judge.horizons)
-    return (
-        Labels(name, model.classes_, array) if judge.task == Labels.task else Numbers(name, array)
-    )
 
 
 def by_feature(

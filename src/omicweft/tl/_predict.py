@@ -121,7 +121,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         data = writable(data, copy)
         wanted = Target(target, time, event, task, times, covariates)
         check_key(data, key_added, target, time, split, group, *wanted.covariate_names)
-        if unknown := set(params) - set(model().get_params()):
+        if unknown := set(params) - set(model().get_params(deep=False)):
             raise InputError(f"{model.__name__} has no setting {examples(sorted(unknown))}.")
         seed = as_seed(random_state)
         design = Design.of(

@@ -17,10 +17,10 @@ from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
 from ..explain.separators import perfect_separators
-from ..models._base import Model
-from ..models._trained import Training
+from ..models import Model
+from ..models.loading import keep
+from ..models.training import Training
 from ..storage import FORMAT
-from ..tasks import Labels, Outcome, Times
 
 MATRICES = (
     "proba",
@@ -55,7 +55,9 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
     """Write the first model's predictions, its scores, and the model itself."""
     predictions, roles = evaluation.everyone
     model = evaluation.final_model
-    data.obs[key] = pd.Categorical.from_codes(predictions.codes, pd.Index(list(model.classes_)))
+    data.obs[key] = pd.Categorical.from_codes(
+        predictions.codes, pd.Index(list(predictions.classes))
+    )
     if "value" in predictions.arrays:
         data.obs[key] = predictions["value"]
     if "risk" in predictions.arrays:
@@ -77,7 +79,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         "layers": np.array(list(evaluation.design.cohort.layers), dtype=object),
         "metrics": _indexed(metrics[metrics["model"] == metrics["model"].iloc[0]]),
         "training": _training(evaluation.trained),
-        **({"model": model.stored_form()} if model.storable else {}),
+        **keep(model, data),
     }
     if model.covariates_:
         data.uns[key]["covariate_effects"] = _indexed(model.covariate_effects_)
@@ -120,7 +122,7 @@ def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     return {
         "models": np.array(models, dtype=object),
         "samples": scored.cohort.patients.to_numpy(dtype=object),
-        **_truth(scored.outcome),
+        **scored.outcome.record(),
         # Models × repeats × patients.
         "held_out": {
             name: np.array([[repeat[name] for repeat in held_out[model]] for model in models])
@@ -130,26 +132,15 @@ def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     }
 
 
-def _truth(outcome: Outcome) -> dict[str, np.ndarray]:
-    if isinstance(outcome, Times):
-        return {"truth": outcome.event, "truth_time": outcome.time}
-    if isinstance(outcome, Labels):
-        return {"truth": np.array([str(label) for label in outcome.labels], dtype=object)}
-    return {"truth": outcome.values}
-
-
 def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
     outcome, positive = evaluation.design.training.outcome, evaluation.positive
     sheet = evaluation.design.training.cohort.covariates
-    survival = {}
-    if isinstance(outcome, Times):
-        survival = {"time": outcome.time_name, "times": np.array(outcome.horizons)}
     return {
         "format": FORMAT,
         **_held_out(evaluation, models),
         "task": outcome.task,
         "target": outcome.name,
-        **survival,
+        **outcome.settings,
         **({} if sheet is None else {"covariates": sheet.columns.to_numpy(dtype=object)}),
         "classes": outcome.classes,
         "design": str(evaluation.design),

@@ -16,9 +16,9 @@ from ..errors import InputError, check_number
 from ..evaluation import masking, studies
 from ..evaluation.design import FOLDS, Design
 from ..graphs.rbridge import Backend
-from ..models._base import Model
-from ..models._registry import resolve, resolve_all
+from ..models import Model
 from ..models._teminet import TEMINET
+from ..models.registry import resolve, resolve_all
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..storage import FORMAT

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 
 from ..errors import InputError, examples
 from ..models import Model, Preprocessing
-from ..models._registry import resolve_all
+from ..models.registry import resolve_all
 
 type Models = Sequence[str | BaseEstimator] | Mapping[str, str | BaseEstimator]
 MOST_DEFAULT_JOBS = 8

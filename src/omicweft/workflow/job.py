@@ -21,7 +21,7 @@ from ..evaluation.permutation import permutation_test
 from ..explain.stability import PAIRS
 from ..graphs.rbridge import Backend
 from ..models import Model
-from ..models._registry import DEFAULT_MODELS
+from ..models.registry import DEFAULT_MODELS
 from ..pp._layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..tasks.target import Target

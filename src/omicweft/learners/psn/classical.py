@@ -35,7 +35,7 @@ _FOREST_STEP = 0.1
 
 @stored("psn.forest")
 @dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(Scorer):
     """scikit-learn's trees as arrays: each once for each class, with that class's shares."""
 
     trees: Trees
@@ -66,8 +66,8 @@ class Forest:
             )
         )
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
-        return np.log(self.trees.scores(values) + SMOOTHING)
+    def decision_function(self, values: np.ndarray) -> np.ndarray:
+        return np.log(self.trees.decision_function(values) + SMOOTHING)
 
 
 def as_arrays(fitted: Any) -> Scorer:
@@ -102,6 +102,6 @@ class Classical:
 
 def _merit(fitted: Any, values: np.ndarray, codes: np.ndarray) -> float:
     """Minus the class-weighted Brier score, which ties far less often than accuracy."""
-    proba = softmax(as_arrays(fitted).scores(values), axis=1)
+    proba = softmax(as_arrays(fitted).decision_function(values), axis=1)
     errors = np.square(proba - (fitted.classes_ == codes[:, None])).sum(axis=1)
     return -float(np.average(errors, weights=1 / np.bincount(codes)[codes]))

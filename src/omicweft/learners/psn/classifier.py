@@ -58,6 +58,6 @@ class Classifier:
         """Its input, from all network features. An absent layer's stand at zero, their mean."""
         return self.scaler.apply(features[:, self.columns])
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
+    def decision_function(self, values: np.ndarray) -> np.ndarray:
         """Patients × classes on a log scale, from standardised values."""
-        return self.part.scores(values)
+        return self.part.decision_function(values)

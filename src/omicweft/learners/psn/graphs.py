@@ -13,7 +13,7 @@ from ...graphs.rbridge import Backend
 from ...graphs.snf import snf
 from ...graphs.spectral import spectral_modules
 from ...preprocessing import scaling
-from ...preprocessing.settings import Inputs
+from ...preprocessing.pipeline import Inputs
 from ...storage import stored
 
 FUSED = "snf"

@@ -11,11 +11,12 @@ from torch import Tensor, nn
 from ...nn.layers import Dropout, uniform
 from ...nn.training import reproducible, tensor
 from ...storage import stored
+from ..tabular import Scorer
 
 
 @stored("psn.perceptron")
 @dataclass(frozen=True, eq=False)
-class Perceptron:
+class Perceptron(Scorer):
     """A trained ReLU network, and the settings that won."""
 
     weights: list[np.ndarray]
@@ -32,7 +33,7 @@ class Perceptron:
             x = x + torch.tensor(bias, dtype=x.dtype)
         return x
 
-    def scores(self, values: np.ndarray) -> np.ndarray:
+    def decision_function(self, values: np.ndarray) -> np.ndarray:
         with reproducible():
             return self.forward(torch.tensor(values)).numpy()
 

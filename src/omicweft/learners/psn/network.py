@@ -12,7 +12,7 @@ from torch import Tensor
 from ...nn.training import Schedule, error_of, reproducible, tensor, train
 from ...preprocessing.selection import rank
 from ...storage import stored
-from ...tasks import Labels, Outcome
+from ...tasks import Outcome
 from ...tasks.study import Fold
 from .lanes import Candidate, Lanes, Perceptron
 
@@ -107,7 +107,7 @@ def _criterion(
     `counted` is copies × patients. The loss is a mean in each copy or, if `pooled`, over them all.
     """
     axes = (0, -1) if pooled else (-1,)
-    if isinstance(outcome, Labels):
+    if outcome.has_classes:
         cells = counted[:, None] & (outcome.indicators.T > 0)
         weights = tensor(cells / np.maximum(cells.sum(axes, keepdims=True), 1) / cells.shape[1])
         return lambda log_proba, rows: (

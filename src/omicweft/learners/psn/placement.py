@@ -8,7 +8,7 @@ import numpy as np
 
 from ...graphs.centrality import COLUMNS
 from ...graphs.patient_network import Reference
-from ...preprocessing.settings import Inputs
+from ...preprocessing.pipeline import Inputs
 from ...storage import stored
 from .graphs import HEAVIEST, Nodes
 
@@ -16,7 +16,7 @@ _PATIENTS_AT_ONCE = 1024
 _TIE = 1e-9
 
 
-@stored("psn.atlas")
+@stored("psn.placement")
 @dataclass(frozen=True, eq=False)
 class Placement:
     """The training patients' values and network features, and nothing that names them."""

@@ -10,6 +10,7 @@ from ...data.cohort import BLOCK_VALUES, check_layer_names, for_layer
 from ...errors import check_number
 from ...preprocessing.scaling import impute
 from ...preprocessing.selection import ValuesAt, rank
+from ...storage import stored
 from ...tasks import Outcome
 
 FDR = 0.001
@@ -19,6 +20,7 @@ MOST_TESTED = 10_000
 """Ranking is slow, so in a wider layer only the top features by ANOVA are; the rest get p = 1."""
 
 
+@stored("psn.rank_sum")
 @dataclass(frozen=True)
 class RankSum:
     """Keeps the features with a Benjamini–Hochberg q below `fdr`, within bounds on their number.

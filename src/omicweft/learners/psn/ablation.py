@@ -2,45 +2,34 @@
 
 import numpy as np
 
-from ..graphs.patient_network import Reference
-from ..learners.psn.classifier import Classifier
-from ..learners.psn.graphs import HEAVIEST
-from ..learners.psn.learner import PlacingMember, TransductiveMember
-from ..learners.psn.placement import Placement, feature_names, fuse, neighbour_means
-from ..models import PSN
-from ..preprocessing.settings import Inputs
+from ...graphs.patient_network import Reference
+from ...preprocessing.pipeline import Inputs
+from .classifier import Classifier
+from .graphs import HEAVIEST
+from .placement import Placement, fuse, neighbour_means
 
 
-def placing(member: TransductiveMember) -> PlacingMember:
-    """The same fit with patients placed. In one graph, each ablation would be a new training."""
-    inputs, patients = Inputs(member.values, member.present), np.arange(len(member.present))
-    references, nodes, records = member.graphs.build(
-        list(member.preprocessors), inputs, member.seed
-    )
-    atlas = Placement(references, inputs.present, nodes, member.graphs.fusion, PSN.n_neighbors)
-    features = atlas.place(inputs, patients)
-    classifier = Classifier.fit(
-        member.method, features, feature_names(nodes), member.outcome, member.folds, member.seed
-    )
-    return PlacingMember(member.preprocessors, records, atlas, classifier)
-
-
-def falls(member: PlacingMember, inputs: Inputs, baselines: list[np.ndarray]) -> np.ndarray:
+def falls(
+    placement: Placement, classifier: Classifier, inputs: Inputs, baselines: list[np.ndarray]
+) -> np.ndarray:
     """Patients × features × classes, for fusion by features: only one layer's graph changes."""
-    atlas, classifier = member.atlas, member.classifier
-    ablations = [_Ablation(*own) for own in zip(atlas.references, baselines, strict=True)]
+    ablations = [_Ablation(*own) for own in zip(placement.references, baselines, strict=True)]
     widths = [len(baseline) for baseline in baselines]
     result = np.zeros((len(inputs.present), sum(widths), len(classifier.part.seen)), np.float32)
     by_layer = np.split(result, np.cumsum(widths)[:-1], axis=1)
     for i, present in enumerate(inputs.present):
-        placed = [np.full((1, own.values.shape[1]), np.nan) for own in atlas.nodes]
+        placed = [np.full((1, own.values.shape[1]), np.nan) for own in placement.nodes]
         for m in np.flatnonzero(present):
             similarity = np.clip(ablations[m].similarity(inputs.values[m][i]), 1e-300, HEAVIEST)
-            placed[m] = neighbour_means(similarity, atlas.nodes[m].values, atlas.n_neighbors)
+            placed[m] = neighbour_means(
+                similarity, placement.nodes[m].values, placement.n_neighbors
+            )
         for m in np.flatnonzero(present):
             by_graph = [own[:1].repeat(len(placed[m]), axis=0) for own in placed]
             by_graph[m] = placed[m]
-            scores = classifier.scores(classifier.standardise(fuse(by_graph, atlas.nodes)))
+            scores = classifier.decision_function(
+                classifier.standardise(fuse(by_graph, placement.nodes))
+            )
             by_layer[m][i] = scores[0] - scores[1:]
     return result
 

@@ -1,8 +1,8 @@
 """The stored form of a fitted model: JSON plus a few flat arrays, and never a pickle.
 
 The same form goes into ``uns`` and into a model file. Only dataclasses marked `@stored` can be
-rebuilt from it. Their stored names and fields *are* the format: changing one takes a new
-`FORMAT` and a migration.
+rebuilt from it, with each of their fields given. A change to them takes a new entry in
+`migrations`.
 """
 
 import dataclasses
@@ -16,11 +16,12 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import numpy as np
 
-from . import limits
-from .atomic import replacing
-from .errors import InputError
+from .. import limits
+from ..atomic import replacing
+from ..errors import InputError
+from .migrations import MIGRATIONS, Node, rebuilt
 
-FORMAT = 1
+FORMAT = 1 + len(MIGRATIONS)
 _DTYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
 _MOST_AXES = 8
 _TYPES: dict[str, type] = {}
@@ -39,6 +40,7 @@ def stored(name: str) -> Callable[[type[T]], type[T]]:
 
 
 def can_store(value: object) -> bool:
+    """Whether its class is marked; what it holds may still not be."""
     return type(value) in _NAMES
 
 
@@ -98,9 +100,7 @@ def decode(form: Mapping[str, Any]) -> Any:
             case {"array": [dtype, start, shape]}:
                 return take(dtype, start, shape)
             case {"object": [name, fields]}:
-                return _checked(
-                    _TYPES[name], {field: build(item) for field, item in fields.items()}
-                )
+                return Node(name, {field: build(item) for field, item in fields.items()})
             case {"dict": items}:
                 return {key: build(item) for key, item in items.items()}
             case {"tuple": items}:
@@ -111,19 +111,22 @@ def decode(form: Mapping[str, Any]) -> Any:
                 raise ValueError("a part is of no known kind")
         return node
 
-    return build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
+    root = build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
+    for migrate in MIGRATIONS[int(form["format"]) - 1 :]:
+        root = migrate(root)
+    return rebuilt(root, lambda node: _checked(_TYPES[node.kind], node.fields))
 
 
 def _checked(cls: type, values: dict[str, Any]) -> Any:
     """An instance whose numbers and lists are what its class declares."""
     for field in dataclasses.fields(cls):
-        value = values.get(field.name, field.default)
+        value = values[field.name]
         if field.type in (int, float) and not isinstance(value, int | float):
             raise TypeError(f"{field.name} is not a number")
         if get_origin(field.type) is list:
             [item] = get_args(field.type)
             kind = item if item is str or item in _NAMES else object
-            if not all(isinstance(own, kind) for own in value):
+            if not all(isinstance(each, kind) for each in value):
                 raise TypeError(f"{field.name} holds something foreign")
     return cls(**values)
 

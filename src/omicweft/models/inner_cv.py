@@ -10,7 +10,7 @@ import numpy as np
 from joblib import delayed
 from threadpoolctl import ThreadpoolController
 
-from ..learners.base import JOINT, Learner, Member, stack
+from ..learners.base import JOINT, BaseLearner, Member, stack
 from ..parallel import run_all
 from ..preprocessing.settings import NothingToLearnError
 from ..tasks.study import Fold, Study
@@ -23,7 +23,7 @@ Result = tuple[Member, np.ndarray] | None
 class Job:
     """A learner to cross-fit. Equal jobs on the same patients are done once."""
 
-    learner: Learner
+    learner: BaseLearner
     inner_folds: int
     seed: int
 
@@ -32,6 +32,7 @@ class Job:
 class InnerCV:
     """A learner's members, and each training patient's scores from the member that left it out."""
 
+    learner: BaseLearner
     parts: list[str]
     members: list[Member]
     folds: list[Fold]
@@ -56,7 +57,7 @@ def cross_fit(
             by_job = zip(*islice(results, len(folds)), strict=True)
             order += jobs
             done += [
-                _collect(job, training, folds, own) for job, own in zip(jobs, by_job, strict=True)
+                _collect(job, training, folds, fits) for job, fits in zip(jobs, by_job, strict=True)
             ]
         yield [done[order.index(job)] for job in wanted]
     next(results, None)  # lets joblib and the bar finish
@@ -66,9 +67,9 @@ def _plan(training: Study, jobs: Sequence[Job]) -> list[tuple[list[Job], list[Fo
     """The distinct jobs, by the folds that they share. A fold is screened once for them all."""
     sharing: dict[tuple[int, int], list[Job]] = defaultdict(list)
     for job in jobs:
-        if job not in (own := sharing[job.inner_folds, job.seed]):
-            own.append(job)
-    return [(own, training.folds(*folding)) for folding, own in sharing.items()]
+        if job not in (alike := sharing[job.inner_folds, job.seed]):
+            alike.append(job)
+    return [(alike, training.folds(*folding)) for folding, alike in sharing.items()]
 
 
 def _collect(
@@ -86,10 +87,10 @@ def _collect(
             held_out[test] = result[1]
     if not members:
         raise NothingToLearnError
-    return InnerCV(parts, members, folds, held_out)
+    return InnerCV(job.learner, parts, members, folds, held_out)
 
 
-def _parts(learner: Learner, training: Study) -> list[str]:
+def _parts(learner: BaseLearner, training: Study) -> list[str]:
     return list(training.cohort.layers) if learner.per_layer else [JOINT]
 
 
@@ -107,7 +108,7 @@ def _fit_fold(jobs: Sequence[Job], training: Study, fold: Fold, index: int) -> l
     with _libraries().limit(limits=1, user_api="blas"):
         for job in jobs:
             try:
-                member = job.learner.fit(train, seed)
+                member = job.learner.fit_cohort(train, seed)
                 results.append(
                     (member, stack(member, test, _parts(job.learner, training), classes))
                 )

@@ -1,7 +1,9 @@
 """Fitted models from their stored form."""
 
 import os
+import uuid
 import warnings
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +12,31 @@ from typing import Any
 from .. import storage
 from ..errors import InputError
 from ._base import Model
-from ._fit import ModelState
+from .state import ModelState
+
+_UNSTORED: dict[str, Model] = {}
+
+
+def keep(model: Model, holder: object) -> dict[str, Any]:
+    """What a result records of its model.
+
+    One that cannot be stored leaves its description, and stays in memory as long as `holder` does.
+    """
+    if model.storable:
+        return {"model": model.stored_form()}
+    _UNSTORED[token := uuid.uuid4().hex] = model
+    weakref.finalize(holder, _UNSTORED.pop, token)
+    return {"unstored": {"token": token, "description": " ".join(model.describe())}}
+
+
+def recall(unstored: Mapping[str, str]) -> Model:
+    """The model that `keep` could not store."""
+    if unstored["token"] not in _UNSTORED:
+        raise InputError(
+            "This model holds a method that cannot be stored without code, so it lasts only as "
+            "long as the data object that it was fitted on: fit it again."
+        )
+    return _UNSTORED[unstored["token"]]
 
 
 def restore(form: Mapping[str, Any]) -> Model:
@@ -20,7 +46,22 @@ def restore(form: Mapping[str, Any]) -> Model:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a model written by :meth:`~omicweft.models.Model.save`. No code in the file runs."""
+    """Open a model written by :meth:`~omicweft.models.Model.save`. No code in the file runs.
+
+    Parameters
+    ----------
+    path
+        The model file, from this or any earlier release.
+
+    Returns
+    -------
+    The fitted model.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> ow.load("results/model.omicweft").predict_table(new_patients)  # doctest: +SKIP
+    """
     if not Path(path).is_file():
         raise InputError(f"There is no model file {str(path)!r}.")
     with _refusing(

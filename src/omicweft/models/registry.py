@@ -46,8 +46,8 @@ def resolve(model: str | BaseEstimator, **shared: Any) -> Model:
         made = known[model]()
     else:
         made = Comparator(method=model)
-    own = made.get_params(deep=False)
-    return made.set_params(**{k: v for k, v in shared.items() if k in own and v is not None})
+    settings = made.get_params(deep=False)
+    return made.set_params(**{k: v for k, v in shared.items() if k in settings and v is not None})
 
 
 def resolve_all(

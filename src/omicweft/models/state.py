@@ -1,0 +1,74 @@
+"""All that a model has learned, as named parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..data.cohort import Cohort
+from ..learners.base import BaseLearner, Member, stack
+from ..preprocessing.expectations import Expectation
+from ..preprocessing.transforms import Transform
+from ..storage import stored
+from ..tasks import TASKS, Outcome
+from ..tasks.calibrators import Calibrator
+from ..tasks.covariates import Covariate
+
+
+@stored("fitted_learner")
+@dataclass(frozen=True, eq=False)
+class FittedLearner:
+    """A learner as it was trained, with a member for each inner fold."""
+
+    name: str
+    role: str
+    learner: BaseLearner
+    parts: list[str]
+    members: list[Member]
+
+    def decision_function(self, cohort: Cohort, classes: int) -> np.ndarray:
+        """The mean of the members' scores: patients × parts × classes."""
+        each = np.ma.masked_invalid([stack(m, cohort, self.parts, classes) for m in self.members])
+        return each.mean(axis=0).filled(np.nan)
+
+
+@stored("fit")
+@dataclass(frozen=True, eq=False)
+class ModelState:
+    target: str
+    classes: list[Any]
+    expectations: dict[str, Expectation]
+    covariates: list[Covariate]
+    learners: list[FittedLearner]
+    calibrator: Calibrator
+    version: str
+    """Of the omicweft that trained it."""
+
+    def with_role(self, role: str) -> list[FittedLearner]:
+        return [fitted for fitted in self.learners if fitted.role == role]
+
+    @property
+    def outcome_type(self) -> type[Outcome]:
+        return TASKS[self.calibrator.task]
+
+    @property
+    def score_names(self) -> np.ndarray:
+        """The classes, or the two ends of the scale."""
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def outcome(self, array: np.ndarray) -> Outcome:
+        """Patients' outcomes from their `Outcome.array`."""
+        return self.outcome_type.restored(self.target, self.score_names, array, self.calibrator)
+
+
+def expectations_of(members: Sequence[Member], training: Cohort) -> dict[str, Expectation]:
+    """What the members need of each layer that some training patient has."""
+    expectations = {}
+    for name, layer in training.layers.items():
+        if layer.present.any():
+            used = [m.pipelines[name] for m in members if name in m.pipelines]
+            features = {key for pipeline in used for key in pipeline.feature_names_in}
+            logged = any(pipeline.step(Transform).logged for pipeline in used)
+            expectations[name] = Expectation.fit(layer, features, logged)
+    return expectations
