@@ -31,7 +31,7 @@ connect <- function() {
   on.exit(Sys.unsetenv(as.character(names(offers))))
   # Asked for this module first, reticulate prefers the environment called "r-omicweft".
   module <- reticulate::import("omicweft.from_r")
-  theirs <- reticulate::import("importlib.metadata")$version("omicweft")
+  theirs <- reticulate::import("omicweft")$`__version__`
   ours <- as.character(utils::packageVersion("omicweft"))
   release <- function(version) sub("^(\\d+\\.\\d+).*", "\\1", version)
   if (release(theirs) != release(ours)) {

@@ -21,3 +21,5 @@ __all__ = [
     "run",
     "tl",
 ]
+
+__version__: str

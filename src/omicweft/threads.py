@@ -10,12 +10,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
-import numba
+import joblib
 
 
+@functools.cache
 def count() -> int:
-    """``NUMBA_NUM_THREADS``: all cores by default, and a worker's share under joblib."""
-    return getattr(numba.config, "NUMBA_NUM_THREADS")  # noqa: B009  (numba sets it at run time)
+    """``NUMBA_NUM_THREADS``, which joblib sets to a worker's share; or else the usable cores.
+
+    numba's own default ignores a container's CPU quota, which joblib reads.
+    """
+    return int(os.environ.get("NUMBA_NUM_THREADS") or joblib.cpu_count())
 
 
 @functools.cache

@@ -28,7 +28,8 @@ def test_every_stored_model_predicts_as_it_did(folder):
         pd.testing.assert_frame_equal(
             found,
             expected.loc[name].dropna(axis=1),
-            atol=1e-4,
+            atol=1e-5,
+            rtol=0,
             check_index_type=False,
             check_like=True,
         )

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from click.testing import CliRunner
 from cohorts import cohort, frames, quick_ensemble, write_folder
 from joblib import delayed
@@ -15,6 +16,7 @@ from joblib import delayed
 import omicweft as ow
 from omicweft import parallel
 from omicweft.cli import main
+from omicweft.parallel import _software
 from omicweft.tasks.study import Study
 
 dask = pytest.importorskip("dask")
@@ -118,3 +120,21 @@ def test_a_scheduler_that_does_not_answer_is_refused(tmp_path):
         result = run(data, tmp_path / "out", "--scheduler", f"127.0.0.1:{own.getsockname()[1]}")
     assert result.exit_code == 1
     assert "No Dask scheduler answers" in result.stderr
+
+
+def test_the_copies_of_a_matrix_outlast_dasks_memory_manager(client):
+    client.wait_for_workers(2)
+    with parallel.cluster(client):
+        assert list(parallel.run_all([delayed(np.sum)(np.ones(200_000))], None, "", False))
+        assert not client.amm.running()
+    assert client.amm.running()
+
+
+def test_a_worker_with_other_source_is_refused(client, monkeypatch):
+    monkeypatch.setattr(_software, "omicweft", lambda: f"{ow.__version__} (source 0123)")
+    with pytest.raises(ow.InputError, match=r"install .* \(source 0123\) on the cluster"):
+        run_on(client, [delayed(abs)(1)])
+
+
+def test_the_resume_key_has_the_version_of_xgboost():
+    assert f" {xgboost.__version__}" in _software.libraries().partition("xgboost")[2]

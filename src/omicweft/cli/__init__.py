@@ -263,6 +263,9 @@ def predict(**options: Any) -> None:
 @main.command()
 def doctor() -> None:
     """Say what is installed, and how to get the rest."""
-    from ._doctor import findings
+    from ._doctor import examine
 
-    click.echo(findings())
+    findings, sound = examine()
+    click.echo(findings)
+    if not sound:
+        raise SystemExit(1)

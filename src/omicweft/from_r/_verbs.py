@@ -78,11 +78,11 @@ def _page(title: str, topic: Callable[..., Any]) -> str:
 
 @_verb
 def doctor() -> str:
-    from ..cli._doctor import findings
+    from ..cli._doctor import examine
 
     # The lines on the R backend would call R "missing", in R.
     backend = ("R ", "rpy2 ", "WGCNA ", "SNFtool ")
-    return "\n".join(line for line in findings().splitlines() if not line.startswith(backend))
+    return "\n".join(line for line in examine()[0].splitlines() if not line.startswith(backend))
 
 
 @_verb

@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .. import threads
+from ..kernels import compiled
 
 WIDTH = 16
 _PANELS_A_THREAD = 24
@@ -58,7 +59,7 @@ def _emit(_: Any, out: Any, at: Any, panel: Any, columns: Any, weights: Any, row
 _combine: Any = intrinsic(_emit)
 
 
-@numba.njit(cache=True)
+@compiled()
 def _aligned_zeros(rows: int) -> np.ndarray:
     """Rows of `WIDTH` that each start a cache line; others would span three lines, not two."""
     flat = np.zeros((rows + 1) * WIDTH)
@@ -66,7 +67,7 @@ def _aligned_zeros(rows: int) -> np.ndarray:
     return flat[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
+@compiled(fastmath={"reassoc", "contract"}, nogil=True)
 def _left_panel(
     p: int,
     old: np.ndarray,
@@ -99,7 +100,7 @@ def _left_panel(
                 half[q, first + lane, i] = tile[i, lane]
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
+@compiled(fastmath={"reassoc", "contract"}, nogil=True)
 def _right_panel(
     p: int,
     half: np.ndarray,

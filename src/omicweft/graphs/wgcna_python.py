@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
+from ..kernels import compiled
 from .scale_free import fit_row
 
 _TILE = 768
@@ -45,7 +45,7 @@ def similarity(left: np.ndarray, right: np.ndarray, network: str) -> np.ndarray:
     return np.clip(r, 0, 1, out=r)
 
 
-@numba.njit(cache=True, fastmath={"reassoc", "contract"}, nogil=True)
+@compiled(fastmath={"reassoc", "contract"}, nogil=True)
 def _add_powers(
     tile: np.ndarray, powers: np.ndarray, by_row: np.ndarray, by_column: np.ndarray
 ) -> None:

@@ -9,8 +9,8 @@ share of the parameters' gradients, so the result is the same for any number of 
 """
 
 import numpy as np
-from numba import njit
 
+from ..kernels import compiled
 from .lanes import WIDTH, Lanes, exp, inlined, load, splat, store, where_greater
 from .softmax import MEANS, QUERY, attend, attend_backward
 
@@ -20,7 +20,7 @@ GAIN, BIAS, REDUCTION = range(3)
 Array = np.ndarray
 
 
-@njit(cache=True)
+@compiled()
 def aligned_zeros(size: int) -> Array:
     """Starting on a cache line, so that no load of the lanes spans two."""
     room = np.zeros(size + 16, np.float32)
@@ -68,7 +68,7 @@ def _add_outer(d_table: Array, x: Array, d_map: Array) -> None:
                 _add(d_map, (r, k), grad * load(x, (j, k)) + next_grad * load(x, (other, k)))
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def forward(
     first: int,
     last: int,
@@ -108,7 +108,7 @@ def forward(
                 reduced[block, lane, i] = total[i, 0, lane]
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def backward(
     first: int,
     last: int,

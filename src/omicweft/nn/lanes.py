@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, njit, types
+from numba import extending, njit, types  # noqa: TID251  (nothing here is cached)
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 

@@ -6,7 +6,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from joblib import Parallel, delayed
 from tqdm.auto import tqdm
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     from ._cluster import Cluster
 
-T = TypeVar("T")
 _CLUSTER: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _JOURNAL: ContextVar[Journal | None] = ContextVar("journal", default=None)
 

@@ -3,18 +3,19 @@
 joblib's own Dask backend would send them with every task, as they lie deep within its arguments.
 """
 
+import ctypes
+import functools
 import io
 import os
 import pickle
-import sys
+import platform
 import threading
 import time
 import uuid
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import cloudpickle
@@ -25,6 +26,7 @@ from distributed import Client, Future, KilledWorker, get_worker
 from distributed.comm import CommClosedError
 
 from ..errors import InputError, warn
+from . import _software
 
 SHARED_BYTES = 2**20
 """Arrays of at least this size are sent apart from the tasks."""
@@ -40,7 +42,17 @@ def connect(scheduler: str | Client) -> Iterator[Cluster]:
         )
         if any(threads > 1 for threads in client.nthreads().values()):
             warn("A worker runs one fit at a time: give the cluster one process for each core.")
+        # Between batches, Dask's memory manager would drop all but one copy of the arrays.
+        if client.amm.running():
+            client.amm.stop()
+            stack.callback(_resume_memory_manager, client)
         yield Cluster(client)
+
+
+def _resume_memory_manager(client: Client) -> None:
+    if client.status == "running":
+        with suppress(OSError):  # The scheduler is lost, which the job has reported.
+            client.amm.start()
 
 
 def _client(address: str) -> Client:
@@ -97,7 +109,7 @@ class Cluster:
             # As one object, so that Dask spreads the fits evenly, also to workers that come later.
             [arrays] = self.client.scatter([shared], broadcast=True, hash=False)
             self.sent = {content: arrays}
-        arguments = self.sent[content], version("omicweft")
+        arguments = self.sent[content], _software.omicweft()
         return deque(
             self.client.submit(_fit, task, *arguments, key=(f"fit-{batch}", at), priority=-at)
             for at, task in enumerate(packed)
@@ -121,7 +133,7 @@ def _pack(task: Any, shared: list[Any]) -> bytes:
 
 def _fit(packed: bytes, shared: tuple[Any, ...], wanted: str) -> Any:
     """Runs on a worker."""
-    if (own := version("omicweft")) != wanted:
+    if (own := _software.omicweft()) != wanted:
         raise InputError(f"A Dask worker has omicweft {own}: install {wanted} on the cluster too.")
 
     class Unpacker(pickle.Unpickler):
@@ -130,7 +142,19 @@ def _fit(packed: bytes, shared: tuple[Any, ...], wanted: str) -> Any:
 
     # R, torch's thread count and BLAS's are all process-wide.
     with _ONE_FIT:
-        if "numba" not in sys.modules:  # Dask limits the other libraries' threads itself.
-            os.environ.setdefault("NUMBA_NUM_THREADS", str(get_worker().state.nthreads))
+        _prepare_worker()
         function, args, kwargs = Unpacker(io.BytesIO(packed)).load()
         return function(*args, **kwargs)
+
+
+@functools.cache
+def _prepare_worker() -> None:
+    # Dask limits the other libraries' threads itself.
+    os.environ.setdefault("NUMBA_NUM_THREADS", str(get_worker().state.nthreads))
+    # Dask sets this so low that each large array is mapped and faulted in anew. These are the
+    # limits that glibc would reach by itself.
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 64 * 2**20)
+        mallopt(mmap_threshold, 32 * 2**20)

@@ -4,13 +4,11 @@ A fit can hold any estimator, so it is pickled. Others may be able to write to t
 file is signed with a secret that the user keeps elsewhere, and is unpickled only if that holds.
 """
 
-import hashlib
 import hmac
 import pickle
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -20,12 +18,12 @@ import platformdirs
 
 from ..atomic import replacing
 from ..errors import warn
+from . import _software
 
-_LIBRARIES = ("omicweft", "numba", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 _SIGNATURE_BYTES = 32
 _LARGEST_FILE = 2**31
 
-Run = Callable[[Sequence[Any]], Iterator[Any]]
+type Run = Callable[[Sequence[Any]], Iterator[Any]]
 
 
 @dataclass
@@ -44,7 +42,8 @@ class Journal:
         except OSError as error:
             warn(f"This run cannot be resumed if it stops, as it has no key ({error}).")
             return None
-        return cls(folder, _sign(secret, f"{job} {_software()}".encode()), on_resume)
+        identity = f"{job} {_software.omicweft()} {_software.libraries()}"
+        return cls(folder, _sign(secret, identity.encode()), on_resume)
 
     def run(self, tasks: Sequence[Any], run: Run) -> Iterator[Any]:
         """Each task's result, in order: from its file, or else from `run`."""
@@ -99,11 +98,3 @@ def _secret() -> bytes:
         scratch.touch(0o600)
         scratch.write_bytes(secret)
     return secret
-
-
-def _software() -> str:
-    """The versions that shape a fit, and the source, since installs from git share a version."""
-    digest = hashlib.sha256()
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(file.read_bytes())
-    return " ".join([digest.hexdigest(), *map(version, _LIBRARIES)])

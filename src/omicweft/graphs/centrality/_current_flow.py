@@ -1,8 +1,9 @@
 """Centralities of a connected graph taken as an electrical network, weights as conductances."""
 
 import numpy as np
-from numba import njit
 from scipy.linalg import lapack
+
+from ...kernels import compiled
 
 _SAMPLED_PAIRS = 2048
 _PAIRS_A_PASS = 512
@@ -88,7 +89,7 @@ def _mean_throughput(carried: np.ndarray, pairs: int, as_end: int | np.ndarray) 
     return np.clip((carried - as_end) / (2 * (pairs - as_end)), 0.0, 1.0)
 
 
-@njit(cache=True, fastmath={"reassoc", "nsz"})
+@compiled(fastmath={"reassoc", "nsz"})
 def _add_currents(weights: np.ndarray, voltages: np.ndarray, carried: np.ndarray) -> None:
     """Add each edge's absolute current, under every column of `voltages`, to both its nodes."""
     n, pairs = voltages.shape

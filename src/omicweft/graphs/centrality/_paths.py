@@ -1,7 +1,8 @@
 """Centralities from shortest paths, with ``1 / weight`` as an edge's length."""
 
 import numpy as np
-from numba import njit
+
+from ...kernels import compiled
 
 _FEWEST_SOURCES = 256
 _EDGE_VISITS = 10**9  # what the sampled sources may cost, if that buys more than the fewest
@@ -38,7 +39,7 @@ def closeness_and_load(weights: np.ndarray, sources: np.ndarray) -> tuple[np.nda
     return (n - 1) / farness, load / (other_sources * max(n - 2, 1))
 
 
-@njit(cache=True)
+@compiled()
 def _dijkstra(
     lengths: np.ndarray,
     source: int,
@@ -74,7 +75,7 @@ def _dijkstra(
                 break
 
 
-@njit(cache=True)
+@compiled()
 def _load_from(
     lengths: np.ndarray, distance: np.ndarray, order: np.ndarray, parent: np.ndarray
 ) -> np.ndarray:
