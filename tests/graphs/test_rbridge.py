@@ -43,14 +43,14 @@ def test_python_backend_never_imports_rpy2():
     ("rpy2", "r", "at_fault", "message"),
     [
         (False, None, "rpy2", "rpy2 is not installed: run pip install"),
-        (True, None, "R", "R was not found: install R"),
+        (True, None, "R", "R was not found: install R 4.5"),
         (True, "no-such-R", "rpy2", r"cannot start R \(undefined symbol: R_getVar\)"),
     ],
 )
 def test_each_fault_has_its_own_message(machine, rpy2, r, at_fault, message):
     machine(rpy2, r)
     assert rbridge.resolve_backend("auto", "WGCNA") == "python"
-    with pytest.raises(rbridge.RUnavailableError, match=message):
+    with pytest.raises(InputError, match=message):
         rbridge.resolve_backend("r", "WGCNA")
     found = rbridge.status()
     assert list(found) == ["R", "rpy2", "WGCNA", "SNFtool"]

@@ -43,7 +43,7 @@ def test_only_unfinished_fits_are_done_again(fits):
 def test_nothing_is_reused_across(fits, other, monkeypatch):
     squares(fits)
     if other == "version":
-        monkeypatch.setattr(_journal, "version", lambda _: "99")
+        monkeypatch.setattr(_journal._software, "libraries", lambda: "numpy 99")
     elif other == "user":
         (fits.parent / "cache/resume.key").unlink()
     assert squares(fits, "another" if other == "job" else "job") == ([1, 2, 3, 4, 5], [])

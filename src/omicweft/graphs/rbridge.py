@@ -15,14 +15,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, check_choice
+from ..errors import InputError, Option, check_choice
 
 Backend = Literal["auto", "r", "python"]
 Resolved = Literal["r", "python"]
 
 HINTS = {
-    "R": "install R (https://www.r-project.org) and put it on PATH, or set R_HOME",
-    "rpy2": "run pip install rpy2 (with R older than 4.5: pip install 'rpy2<3.6')",
+    "R": "install R 4.5 or later (https://www.r-project.org) and put it on PATH, or set R_HOME",
+    "rpy2": "run pip install rpy2, which needs R 4.5 or later",
     "WGCNA": 'in R, run install.packages("BiocManager"); BiocManager::install("WGCNA")',
     "SNFtool": 'in R, run install.packages("SNFtool")',
 }
@@ -50,17 +50,6 @@ _LIBRARY_PATH = "LD_LIBRARY_PATH"
 _lock = threading.RLock()  # R has one thread
 
 
-class RUnavailableError(InputError):
-    """R was asked for, but ``component`` (R, rpy2 or an R package) does not load."""
-
-    def __init__(self, component: str, problem: str) -> None:
-        super().__init__(component, problem)
-        self.component, self.problem = component, problem
-
-    def __str__(self) -> str:
-        return f"{self.problem}: {HINTS[self.component]}; or use backend 'python'."
-
-
 class RError(RuntimeError):
     """A call into R failed."""
 
@@ -86,7 +75,8 @@ def resolve_backend(backend: str, package: str) -> Resolved:
         return "python"
     problem = _problem(package)
     if problem and backend == "r":
-        raise RUnavailableError(*problem)
+        component, reason = problem
+        raise InputError(t"{reason}: {HINTS[component]}; or use {Option('backend', 'python')}.")
     return "python" if problem else "r"
 
 
