@@ -16,7 +16,7 @@ from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
 from omicweft.report import _html
 from omicweft.report._sections import markers
-from omicweft.tl._record import record_model
+from omicweft.tl.record import record_model
 
 
 def test_the_page_leads_with_the_answer(page):

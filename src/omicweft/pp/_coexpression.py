@@ -5,8 +5,8 @@ from scipy import sparse
 from ..graphs import wgcna
 from ..graphs.rbridge import Backend
 from ..preprocessing.scaling import impute
-from ._layers import Data, writable
 from ._networks import layers_with_settings, record
+from .layers import Data, writable
 
 
 def coexpression(

@@ -18,8 +18,8 @@ from ..preprocessing.selection import MAX_FEATURES, N_FEATURES, Anova
 from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
 from ..tasks.target import Target
-from ._layers import Data, in_var_order, writable
 from ._networks import record
+from .layers import Data, in_var_order, writable
 
 Step = TypeVar("Step", bound=Callable[..., Any])
 _SHARED = """split

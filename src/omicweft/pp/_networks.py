@@ -10,7 +10,7 @@ from mudata import MuData
 
 from ..data.cohort import Layer, check_layer_names, for_layer, modalities
 from ..errors import InputError
-from ._layers import each_layer
+from .layers import each_layer
 
 
 def layers_with_settings(

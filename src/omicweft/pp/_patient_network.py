@@ -8,8 +8,8 @@ from ..graphs import patient_network as arrays
 from ..graphs.rbridge import Backend
 from ..limits import check_patient_graphs
 from ..preprocessing.scaling import impute
-from ._layers import Data, writable
 from ._networks import layers_with_settings, record
+from .layers import Data, writable
 
 
 def patient_network(

@@ -12,8 +12,8 @@ from ..graphs.neighbours import umap_graph
 from ..graphs.rbridge import Backend
 from ..graphs.weights import as_weights
 from ..limits import check_patient_graphs
-from ._layers import Data, writable
 from ._networks import record
+from .layers import Data, writable
 
 _COMPONENTS = 10
 _COPIES_A_LAYER = 4

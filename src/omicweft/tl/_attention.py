@@ -3,7 +3,7 @@
 from ..data.cohort import feature_keys, modalities
 from ..errors import InputError, check_number
 from ..explain.attention import attention_graph
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ._fitted import fitted_of
 
 

@@ -14,9 +14,9 @@ from ..explain.fitted import HeldOutModel
 from ..explain.gradients import STEPS
 from ..explain.relevance import network_relevance
 from ..get._results import decisions
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ._fitted import by_feature, fitted_of
-from ._record import _indexed
+from .record import _indexed
 
 METHODS = ("integrated_gradients", "ablation", "f1")
 _DENSE_FEATURES = 20_000

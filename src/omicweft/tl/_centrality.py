@@ -10,7 +10,7 @@ from mudata import MuData
 from ..errors import InputError
 from ..graphs.centrality import EXACT_UP_TO, centralities, checked_columns
 from ..limits import check_patient_graphs
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._graphs import graph_holders
 

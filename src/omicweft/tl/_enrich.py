@@ -9,8 +9,8 @@ from ..data.cohort import modalities
 from ..errors import InputError, check_number, examples, warn
 from ..explain.enrichment import GeneSets, over_representation, read_sets
 from ..get.records import ranked_by
-from ..pp._layers import Data, writable
-from ._record import _indexed
+from ..pp.layers import Data, writable
+from .record import _indexed
 
 TOP_SHARE = 0.1
 MOST_TOP = 200

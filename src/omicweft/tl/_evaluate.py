@@ -13,10 +13,10 @@ from ..evaluation.design import FOLDS, Design
 from ..evaluation.permutation import permutation_test
 from ..graphs.rbridge import Backend
 from ..models.registry import DEFAULT_MODELS, resolve_all
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..tasks.target import Target
-from ._record import check_table_key, record_evaluation
+from .record import check_table_key, record_evaluation
 
 
 def evaluate(

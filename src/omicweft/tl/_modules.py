@@ -12,7 +12,7 @@ from ..graphs.block_model import MAX_BLOCKS, block_model
 from ..graphs.spectral import MAX_MODULES, spectral_modules
 from ..graphs.weights import as_weights
 from ..limits import check_patient_graphs
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._graphs import graph_holders
 

@@ -9,10 +9,10 @@ from ..data.cohort import feature_name
 from ..errors import InputError, check_number
 from ..evaluation.design import FOLDS
 from ..explain.panel import SIZES, TOLERANCE, choose_panel
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._fitted import by_feature, fitted_of
-from ._record import _indexed
+from .record import _indexed
 
 
 def panel(

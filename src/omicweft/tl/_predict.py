@@ -8,10 +8,10 @@ from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.evaluate import evaluate, with_baselines
 from ..models import PSN, TEMINET, Ensemble, Model
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..tasks.target import Target
-from ._record import check_key, record_model
+from .record import check_key, record_model
 
 _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`, and score it.
 

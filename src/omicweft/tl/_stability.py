@@ -6,7 +6,7 @@ from mudata import MuData
 from ..errors import check_number
 from ..explain.fitted import HeldOutModel
 from ..explain.stability import PAIRS, default_top, refit_halves
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._attribute import record_attribution
 from ._fitted import by_feature, fitted_of

@@ -19,11 +19,11 @@ from ..graphs.rbridge import Backend
 from ..models import Model
 from ..models._teminet import TEMINET
 from ..models.registry import resolve, resolve_all
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..storage import FORMAT
 from ..tasks.target import Target
-from ._record import _indexed, check_key, check_table_key
+from .record import _indexed, check_key, check_table_key
 
 
 class Options(TypedDict, total=False):

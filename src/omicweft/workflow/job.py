@@ -11,7 +11,7 @@ from typing import Any
 from anndata import AnnData
 from mudata import MuData
 
-from .. import get, io, parallel
+from .. import get, io, parallel, tl
 from ..data.cohort import modalities
 from ..data.columns import Column
 from ..errors import check_number
@@ -22,13 +22,10 @@ from ..explain.stability import PAIRS
 from ..graphs.rbridge import Backend
 from ..models import Model
 from ..models.registry import DEFAULT_MODELS
-from ..pp._layers import Data, writable
+from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ..tasks.target import Target
-from ..tl._attribute import record_attribution
-from ..tl._fitted import fitted_of
-from ..tl._record import check_key, record_evaluation, record_model, settings_of
-from ..tl._stability import record_stability
+from ..tl.record import check_key, record_evaluation, record_model, settings_of
 from . import folder, summary
 from .choices import Models, chosen_models, processes
 from .fingerprint import fingerprint
@@ -198,11 +195,15 @@ class Job:
             )
         record_model(data, key, evaluation)
         record_evaluation(data, "evaluation", evaluation, **tables)
-        fitted = fitted_of(data, key, evaluation.final_model)
-        record_attribution(data, key, fitted)
+        tl.attribute(data, key)
         if self.stability:
-            record_stability(
-                data, key, fitted, self.stability, None, design.seed, self.n_jobs, self.verbose
+            tl.stability(
+                data,
+                key,
+                n_pairs=self.stability,
+                random_state=design.seed,
+                n_jobs=self.n_jobs,
+                verbose=self.verbose,
             )
         return evaluation
 
