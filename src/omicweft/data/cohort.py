@@ -73,6 +73,8 @@ class Layer:
     """The matrix column of each feature."""
     rows: np.ndarray
     """The matrix row of each patient; -1 for a patient who lacks the layer."""
+    aligned: bool = field(default=False, kw_only=True)
+    """Whether the values are normal scores within each batch, which need no transform."""
     _found: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -95,9 +97,26 @@ class Layer:
             return self.matrix.take(rows, 0).take(columns, 1).astype(float, copy=False)
         return self.matrix[np.ix_(rows, columns)].astype(float, order="C", copy=False)
 
+    def positions(self, features: Sequence[str] | pd.Index) -> np.ndarray:
+        """Of these feature keys; -1 for one that the layer lacks."""
+        return self.features.get_indexer(pd.Index(features, dtype=object))
+
+    def holding(self, values: np.ndarray, features: Sequence[str] | pd.Index) -> Self:
+        """The layer with other `values`, which have a row for each patient who has it."""
+        keys = pd.Index(features, dtype=object)
+        columns, rows = keys.argsort(), np.where(self.present, self.present.cumsum() - 1, -1)
+        return replace(self, matrix=values, features=keys[columns], columns=columns, rows=rows)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The layer with new keys for some features; one that already has such a key is lost."""
+        kept = self.features.isin(list(names)) | ~self.features.isin(list(names.values()))
+        keys = pd.Index([names.get(key, key) for key in self.features[kept]], dtype=object)
+        order = keys.argsort()
+        return replace(self, features=keys[order], columns=self.columns[kept][order])
+
     def named(self, features: Sequence[str] | pd.Index) -> np.ndarray:
         """Like `values`, by feature key; a feature that the layer lacks is all NaN."""
-        positions = self.features.get_indexer(pd.Index(features, dtype=object))
+        positions = self.positions(features)
         values = self.values(positions)
         values[:, positions < 0] = np.nan
         return values
@@ -149,6 +168,8 @@ class Cohort:
     covariates: pd.DataFrame | None = None
     sheet: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The patients' rows of the sample sheet, less the outcome; it may have no columns."""
+    batch: pd.Series | None = None
+    """Each patient's batch as text, or None; the series has the column's name."""
 
     def __post_init__(self) -> None:
         if len(self.sheet) != len(self.patients):
@@ -181,7 +202,9 @@ class Cohort:
             name: replace(layer, rows=layer.rows[positions]) for name, layer in self.layers.items()
         }
         covariates = None if self.covariates is None else self.covariates.iloc[positions]
-        return type(self)(self.patients[positions], layers, covariates, self.sheet.iloc[positions])
+        batch = None if self.batch is None else self.batch.iloc[positions]
+        sheet = self.sheet.iloc[positions]
+        return type(self)(self.patients[positions], layers, covariates, sheet, batch)
 
     def hiding(self, columns: Iterable[str]) -> Self:
         """The cohort without these columns of its sheet, so that no fit or step can read them."""

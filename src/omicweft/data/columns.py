@@ -72,6 +72,12 @@ def as_words(values: pd.Series) -> pd.Series:
     return pd.Series(words, values.index, object, values.name)
 
 
+def batch_labels(data: MuData | AnnData, batch: Column) -> pd.Series:
+    """Each patient's batch as text, under the name of its column."""
+    labels = as_words(column(data, batch, "batch"))
+    return labels.rename("batch" if labels.name is None else str(labels.name))
+
+
 def numbers(values: pd.Series, what: str) -> np.ndarray:
     """Finite numbers, with NaN where missing; anything else is refused."""
     given = values.astype(object).where(values.notna(), np.nan)

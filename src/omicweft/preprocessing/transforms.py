@@ -35,6 +35,8 @@ class Transform(Step):
     @classmethod
     def fit(cls, layer: Layer, kind: str = "auto") -> Self:
         check_choice("transform", kind, ("auto", *KINDS))
+        if layer.aligned:
+            return cls("normalised")
         return layer.once(("transform", kind), lambda: cls._fit(layer, kind))
 
     @classmethod
@@ -82,6 +84,14 @@ class Transform(Step):
             return np.log1p(np.maximum(values, 0) / (depth * self.pseudocount))
         if self.kind == "proportions":
             return np.arcsin(np.sqrt(np.clip(values, 0, 1)))
+        return values
+
+    def inverse(self, values: np.ndarray) -> np.ndarray:
+        """Undo `apply`, at the usual depth."""
+        if self.logged:
+            return np.expm1(np.maximum(values, 0)) * self.pseudocount
+        if self.kind == "proportions":
+            return np.sin(np.clip(values, 0, np.pi / 2)) ** 2
         return values
 
 

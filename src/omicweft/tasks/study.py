@@ -12,7 +12,7 @@ from mudata import MuData
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..data.cohort import Cohort, feature_name
-from ..data.columns import Column, column, group_codes
+from ..data.columns import Column, batch_labels, column, group_codes
 from ..errors import InputError, examples
 from .base import Outcome
 from .covariates import checked_covariates
@@ -33,7 +33,11 @@ class Study:
 
     @classmethod
     def of(
-        cls, data: MuData | AnnData, target: Column | Target, group: Column | None = None
+        cls,
+        data: MuData | AnnData,
+        target: Column | Target,
+        group: Column | None = None,
+        batch: Column | None = None,
     ) -> Self:
         cohort, target = Cohort.of(data), Target.of(target)
         outcome = target.outcome(data)
@@ -46,10 +50,17 @@ class Study:
                 f"Patient {examples(cohort.patients[ungrouped])} has a label but no group: "
                 "give every labelled patient a group."
             )
+        if batch is not None:
+            cohort = replace(cohort, batch=batch_labels(data, batch))
         return cls(cohort, outcome, groups)
 
     def __len__(self) -> int:
         return len(self.cohort)
+
+    @property
+    def batches(self) -> np.ndarray | None:
+        """Each patient's batch as a number, if the study has batches; -1 for none."""
+        return None if self.cohort.batch is None else group_codes(self.cohort.batch)
 
     @property
     def units(self) -> int:
