@@ -75,6 +75,9 @@ class Layer:
     """The matrix row of each patient; -1 for a patient who lacks the layer."""
     aligned: bool = field(default=False, kw_only=True)
     """Whether the values are normal scores within each batch, which need no transform."""
+    kind: str | None = None
+    """The kind of value, if the file declared it."""
+    lists_found_only: bool = False
     _found: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -152,7 +155,7 @@ class Layer:
 
     @property
     def stats(self) -> ColumnStats:
-        return self.once("tally", lambda: ColumnStats.joined(self.scan()))
+        return self.once("stats", lambda: ColumnStats.joined(self.scan()))
 
     def without(self, patients: np.ndarray) -> Self:
         """The layer, as if the patients in this mask lacked it."""
@@ -258,6 +261,8 @@ def _align(name: str, mod: AnnData, matrix: str | None, patients: pd.Index) -> L
         )
     columns = keys.argsort()
     layer = Layer(name, _numeric_matrix(name, mod, matrix), keys[columns], columns, rows)
+    if matrix is None and isinstance(kind := mod.uns.get("kind"), str):
+        layer = replace(layer, kind=kind, lists_found_only=bool(mod.uns.get("lists_found_only")))
 
     observed = np.zeros(layer.present.sum(), bool)
     for positions, block in layer.scan():

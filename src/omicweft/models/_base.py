@@ -22,6 +22,7 @@ from ..learners.base import BaseLearner
 from ..learners.clinical import effects
 from ..preprocessing.expectations import prepare
 from ..preprocessing.settings import Preprocessing
+from ..preprocessing.transforms import Transform
 from ..seeds import Seed
 from ..tasks import TASKS, Labels, Numbers, Outcome, Times, checked_times
 from ..tasks.calibrators import Calibrator, HeldOut
@@ -220,6 +221,13 @@ class Model(ClassifierMixin, BaseEstimator):
         """The features that the model uses, by layer."""
         expectations = self.fit_.expectations
         return {name: list(map(feature_name, e.features)) for name, e in expectations.items()}
+
+    @property
+    def transforms_(self) -> dict[str, Transform]:
+        """What each layer was taken for, and how it is transformed, in the first inner fit."""
+        members = [member for fitted in self.fit_.learners for member in fitted.members]
+        pipelines = {name: p for member in members[::-1] for name, p in member.pipelines.items()}
+        return {name: pipelines[name].step(Transform) for name in sorted(pipelines)}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")

@@ -11,6 +11,7 @@ from ..errors import InputError, examples
 from ..learners.base import JOINT, BaseLearner
 from ..learners.ridge import Ridge
 from ..learners.tabular import Part, TabularMember
+from ..preprocessing.detection import with_floors
 from ..preprocessing.pipeline import Inputs, Pipeline
 from ..preprocessing.settings import FEWEST_PATIENTS, NothingToLearnError, Preprocessing
 from ..preprocessing.transforms import Transform
@@ -38,7 +39,11 @@ class PanelLearner(BaseLearner):
                 layer = replace(layer, features=layer.features[kept], columns=layer.columns[kept])
                 transform = Transform.fit(layer, self.preprocessing.of_layer(name)["transform"])
                 # Depth would be judged from the markers themselves, and take their signal away.
-                transform = Transform(transform.kind, transform.pseudocount)
+                transform = replace(transform, depth_features=(), depth_reference=None)
+                missing = self.preprocessing.of_layer(name)["missing"]
+                transform = with_floors(
+                    transform, layer, missing, training.outcome.take(layer.present)
+                )
                 pipelines[name] = Pipeline.fit(layer, transform, np.arange(kept.sum()))
         inputs = Inputs.of(training.cohort, pipelines)
         if len(has := np.flatnonzero(inputs.present.any(axis=1))) and (

@@ -46,7 +46,7 @@ class Pipeline:
         scaler = Scaler.fit(transform.read(layer, positions), scale)
         names = list(dict.fromkeys([*layer.features[positions], *transform.depth_features]))
         subset = [Subset(np.arange(len(positions)))] if len(names) > len(positions) else []
-        return cls(names, [transform, *subset, scaler])
+        return cls(names, [transform.only(names), *subset, scaler])
 
     @cached_property
     def _names(self) -> list[pd.Index]:
@@ -75,6 +75,10 @@ class Pipeline:
         values = layer.named(self._names[0])
         for step, features in zip(self.steps, self._names, strict=False):
             values = step.transform(values, features, sheet)
+        # A feature that was not measured at all is unknown, even where a blank would count as low.
+        if self.step(Transform).floor_features:
+            absent = layer.features.get_indexer(self.feature_names_out) < 0
+            values[:, absent] = self.baseline[absent]
         return values
 
 

@@ -1,6 +1,6 @@
 """The whole preprocessing of a cohort, fitted on the training patients of one fit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.blocks import Block, entrywise, filled, products
+from ..data.blocks import ColumnStats, dense, entrywise, filled, products
 from ..data.cohort import Cohort, Layer, check_layer_names, for_layer
 from ..errors import InputError, check_choice, check_number
 from ..storage import stored
 from ..tasks import Outcome
 from ..tasks.study import Study
 from . import scaling
+from .detection import MISSING, with_floors
+from .kinds import KINDS
 from .pipeline import Pipeline
 from .selection import Selection
-from .transforms import KINDS, Transform
+from .transforms import Transform
 
 FEWEST_PATIENTS = 2
 ENOUGH_CARRIERS = 10
@@ -40,19 +42,30 @@ class Preprocessing:
     Parameters
     ----------
     transform
-        ``"counts"``, ``"abundances"``, ``"proportions"``, ``"binary"``, ``"normalised"``, or
-        ``"auto"`` to tell from the training values.
+        The kind of value: ``"counts"``, ``"abundances"``, ``"intensities"`` (zero for missing),
+        ``"shares"``, ``"proportions"``, ``"binary"``, ``"calls"`` or ``"normalised"``. ``"auto"``
+        takes what the file declared, or else tells from the training values.
     max_missing
-        Drop features that are missing in more than this share of the patients.
+        Drop features that are missing in more than this share of the patients. Values that count
+        as low are not missing.
     min_nonzero
-        Drop features that are non-zero in less than this share of the patients. In a binary
-        layer, ten patients are always enough.
+        Drop features that are non-zero, or detected, in less than this share of the patients. For
+        calls, ten patients are always enough.
     min_sd
         Drop features whose standard deviation, before the transform, is no larger.
     scale
         ``"standard"`` for z-scores, ``"unit"`` for [0, 1].
     use
         False leaves a layer out: ``use={"mirna": False}``.
+    missing
+        What a missing value counts as: ``"low"``, the training ``"mean"``, or with ``"auto"``, low
+        where the training values show a limit of detection.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> settings = ow.models.Preprocessing(transform={"rna": "counts"}, missing={"protein": "low"})
+    >>> model = ow.models.Ensemble(preprocessing=settings)
     """
 
     transform: str | Mapping[str, str] = "auto"
@@ -61,6 +74,7 @@ class Preprocessing:
     min_sd: float | Mapping[str, float] = 0.0
     scale: str | Mapping[str, str] = "standard"
     use: bool | Mapping[str, bool] = True
+    missing: str | Mapping[str, str] = "auto"
 
     def check(self, layers: Mapping[str, object]) -> None:
         for field in fields(self):
@@ -69,6 +83,7 @@ class Preprocessing:
             settings = self.of_layer(name)
             check_choice("transform", settings["transform"], ("auto", *KINDS))
             check_choice("scale", settings["scale"], scaling.SCALES)
+            check_choice("missing", settings["missing"], MISSING)
             for share in ("max_missing", "min_nonzero"):
                 check_number(share, settings[share], 0, 1)
             check_number("min_sd", settings["min_sd"], 0)
@@ -76,30 +91,35 @@ class Preprocessing:
     def of_layer(self, name: str) -> dict[str, Any]:
         return {f.name: for_layer(getattr(self, f.name), name, f.default) for f in fields(self)}
 
-    def screen(
-        self, layer: Layer, score: Callable[[Block], np.ndarray] | None
-    ) -> tuple[Transform, np.ndarray]:
-        """Fit the transform, and `score` the transformed features; NaN for those filtered out."""
-        settings, patients, tally = self.of_layer(layer.name), layer.present.sum(), layer.stats
-        transform, min_nonzero = (
-            Transform.fit(layer, settings["transform"]),
-            settings["min_nonzero"],
-        )
-        if transform.kind == "binary":
-            min_nonzero = min(min_nonzero, ENOUGH_CARRIERS / patients)
-        keep = tally.informative(patients, settings["max_missing"], min_nonzero)
+    def screen(self, layer: Layer, outcome: Outcome | None) -> tuple[Transform, np.ndarray]:
+        """Fit the transform, and score each feature against `outcome`; NaN if filtered out."""
+        settings, patients = self.of_layer(layer.name), int(layer.present.sum())
+        transform = Transform.fit(layer, settings["transform"])
+        transform = with_floors(transform, layer, settings["missing"], outcome)
+        limits = settings["max_missing"], settings["min_nonzero"]
+        if transform.of_calls:
+            limits = limits[0], min(limits[1], ENOUGH_CARRIERS / patients)
+        # Codes and floors change what is missing, so the layer's own counts do not hold for them.
+        recount = bool(transform.missing_codes or transform.floor_features)
+        keep = layer.stats.informative(patients, *limits) | recount
         depth, scores = np.ravel(transform.depth(layer)) * np.ones(patients), np.zeros(len(keep))
-        for positions, block in layer.scan() if score or settings["min_sd"] else ():
+        for positions, block in layer.scan() if outcome or settings["min_sd"] or recount else ():
             if not (kept := keep[positions]).all():
                 positions, block = positions[kept], block[:, kept]
             if not len(positions):
                 continue
-            block, missing = block.astype(float, copy=False), tally.missing[positions]
+            block, missing = block.astype(float, copy=False), layer.stats.missing[positions]
             if settings["min_sd"]:
                 _, squares = products(filled(block, missing), np.empty((patients, 0)))
-                keep[positions] = squares / (patients - missing) > settings["min_sd"] ** 2
-            if score:
-                scores[positions] = score(filled(entrywise(transform.apply, block, depth), missing))
+                keep[positions] = squares > settings["min_sd"] ** 2 * (patients - missing)
+            block = entrywise(transform.apply, dense(block) if recount else block, depth)
+            if recount:
+                detected = (~np.isnan(block)).mean(axis=0) >= limits[1]
+                stats = ColumnStats.of(block := transform.floored(block, layer.features[positions]))
+                keep[positions] &= detected & stats.informative(patients, *limits)
+                missing = stats.missing
+            if outcome:
+                scores[positions] = outcome.association(filled(block, missing))
         return transform, np.where(keep, scores, np.nan)
 
     def overview(self, cohort: Cohort, training: Cohort) -> pd.DataFrame:
@@ -132,7 +152,7 @@ class Preprocessing:
         """The transform, every feature's score, and the positions of the features to keep."""
         labels = outcome.take(layer.present)
         question = (*self.of_layer(layer.name).items(), labels.task, labels.array.tobytes())
-        transform, scores = layer.once(question, partial(self.screen, layer, labels.association))
+        transform, scores = layer.once(question, partial(self.screen, layer, labels))
         kept = selection.choose(layer.name, scores, partial(transform.read, layer), labels)
         return transform, scores, kept
 

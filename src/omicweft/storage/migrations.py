@@ -51,6 +51,14 @@ _ADDED_2: dict[str, dict[str, Any]] = {
     "teminet": {"task": "auto"},
     "psn": {"task": "auto"},
     "panel": {"task": "auto"},
+    "preprocessing": {"missing": "mean"},
+    "transform": {
+        "depth_by_total": False,
+        "missing_codes": (),
+        "lists_found_only": False,
+        "floor_features": (),
+        "floors": None,
+    },
     "fit": {"version": "0.1.0"},
 }
 """By kind: the fields that format 2 added, with the values that keep a model as it was."""
