@@ -127,7 +127,7 @@ def test_a_failed_write_leaves_all_earlier_results(data, done, fault, monkeypatc
 def test_bad_input_gets_one_sentence_before_training(
     data, arguments, message, tmp_path, monkeypatch
 ):
-    monkeypatch.delattr(TeminetLearner, "fit")
+    monkeypatch.delattr(TeminetLearner, "fit_cohort")
     result = run(data, tmp_path / "out", *arguments)
     assert result.exit_code == 1
     [line] = result.stderr.splitlines()

@@ -46,7 +46,7 @@ def test_false_discoveries_are_not_underestimated_nor_wildly_overestimated():
 
 
 def test_halves_share_no_group_and_hold_no_test_patient(monkeypatch):
-    data, seen, fit = cohort(), [], TeminetLearner.fit
+    data, seen, fit = cohort(), [], TeminetLearner.fit_cohort
     data.obs["site"] = np.arange(48) // 4
     split = ["train"] * 40 + ["test"] * 8
     ow.tl.teminet(data, "y", split=split, group="site", threshold=[0.1, 0.3], **QUICK)
@@ -55,7 +55,7 @@ def test_halves_share_no_group_and_hold_no_test_patient(monkeypatch):
         seen.append(set(data.obs["site"][training.cohort.patients]))
         return fit(learner, training, seed)
 
-    monkeypatch.setattr(TeminetLearner, "fit", spy)
+    monkeypatch.setattr(TeminetLearner, "fit_cohort", spy)
     ow.tl.stability(data, "teminet", n_pairs=2)
     assert [sorted([*seen[at], *seen[at + 1]]) for at in (0, 2)] == [list(range(10))] * 2
     assert len(seen) == 4

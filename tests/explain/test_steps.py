@@ -84,7 +84,9 @@ def test_a_training_patient_is_explained_by_the_member_that_never_saw_it():
     for model, rows in own.folds():
         pipeline = model.fit_.learners[0].members[0].pipelines["rna"]
         others = values[:48].drop(index=own.training.cohort.patients[rows])
-        np.testing.assert_allclose(pipeline.scaler.mean, others[pipeline.feature_names_out].mean())
+        np.testing.assert_allclose(
+            pipeline.steps[-1].mean, others[pipeline.feature_names_out].mean()
+        )
         left_out += list(rows)
     assert sorted(left_out) == list(range(48))
     assert b"P0" not in data.uns["teminet"]["model"]["json"].tobytes()
@@ -159,7 +161,7 @@ def test_refusals(three):
         (lambda: ow.tl.stability(three, n_pairs=0), "n_pairs must be"),
         (lambda: ow.tl.panel(three, sizes=[]), "at least one"),
         (lambda: ow.get.explanation(three, "ensemble", "nobody"), "no patient 'nobody'"),
-        (lambda: ow.get.panel_curve(three), "run the omicweft.tl step first"),
+        (lambda: ow.get.panel_curve(three), "run the step that adds it first"),
     ):
         with pytest.raises(ow.InputError, match=message):
             call()

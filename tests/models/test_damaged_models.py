@@ -36,13 +36,13 @@ def reshaped(shape):
 
 
 FAULTS = {
-    "text for a number": lambda f: edited(f, "expectation", "faintest", lambda _: "x"),
+    "text for a number": lambda f: edited(f, "expectation", "min_total", lambda _: "x"),
     "a number for a name": lambda f: edited(f, "expectation", "features", lambda n: [*n[1:], 2]),
     "a number for a list": lambda f: edited(f, "fit", "covariates", lambda _: np.nan),
     "a huge shape": lambda f: edited(f, "scaler", "mean", reshaped([10**6, 10**6])),
     "a huge empty shape": lambda f: edited(f, "scaler", "mean", reshaped([0, 10**12])),
     "an open shape": lambda f: edited(f, "scaler", "mean", reshaped([-1])),
-    "one array many times": lambda f: edited(f, "calibration", "bias", lambda node: [node] * 999),
+    "one array many times": lambda f: edited(f, "stacking", "bias", lambda node: [node] * 999),
     "endless trees": lambda f: edited(f, "trees", "depth", lambda _: 10**9),
     "many classes": lambda f: edited(f, "teminet.member", "classes", lambda _: 10**9),
     "a wide layer": lambda f: edited(f, "teminet.architecture", "hidden", lambda _: [10**8]),

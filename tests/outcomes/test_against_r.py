@@ -71,9 +71,11 @@ def test_metrics():
     assert found["time_dependent_auc"][0] == approx((R["auc1"] + R["auc2"]) / 2)
 
 
-def test_survival_probabilities_follow_breslows_baseline():
-    base = SimpleNamespace(calibration=None, explained=0, score=lambda _: RISK)
-    found = SurvivalCalibrator.fit(base, [], TIMES).survival(np.array([0, 1]), [6])[:, 0]
+def test_survival_probabilities_follow_breslows_baseline(monkeypatch):
+    base = SimpleNamespace(stacking=None, explained=0, score=lambda _: RISK)
+    monkeypatch.setattr(SurvivalCalibrator, "pooled", lambda _: base)
+    held_out = SimpleNamespace(scores=[], training=SimpleNamespace(outcome=TIMES))
+    found = SurvivalCalibrator.fit(held_out).survival(np.array([0, 1]), [6])[:, 0]
     assert found == approx([R["baseline"], R["baseline"] ** np.e], abs=1e-9)
 
 

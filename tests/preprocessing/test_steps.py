@@ -23,7 +23,7 @@ KINDS = {
     "binary": RNG.integers(0, 2, (20, 30)),
     "normalised": RNG.normal(size=(20, 30)),
     "normalised, on a log scale": RNG.normal(10, 2, (20, 30)),
-    "normalised, copy numbers": RNG.integers(0, 5, (20, 30)),
+    "calls, copy numbers": RNG.integers(0, 5, (20, 30)),
 }
 
 

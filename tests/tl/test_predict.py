@@ -66,7 +66,7 @@ def test_no_fit_scores_a_patient_or_group_that_it_trained_on(use_split, monkeypa
     group = pd.Series(np.arange(48) // 4, y.index, name="site")
     split = pd.Series(np.where(group < 8, "train", "test"), y.index, name="split")
     trained_on, scored = {}, set()
-    fit, scores = TeminetLearner.fit, TeminetMember.scores
+    fit, scores = TeminetLearner.fit_cohort, TeminetMember.decision_function
 
     def spy_fit(self, training, seed):
         member = fit(self, training, seed)
@@ -78,8 +78,8 @@ def test_no_fit_scores_a_patient_or_group_that_it_trained_on(use_split, monkeypa
         scored.update(cohort.patients)
         return scores(self, cohort)
 
-    monkeypatch.setattr(TeminetLearner, "fit", spy_fit)
-    monkeypatch.setattr(TeminetMember, "scores", spy_scores)
+    monkeypatch.setattr(TeminetLearner, "fit_cohort", spy_fit)
+    monkeypatch.setattr(TeminetMember, "decision_function", spy_scores)
     design = {"split": "split"} if use_split else {"folds": 3}
     ow.tl.teminet(mudata(layers, y, group, split), "y", group="site", **design, **OPTIONS)
     assert scored == set(y.index)
@@ -155,7 +155,7 @@ def test_a_patient_whose_layers_are_all_unused_gets_about_the_class_shares():
     ],
 )
 def test_bad_requests_are_refused_before_training(options, message, monkeypatch):
-    monkeypatch.delattr(TeminetLearner, "fit")
+    monkeypatch.delattr(TeminetLearner, "fit_cohort")
     data = cohort()
     with pytest.raises(ow.InputError, match=message):
         ow.tl.teminet(data, **{"target": "y"} | options)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Self
 
 from sklearn.base import clone
 
+from .. import __version__
 from ..learners.clinical import ClinicalLearner
 from ..seeds import as_seed
 from ..tasks.covariates import Covariate
@@ -44,7 +44,7 @@ class Training:
             [] if sheet is None else [Covariate.fit(values) for _, values in sheet.items()],
             learners,
             model.calibrate([fit.held_out for fit in kept.values()], training),
-            version("omicweft"),
+            __version__,
         )
         return cls(model, training, list(kept.values()))
 

@@ -96,9 +96,10 @@ class Profile:
 
     def lists_found_only(self, kind: str) -> bool:
         """Whether a table of this kind would leave out what was not found, as of taxa."""
-        return (kind in LOGGED_KINDS or kind == "binary") and self.zeros >= (
-            0.2 if kind == "shares" or self._sums_to_a_whole() else 0.5
-        )
+        # A table that has blanks tells what was not found from what was not looked for.
+        if kind not in (*LOGGED_KINDS, "binary") or np.isnan(self.values).mean() > 0.01:
+            return False
+        return self.zeros >= (0.2 if kind == "shares" or self._sums_to_a_whole() else 0.5)
 
     def zero_is_missing(self) -> bool:
         """Whether, on a log scale, the zeros lie far below the other values of their features."""
@@ -107,7 +108,8 @@ class Profile:
         if self.signed or not telling.any():
             return False
         values = np.where(others, self.values, np.nan)[:, telling]
-        far = np.nanmean(values, axis=0) > 4.5 * np.nanstd(values, axis=0)
+        gap = np.maximum(4.5 * np.nanstd(values, axis=0), 0.3 * self.quantile(0.99))
+        far = np.nanmean(values, axis=0) > gap
         return bool(zeros[telling] @ far > zeros[telling].sum() / 2)
 
     def _sums_to_a_whole(self) -> bool:
@@ -134,8 +136,10 @@ class Profile:
     def _are_multiplicative(self) -> bool:
         """Whether the most abundant features are more nearly normal after a log than before."""
         spread = self.quantile(0.99) / self.quantile(0.5)
-        if not 1.8 < spread < 100:
-            return spread >= 100
+        if spread >= 100 or (spread > 10 and self.quantile(0.99) > 2.7 * self.quantile(0.9)):
+            return True
+        if spread <= 1.8:
+            return False
         positive = self.values > 0
         values = np.where(positive, self.values, np.nan)[:, positive.sum(axis=0) >= 5]
         if not values.shape[1]:
