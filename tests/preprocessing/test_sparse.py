@@ -51,4 +51,4 @@ def test_screening_makes_nothing_dense(monkeypatch):
     monkeypatch.setattr(sparse.csc_array, "toarray", recorded)
     _, scores = screened(sparse.csr_matrix(np.log1p(COUNTS)), OUTCOMES["classes"])
     assert np.isfinite(scores).any()
-    assert sum(60 in shape for shape in shapes) == 1  # the bounded sample that tells the kind
+    assert all(60 not in shape for shape in shapes)
