@@ -73,7 +73,7 @@ def _add_leaves(
             for i in range(patients):
                 x = values[feature[split], i]
                 follows = (x >= value[split]) == (node == children[1, split])
-                given[at, i] *= share if np.isnan(x) else float(follows)
+                given[at, i] *= share if np.isnan(x) else (1.0 if follows else 0.0)
             node = split
         if of_class[node] < 0:
             continue
