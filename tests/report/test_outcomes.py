@@ -8,17 +8,16 @@ import pandas as pd
 import pytest
 from analysed import DOLLARS, QUICK, RUN, SCRIPT
 from cohorts import cohort
-from pages import text, titles
+from pages import text, titles, words
 
 import omicweft as ow
 
 
 def words_of_classes(source):
-    words = re.sub(r"<style>.*</style>|<script>.*</script>|<[^>]+>", " ", source, flags=re.DOTALL)
     found = (
         r"class|(?<!ependent )AUC|prediction set|the sets|log-odds|ANOVA|Dempster|\bnan\b|\binf\b"
     )
-    return re.findall(found, words)
+    return re.findall(found, words(source))
 
 
 def test_survival_with_covariates(page, tmp_path):
@@ -41,7 +40,7 @@ def test_survival_with_covariates(page, tmp_path):
     ):
         assert fact in answer
     assert "does not clearly beat chance" not in answer
-    assert len(titles(source)) == 13
+    assert "could not be drawn" not in source
     assert "Survival of the risk groups" in titles(source)
 
     effect = ow.get.covariates(data, "teminet").set_index("covariate").loc["age", "effect"]
@@ -53,8 +52,8 @@ def test_survival_with_covariates(page, tmp_path):
 
     first, seen = ow.get.predictions(data, "teminet").iloc[0], data.obs.iloc[0]
     assert (
-        f"P001 {first['prediction']} {'event' if seen['outcome'] else 'censored'} at "
-        f"{seen['time']:g} out-of-fold {np.exp(first['risk']):.2f} {first['survival_200']:.0%}"
+        f"P001 {'event' if seen['outcome'] else 'censored'} at {seen['time']:g} "
+        f"{first['prediction']} {np.exp(first['risk']):.2f} {first['survival_200']:.0%}"
     ) in text(source, "patients")
     for fact in (
         f"2 clinical covariates ({SCRIPT} and age)",
@@ -70,6 +69,16 @@ def test_survival_with_covariates(page, tmp_path):
     assert words_of_classes(source) == []
 
 
+def test_with_groups_no_band_or_log_rank_test_is_claimed(page):
+    data = analysed.survival().copy()
+    assert "and the log-rank test" in text(page(data), "methods")
+    data.uns["teminet"]["independent"] = False
+    source = page(data)
+    assert "log-rank" not in text(source, "methods") + text(source, "answer")
+    assert "no bands and no log-rank test" in text(source, "performance")
+    assert "with its 95% interval" not in text(source, "performance")
+
+
 def test_regression(page):
     data = analysed.regression().copy()
     source, truth = page(data), data.obs["outcome"].dropna()
@@ -83,7 +92,7 @@ def test_regression(page):
     ):
         assert fact in text(source, "answer")
     first = ow.get.predictions(data, "teminet").iloc[0]
-    row = "P001 unlabelled {prediction:,.0f} {low:,.0f} to {high:,.0f} –".format(**first)
+    row = "P001 unlabelled – {prediction:,.0f} {low:,.0f} to {high:,.0f}".format(**first)
     assert row.replace("-", "−") in text(source, "patients")
     for fact in ("Pearson correlation", "squared error", "90% conformal prediction intervals"):
         assert fact in text(source, "methods")

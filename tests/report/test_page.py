@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from analysed import DOLLARS, QUICK, RUN, SCRIPT
 from cohorts import cohort, frames, mudata
-from pages import text, titles
+from pages import bars, text, titles, words
 
 import omicweft as ow
 from omicweft.evaluation.design import Design
@@ -33,7 +33,8 @@ def test_the_page_leads_with_the_answer(page):
     assert f"{best['feature']} {best['layer']} higher in {best['higher_in']}" in answer
     assert "Luck alone is expected" in answer
 
-    assert len(titles(source)) == 16
+    assert len(titles(source)) >= 21
+    assert "could not be drawn" not in source
     decisions = text(source, "decisions-table")
     assert "Most probable class (used here)" in decisions
     assert f"Balanced {scores.loc['balanced_accuracy_if_balanced', 'value']:.2f}" in decisions
@@ -43,12 +44,31 @@ def test_the_page_leads_with_the_answer(page):
         assert fact in methods
 
 
+@pytest.mark.parametrize("results", [analysed.full, analysed.three, analysed.survival])
+def test_a_patients_reasons_are_those_of_the_tables(page, results):
+    data = results().copy()
+    shown, first = bars(page(data)), ow.get.predictions(data, "teminet").iloc[0]
+    pushes = ow.get.explanation(data, "teminet", first["sample"])
+    pushes = pushes[pushes["class"] == ("high risk" if "risk" in first else first["prediction"])]
+    totals = pushes.groupby("layer")["attribution"].sum()
+    for layer in data.mod:
+        if layer in totals:
+            assert float(shown[layer]) == pytest.approx(totals[layer], abs=0.06)
+        else:
+            assert shown[layer] == "not used"
+    for row in pushes.head(8).itertuples():
+        values = data[row.layer].to_df()[row.feature]
+        level = "high" if values[first["sample"]] > values.mean() else "low"
+        push = float(shown[f"{row.feature} ({row.layer}): {level}"])
+        assert push == pytest.approx(row.attribution, rel=0.01)
+
+
 def test_noise_has_no_markers(page):
     source = page(analysed.noise().copy())
     assert "does not clearly beat chance" in text(source, "answer")
     assert "None is reported" in text(source, "answer")
     assert "should not be used" in text(source, "patients")
-    assert not re.search(r"(rna|protein)\d", re.sub("<style>.*</style>|<[^>]+>", "", source))
+    assert not re.search(r"(rna|protein)\d", words(source))
     assert "ranked by their" not in text(source, "methods")
     for absent in ("markers", "studies", "decisions-table"):
         assert f'id="{absent}"' not in source
@@ -77,7 +97,9 @@ def test_numbers_as_classes_and_a_balanced_decision(page):
     assert "has not been tested" in text(source, "answer")
     assert re.search(r"class \d\.\d\d Balanced \(used here\)", text(source, "decisions-table"))
     assert "divided by the training class shares" in text(source, "methods")
-    assert re.search(r"P000 [123] – unlabelled [123, none]+ >?\d+%", text(source, "patients"))
+    assert re.search(
+        r"P000 unlabelled – [123] [123, none]+ >?\d+% 2 of 2", text(source, "patients")
+    )
 
 
 def test_the_methods_follow_the_model_that_ran(page, tmp_path):
@@ -163,8 +185,8 @@ def test_tables_are_bounded(page, monkeypatch):
     monkeypatch.setattr(_html, "ROWS_IN_HTML", 12)
     monkeypatch.setattr(markers, "MOST_FEATURES", 3)
     source = page(analysed.three().copy())
-    assert len(re.findall(r"P\d{3}", text(source, "patients-table"))) == 12
-    assert "The first 10 of 45 rows" in text(source, "patients")
+    assert len(set(re.findall(r"P\d{3}", text(source, "patients-table")))) == 12
+    assert "The first 8 of 45 rows" in text(source, "patients")
     assert "The first 3 of the 12 features" in text(source, "markers")
 
 

@@ -1,5 +1,6 @@
 """Results in a MuData, as models and tidy DataFrames."""
 
+from ._across_layers import correlation_circle, marker_correlations, marker_heatmap
 from ._biomarkers import (
     attention,
     biomarkers,
@@ -12,8 +13,9 @@ from ._biomarkers import (
     panel_model,
     reasons,
 )
-from ._cohort import layer_presence
+from ._cohort import layer_overview, layer_presence
 from ._curves import calibration, confusion, precision_recall_curve, roc_curve
+from ._layer_axes import layer_axes
 from ._networks import coexpression, patient_network, scale_free_fit
 from ._results import (
     added_value,
@@ -39,13 +41,18 @@ __all__ = [
     "coexpression",
     "comparisons",
     "confusion",
+    "correlation_circle",
     "covariates",
     "enrichment",
     "explanation",
     "held_out",
     "kaplan_meier",
+    "layer_axes",
+    "layer_overview",
     "layer_presence",
     "layer_shares",
+    "marker_correlations",
+    "marker_heatmap",
     "metrics",
     "model",
     "network_relevance",

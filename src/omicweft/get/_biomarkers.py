@@ -8,9 +8,10 @@ from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models import Model
 from ..models.loading import restore
-from .records import Data, entry, ranked_by, table
+from .records import Data, entry, ranked_by, remembered, table
 
 
+@remembered
 def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:
     """A row for each feature, best first.
 

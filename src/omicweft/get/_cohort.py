@@ -1,32 +1,52 @@
 """The cohort itself: who has which layer, and what a model made of each layer."""
 
-import warnings
-
 import pandas as pd
 
-from ..data.cohort import Cohort
-from ..errors import DataWarning
-from ..preprocessing.settings import Preprocessing
-from ._results import predictions
-from .records import Data
+from .measurements import cohort_of, preprocessing_of, training_cohort
+from .records import Data, entry
 
 
 def layer_presence(data: Data) -> pd.DataFrame:
-    """A row for each patient and a column for each layer: whether it has any value for them."""
-    cohort = _cohort(data)
+    """Tell which patient has which layer.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+
+    Returns
+    -------
+    A row for each patient and a column for each layer: whether it has any value for them.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> int(ow.get.layer_presence(ow.datasets.miniacc())["protein"].sum())
+    46
+    """
+    cohort = cohort_of(data)
     present = {name: layer.present for name, layer in cohort.layers.items()}
     return pd.DataFrame(present, index=cohort.patients.rename("sample"))
 
 
-def overview(data: Data, key: str, preprocessing: Preprocessing) -> pd.DataFrame:
-    """:meth:`Preprocessing.overview` for the training patients of the model under `key`."""
-    # The table ends with the sheet's patients that no layer has.
-    cohort, trained = _cohort(data), predictions(data, key)["role"][: data.n_obs] == "out-of-fold"
-    return preprocessing.overview(cohort, cohort.take(trained.to_numpy(bool)))
+def layer_overview(data: Data, key: str = "ensemble") -> pd.DataFrame:
+    """Summarise each layer, and what a model's preprocessing makes of it.
 
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData, after :func:`omicweft.tl.ensemble` or its like.
+    key
+        The model's key.
 
-def _cohort(data: Data) -> Cohort:
-    with warnings.catch_warnings():
-        # Whatever is odd about the layers is said when a model uses them.
-        warnings.simplefilter("ignore", DataWarning)
-        return Cohort.of(data)
+    Returns
+    -------
+    A row for each ``layer``: its ``patients``, ``features`` and ``missing values``; and, going by
+    the training patients, how many features are ``usable`` and what the values are ``taken as``.
+
+    Examples
+    --------
+    >>> ow.get.layer_overview(mdata)  # doctest: +SKIP
+    """
+    entry(data, key, "layers")
+    return preprocessing_of(data, key).overview(cohort_of(data), training_cohort(data, key))

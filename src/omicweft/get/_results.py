@@ -7,7 +7,7 @@ from ..errors import InputError
 from ..models import Model
 from ..models.loading import recall, restore
 from ..tasks.predictions import Predictions
-from .records import Data, decisions, entry, table
+from .records import Data, decisions, entry, remembered, table
 
 _MATRICES = {
     "classification": ("proba", "set"),
@@ -23,6 +23,7 @@ def model(data: Data, key: str = "ensemble") -> Model:
     return restore(entry(data, key, "model"))
 
 
+@remembered
 def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:
     """A row for each patient, with ``role``, ``prediction`` and ``uncertainty``.
 
@@ -116,6 +117,7 @@ def permutation_test(data: Data, key: str = "evaluation") -> pd.DataFrame:
     return table(data, key, "permutation_test")
 
 
+@remembered
 def held_out(data: Data, key: str = "evaluation") -> pd.DataFrame:
     """A row for each model, repeat and scored patient: the truth and the held-out prediction.
 

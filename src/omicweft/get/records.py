@@ -1,6 +1,9 @@
 """The records that `tl` leaves in ``uns``, for the packages that read them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,30 @@ from ..errors import InputError, examples
 from ..storage import FORMAT
 
 type Data = MuData | AnnData
+
+_REMEMBERED: ContextVar[dict[object, Any] | None] = ContextVar("remembered", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Compute each `remembered` result once, while the caller leaves the data unchanged."""
+    with _REMEMBERED.set({}):
+        yield
+
+
+def remembered[**P, T](read: Callable[P, T]) -> Callable[P, T]:
+    """Mark a function of the data and of plain arguments that many figures call."""
+
+    @wraps(read)
+    def once(*args: P.args, **options: P.kwargs) -> T:
+        if (results := _REMEMBERED.get()) is None or not args:
+            return read(*args, **options)
+        if (call := (read, id(args[0]), *args[1:], *options.items())) not in results:
+            results[call] = read(*args, **options)
+        found = results[call]
+        return found.copy(deep=False) if isinstance(found, pd.DataFrame) else found
+
+    return once
 
 
 def entry(data: Data, key: str, field: str) -> Any:

@@ -8,9 +8,10 @@ from scipy import stats
 
 from ..errors import InputError
 from ._results import answered
-from .records import Data, entry
+from .records import Data, entry, remembered
 
 
+@remembered
 def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
     """The survival of each model's held-out risk groups, in the first repeat.
 

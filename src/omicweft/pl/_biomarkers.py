@@ -17,6 +17,7 @@ from .canvas import (
     finish,
     height_of,
     label,
+    leave_room,
     legend,
     name_rows,
     start,
@@ -187,5 +188,6 @@ def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:
     pairs = zip(table["feature"], table["layer"], strict=True)
     labels = [f"{label(feature, 20)} · {label(layer, 11)}" for feature, layer in pairs]
     name_rows(ax, labels, stability, "Stability" * bool(stability))
+    leave_room(ax, "left", labels, 0.064)
     ax.tick_params(axis="y", labelsize="small")
     ax.locator_params(axis="x", nbins=4)

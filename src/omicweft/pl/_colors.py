@@ -9,7 +9,9 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
+from ..data.cohort import modalities
 from ..data.columns import column
+from ..get.measurements import survival_groups
 from ..get.records import Data, class_names
 from ..tasks import Labels
 from .canvas import INK
@@ -20,6 +22,8 @@ CLASSES = (
     *("#332288", "#882255", "#999933", "#117733", "#aa4499"),
 )
 _SERIES = (INK, "#aa4499", "#44aa99", "#999933", "#8a9099", "#332288", "#cc6677", "#88ccee")
+_LAYERS = ("#44aa99", "#aa4499", "#ddaa33", "#332288", "#88ccee", "#117733", "#57606a", "#cc6677")
+UNKNOWN = "#c4c8cd"
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
 
 
@@ -74,6 +78,20 @@ def _palette(count: int) -> list[str]:
     if count <= len(CLASSES):
         return list(CLASSES[:count])
     return [to_hex(color) for color in colormaps["viridis"](np.linspace(0, 1, count))]
+
+
+def layer_colors(data: Data) -> dict[str, str]:
+    """A colour for each layer, unlike those of the first classes."""
+    return dict(zip(modalities(data), cycle(_LAYERS)))
+
+
+def outcome_colors(data: Data, key: str, outcomes: pd.Series) -> dict[str, str]:
+    """The colours of the classes among `outcomes`; an event has that of high risk."""
+    colors = class_colors(data, key)
+    if data.uns[key]["task"] != Labels.task:
+        colors = dict(zip(survival_groups(data, key), colors.values(), strict=False))
+    present = set(outcomes)
+    return {name: color for name, color in colors.items() if name in present}
 
 
 def series_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -5,19 +5,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.patheffects import withStroke
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, shortest_path
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import minmax_scale
 
-from .canvas import GREY, INK, label
+from .canvas import GREY, INK, hide_axes, label
 
 _MOST_REFINED = 400
 """Kamada and Kawai's layout takes long beyond this many nodes."""
 _GAP = (2.2, 1.4)
 # A character's width and a line's height, as shares of the axes of a new figure.
-_CHARACTER, _LINE = 0.0155, 0.04
+_CHARACTER, _LINE = 0.016, 0.032
 
 
 def draw_edges(ax: Axes, edges: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +27,7 @@ def draw_edges(ax: Axes, edges: pd.DataFrame) -> pd.DataFrame:
     widths = (0.4 + 1.6 * edges["weight"] / edges["weight"].max()) * min(1, 12 / len(edges) ** 0.5)
     ax.add_collection(LineCollection(list(ends), linewidths=widths, colors=GREY, alpha=0.5))
     ax.set(xlim=(-0.1, 1.1), ylim=(-0.04, 1.07))
-    ax.set_axis_off()
+    hide_axes(ax)
     return nodes.assign(strength=[weight for _, weight in graph.degree(weight="weight")])
 
 
@@ -67,16 +66,21 @@ def _spread(linked: sparse.csr_matrix) -> np.ndarray:
 
 
 def name_nodes(ax: Axes, nodes: pd.DataFrame, most: int) -> None:
-    """Name up to `most` nodes, the strongest first, skipping a name that would cover another."""
-    taken: list[tuple[float, float, float]] = []
-    halo = [withStroke(linewidth=2.2, foreground="white")]
+    """Name up to `most` nodes, the strongest first, on a side where no name or node is covered."""
+    line, letter = _LINE * np.ptp(ax.get_ylim()), _CHARACTER * np.ptp(ax.get_xlim())
+    # Each box is its middle, and half of its width and height.
+    taken = [(x, y, 0.4 * letter, 0.2 * line) for x, y in zip(nodes["x"], nodes["y"], strict=True)]
+    halo = {"boxstyle": "square,pad=0.05", "color": "white", "alpha": 0.6, "linewidth": 0}
     for name, x, y, _ in nodes.sort_values("strength", ascending=False).itertuples():
         text = label(name, 16)
-        reach = len(text) * _CHARACTER * 0.6
-        clear = all(abs(x - a) > reach + r or abs(y - b) > _LINE for a, b, r in taken)
-        if clear and len(taken) < most:
-            taken.append((x, y, reach))
-            ax.annotate(
-                text, (x, y), (0, 6), textcoords="offset points", ha="center",
-                fontsize="x-small", color=INK, path_effects=halo, zorder=4,
-            )  # fmt: skip
+        reach, boxes = len(text) * letter / 2, np.array(taken)
+        aside = reach + letter
+        for place in ((x, y + 0.9 * line), (x, y - line), (x + aside, y), (x - aside, y)):
+            apart = np.abs(boxes[:, :2] - place) > boxes[:, 2:] + (reach, line / 2)
+            if apart.any(axis=1).all() and len(taken) < len(nodes) + most:
+                taken.append((*place, reach, line / 2))
+                ax.text(
+                    *place, text, ha="center", va="center", fontsize="x-small", color=INK,
+                    bbox=halo, zorder=4,
+                )  # fmt: skip
+                break

@@ -11,7 +11,7 @@ from ..data.columns import column
 from ..errors import InputError, check_choice, check_number
 from ..get.records import Data
 from ..tasks import Labels
-from ._colors import CLASSES, class_colors, series_styles
+from ._colors import CLASSES, UNKNOWN, class_colors, series_styles
 from ._graph import draw_edges, name_nodes
 from .canvas import GREY, PALE, documented, finish, label, legend, start, swatches
 
@@ -20,7 +20,6 @@ _FITS = {
     "truncated_r_squared": "Truncated scale-free fit (R²)",
     "mean_k": "Mean connectivity",
 }
-_UNKNOWN = "#c4c8cd"
 
 
 @documented
@@ -144,8 +143,8 @@ def patient_network(
         else:
             labels = Labels.of(values)
             entries = {str(name): colors[str(name)] for name in labels.classes}
-            fills = np.array([*entries.values(), _UNKNOWN])[labels.codes[rows]]
-            entries |= {"no value": _UNKNOWN} if (labels.codes[rows] < 0).any() else {}
+            fills = np.array([*entries.values(), UNKNOWN])[labels.codes[rows]]
+            entries |= {"no value": UNKNOWN} if (labels.codes[rows] < 0).any() else {}
             legend(ax, swatches(entries, "o"), label(color))
     size = np.clip(4000 / len(nodes), 4, 44)
     ax.scatter(
@@ -169,7 +168,7 @@ def _is_measurement(values: pd.Series) -> bool:
 
 def _graded(ax: Axes, values: np.ndarray, name: str) -> np.ndarray:
     """A colour for each value, explained by a bar above the axes."""
-    scale = ScalarMappable(cmap=colormaps["viridis"].with_extremes(bad=_UNKNOWN))
+    scale = ScalarMappable(cmap=colormaps["viridis"].with_extremes(bad=UNKNOWN))
     fills = scale.to_rgba(np.ma.masked_invalid(values))
     bar = ax.figure.colorbar(scale, ax.inset_axes((0, 1.02, 0.5, 0.03)), location="top")
     bar.set_label(name + " (grey: no value)" * bool(np.isnan(values).any()), loc="left")

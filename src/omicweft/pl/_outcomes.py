@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from .. import get
 from ..get.records import Data
 from ._colors import CLASSES, class_colors
-from .canvas import DASHED, GREY, INK, documented, finish, label, legend, start
+from .canvas import DASHED, GREY, INK, documented, finish, label, leave_room, legend, start
 from .formats import number, p_value
 from .outcome_kinds import check_task, one_model
 
@@ -80,6 +80,7 @@ def _numbers_at_risk(
             fontsize="small", fontweight=weight, annotation_clip=False,
         )  # fmt: skip
 
+    leave_room(ax, "left", groups, 0.07)
     write("At risk", 0, None, INK, "bold")
     for row, (name, own) in enumerate(groups.items(), 1):
         write(name, row, None, colors[name])

@@ -20,6 +20,7 @@ from .canvas import (
     finish,
     height_of,
     label,
+    leave_room,
     legend,
     name_rows,
     start,
@@ -167,6 +168,7 @@ def confusion(
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(calls)), names, minor=False, **slant)
     ax.set_yticks(range(len(truths)), [label(name, 18) for name in truths])
+    leave_room(ax, "left", [f"    {name}" for name in names])
     ax.tick_params(length=0)
     if len(calls) > _MOST_COUNTED:
         ax.tick_params(labelsize=min(8, 150 / len(calls)))

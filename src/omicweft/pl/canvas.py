@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -39,6 +40,11 @@ class SizedAxes(Axes):
 
     drawn: pd.DataFrame
     """The table behind the plot, which the report saves beside it."""
+
+    @cached_property
+    def margins_in_inches(self) -> dict[str, float]:
+        """What the labels will roughly take, for a layout that does not measure them."""
+        return {"left": 0.6, "right": 0.1, "top": 0.0}
 
     @classmethod
     def on(cls, figure: Figure) -> Axes:
@@ -85,12 +91,27 @@ def label(name: object, longest: int = LONGEST_LABEL) -> str:
     return text.replace("$", r"\$")
 
 
+def leave_room(ax: Axes, side: str, texts: Iterable[str], each: float = 0.075) -> None:
+    """Note that `texts` stand on the left or the right, with `each` inches a letter."""
+    if isinstance(ax, SizedAxes):
+        longest = max((len(line) for text in texts for line in text.splitlines()), default=0)
+        ax.margins_in_inches[side] = 0.15 + each * longest
+
+
+def hide_axes(ax: Axes) -> None:
+    ax.set_axis_off()
+    leave_room(ax, "left", [])
+
+
 def height_of(rows: int, each: float = 0.24) -> float:
     return 0.9 + each * max(rows, 2)
 
 
 def name_rows(ax: Axes, labels: Sequence[str], notes: Iterable[str] = (), head: str = "") -> None:
     """Name the rows 0, 1, … from the top, with a column of `notes` under `head` on the right."""
+    notes = list(notes)
+    leave_room(ax, "left", labels)
+    leave_room(ax, "right", [*notes, head], 0.062)
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
@@ -118,9 +139,9 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
         return
     labels = [str(handle.get_label()) for handle in handles]
     inches = 0.5 + 0.068 * max(map(len, labels))
-    names = max((len(tick.get_text()) for tick in ax.get_yticklabels()), default=0)
     room = ax.get_position().width * _figure(ax).get_figwidth()
-    room = WIDTH - 0.4 - 0.07 * names if isinstance(ax, SizedAxes) else room
+    if isinstance(ax, SizedAxes):
+        room = WIDTH - 0.2 - ax.margins_in_inches["left"]
     columns = int(max(1, min(len(labels), room // inches)))
     ax.legend(
         handles,
@@ -141,4 +162,5 @@ def legend(ax: Axes, handles: Iterable[Artist], title: str | None = None) -> Non
     )
     if isinstance(ax, SizedAxes):
         rows = -(-len(labels) // columns) + (title is not None)
+        ax.margins_in_inches["top"] = 0.17 * rows
         _figure(ax).set_figheight(_figure(ax).get_figheight() + 0.17 * rows)

@@ -61,7 +61,7 @@ def form_of(metric: str, size: float, usual: str = ".2f") -> str:
 
 
 def number(value: float, form: str = ".2f") -> str:
-    if pd.isna(value) or math.isinf(value):
+    if value is None or not math.isfinite(value):
         return "–"
     # Rounding must not turn a near miss into a certainty.
     if form == ".0%" and (0 < value < 0.005 or 0.995 <= value < 1):

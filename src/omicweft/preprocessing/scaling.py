@@ -62,6 +62,13 @@ class Scaler(Step):
         origin, unit = (mean, sd) if scale == "standard" else (low, high - low)
         return cls(mean, low, high, origin, np.where(unit > 0, unit, 1.0))
 
+    def describe(self) -> str:
+        scale = "z-scores" if np.array_equal(self.origin, self.mean) else "the range 0 to 1"
+        return (
+            "filled with the training mean where missing, bounded by the training range and by "
+            f"{LARGEST_Z:g} standard deviations, and scaled to {scale}"
+        )
+
     def apply(self, values: np.ndarray) -> np.ndarray:
         scaled = np.clip(impute(values, self.mean), self.low, self.high)
         scaled -= self.origin

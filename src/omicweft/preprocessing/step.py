@@ -11,6 +11,10 @@ class Step:
         """The names of its output, given those of its input."""
         return features
 
+    def describe(self) -> str:
+        """For the Methods, what ends "The layer was ..."; empty if there is nothing to say."""
+        return ""
+
     def transform(self, values: np.ndarray, features: pd.Index, sheet: pd.DataFrame) -> np.ndarray:
         """From patients × `features`, with these patients' rows of the sample sheet."""
         raise NotImplementedError

@@ -1,5 +1,6 @@
-"""One HTML page that tells a clinician what an analysis found."""
+"""HTML pages that say in plain words what an analysis found."""
 
 from ._page import write
+from ._patient_pages import write_patients
 
-__all__ = ["write"]
+__all__ = ["write", "write_patients"]

@@ -1,6 +1,5 @@
 """The results that a report is about, read once."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,17 +10,24 @@ import pandas as pd
 from .. import get
 from ..evaluation.metrics import KEY_METRICS
 from ..evaluation.verdict import CLINICAL
-from ..get._cohort import overview
+from ..get.measurements import preprocessing_of, truths
 from ..get.records import Data, class_names, entry
 from ..models import Model
-from ..preprocessing.settings import Preprocessing
+
+
+def analysis_of(data: Data, key: str, evaluation_key: str) -> Analysis:
+    if isinstance(record := data.uns.get(key), Mapping) and "validated" in record:
+        return Validation(data, key, key)
+    entry(data, key, "layers")
+    return Analysis(data, key, evaluation_key)
 
 
 class Analysis:
     """One model's results, and an evaluation of the same target if there is one."""
 
+    is_validation = False
+
     def __init__(self, data: Data, key: str, evaluation_key: str) -> None:
-        entry(data, key, "layers")
         self.data, self.key = data, key
         self.name = str(entry(data, key, "models")[0])
         self.result: Mapping[str, Any] = data.uns[key]
@@ -35,18 +41,35 @@ class Analysis:
         )
         self.evaluation_key = evaluation_key if alike else key
         self.evaluation: Mapping[str, Any] = data.uns[self.evaluation_key]
-        self.scores = get.metrics(data, key).set_index("metric")
-        self.held_out = get.held_out(data, key).dropna(subset="prediction")
-        self.predictions = get.predictions(data, key)
+        scores, held_out = get.metrics(data, key), get.held_out(data, key)
+        self.scores = scores[scores["model"] == self.name].set_index("metric")
+        self.held_out = held_out[held_out["model"] == self.name].dropna(subset="prediction")
         self.scored = self.held_out.drop_duplicates("sample")
-        used = self.result["covariates"] if "covariate_effects" in self.result else []
-        self.covariates = [str(name) for name in used]
 
     def shares_target(self, key: str) -> bool:
         other = self.data.uns.get(key)
         return isinstance(other, Mapping) and all(
             other.get(field) == self.result[field] for field in ("target", "task")
         )
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        """The model's settings."""
+        return self.result["params"]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return get.predictions(self.data, self.key)
+
+    @property
+    def truths(self) -> pd.DataFrame:
+        return truths(self.data, self.key)
+
+    @property
+    def covariates(self) -> list[str]:
+        """Those that the model uses."""
+        used = "covariate_effects" in self.result
+        return [str(name) for name in self.result["covariates"]] if used else []
 
     @property
     def others(self) -> list[str]:
@@ -92,25 +115,21 @@ class Analysis:
 
     @cached_property
     def model(self) -> Model | None:
-        """None for a comparator, which is not stored."""
+        """None for one that is not stored, such as a comparator."""
         return get.model(self.data, self.key) if "model" in self.result else None
 
     @cached_property
-    def preprocessing(self) -> Preprocessing:
-        given = json.loads(self.result["params"]["preprocessing"])
-        return Preprocessing(**given or {})
+    def overview(self) -> pd.DataFrame:
+        return get.layer_overview(self.data, self.key)
 
     @cached_property
-    def overview(self) -> pd.DataFrame:
-        return overview(self.data, self.key, self.preprocessing)
-
-    @property
     def layers(self) -> list[str]:
         """Those that the model uses: a layer may be switched off, or lose all its features."""
         if self.model is not None:
             return [name for name, features in self.model.features_.items() if features]
+        settings = preprocessing_of(self.data, self.key)
         usable = self.overview.loc[self.overview["usable"] > 0, "layer"]
-        return [name for name in usable if self.preprocessing.of_layer(name)["use"]]
+        return [name for name in usable if settings.of_layer(name)["use"]]
 
     @property
     def has_opinions(self) -> bool:
@@ -120,3 +139,33 @@ class Analysis:
     def separators(self) -> list[str]:
         found = self.result.get("perfect_separators", pd.DataFrame())
         return [f"{row.feature} ({row.layer})" for row in found.itertuples()]
+
+
+class Validation(Analysis):
+    """A stored model's results on another cohort, whose measurements need not be in the data."""
+
+    is_validation = True
+
+    @property
+    def params(self) -> Mapping[str, Any]:
+        return self.result["validated"]
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return self.scored.drop(columns=["model", "repeat", "truth", "time"], errors="ignore")
+
+    @property
+    def truths(self) -> pd.DataFrame:
+        return self.scored.set_index("sample").filter(["truth", "time"])
+
+    @property
+    def covariates(self) -> list[str]:
+        return [str(name) for name in self.params["covariates"]]
+
+    @cached_property
+    def layers(self) -> list[str]:
+        return [str(name) for name in self.params["layers"]]
+
+    @property
+    def rivals(self) -> list[str]:
+        return []

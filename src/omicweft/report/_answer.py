@@ -8,9 +8,10 @@ from .. import get
 from ..evaluation.metrics import title
 from ..pl import class_colors
 from ..pl.formats import number
+from ..words import counted, listed
 from ._analysis import Analysis
 from ._tasks import Task
-from ._words import counted, listed, span, with_article
+from ._words import span, with_article
 
 _NAMED_MARKERS = 6
 

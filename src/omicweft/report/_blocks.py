@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import pandas as pd
 
+from ._reasons import Group
+
 
 @dataclass(frozen=True)
 class Text:
@@ -46,6 +48,8 @@ class Table:
     """What is saved, if that is more exact or more complete than `cells`."""
     shown: int = 10
     """The rows that are shown at first, and in print; with 0, only the title is."""
+    details: Sequence[list[Group]] = ()
+    """For each row, what a reader who picks it is shown."""
 
 
 type Block = Text | Items | Plot | Table

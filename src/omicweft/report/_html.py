@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import groupby
@@ -16,6 +16,7 @@ from ..get.records import Data
 from ..io import table_bytes
 from . import _svg
 from ._blocks import Block, Plot, Table, Text
+from ._reasons import Group
 
 ROWS_IN_HTML = 500
 """A table's further rows are packed, and only made into HTML when a reader asks for them."""
@@ -37,7 +38,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["widths"] = WIDTHS
+    environment.globals |= {"widths": WIDTHS, "pairs": zip}
     return environment
 
 
@@ -103,10 +104,30 @@ def _table(table: Table) -> View:
         **vars(table),
         "folded": not table.shown,
         "shown": len(rows) if len(rows) <= 1.5 * shown else shown,
+        "heads": heads,
         "columns": list(zip(heads, classes, strict=True)),
         "width": next((ems for ems in WIDTHS if ems >= width), WIDTHS[-1]),
         "count": len(rows),
         "rows": rows[:ROWS_IN_HTML],
         "rest": packed(json.dumps(rows[ROWS_IN_HTML:]).encode()),
+        "first_details": table.details[0] if table.details else None,
+        "details": packed(_details(table.details)),
         "csv": packed(table_bytes(table.cells if table.data is None else table.data)),
     }
+
+
+def _details(rows: Sequence[list[Group]]) -> bytes:
+    """As JSON, in which each label is spelled once, however long and common it is."""
+    labels: dict[str, int] = {}
+
+    def index(label: str) -> int:
+        return labels.setdefault(label, len(labels))
+
+    coded = [
+        [
+            (index(title), kind, [(index(label), *rest) for label, *rest in bars])
+            for title, kind, bars in groups
+        ]
+        for groups in rows
+    ]
+    return json.dumps({"labels": list(labels), "rows": coded}, separators=(",", ":")).encode()

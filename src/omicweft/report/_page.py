@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..atomic import replacing
-from ..get.records import Data
+from ..get.records import Data, remembering
 from . import _answer, _methods, _svg
-from ._analysis import Analysis
+from ._analysis import Analysis, analysis_of
 from ._blocks import Text
 from ._html import Renderer, failure, templates
 from ._sections import sections
 from ._tasks import Task, task_of
 
 
+@remembering()
 def write(
     data: Data,
     path: str | os.PathLike[str],
@@ -36,7 +37,7 @@ def write(
     path
         The file. An earlier one is replaced only once the new one is whole.
     key
-        The model's key.
+        The model's key, or that of :func:`omicweft.tl.validate`.
     evaluation_key
         The key of :func:`omicweft.tl.evaluate`. Its models are shown beside this one if it exists
         and has the same outcome and covariates.
@@ -52,7 +53,7 @@ def write(
     --------
     >>> ow.report.write(mdata, "report.html", figures="figures")  # doctest: +SKIP
     """
-    analysis = Analysis(data, key, evaluation_key)
+    analysis = analysis_of(data, key, evaluation_key)
     task, renderer = task_of(analysis), Renderer(data)
 
     def attempt[T](
@@ -75,25 +76,16 @@ def write(
                 shown.append((name, section.title, list(renderer.views(blocks))))
             serious = attempt(section.findings, f"The findings of {title}", str)
             findings += [(text, name if blocks else "") for text in serious]
-            steps += attempt(section.methods, f"The methods of {title}", str)
-    page = (
-        templates()
-        .get_template("page.html")
-        .render(
-            analysis=analysis,
-            answer=_answer.answer(analysis, task),
-            findings=findings,
-            sections=shown,
-            methods=[
-                " ".join(
-                    attempt(lambda *_: _methods.preparation(analysis), "The preparation", str)
-                ),
-                " ".join(
-                    attempt(lambda *_: [_methods.methods(analysis, task)], "The Methods", str)
-                ),
-                " ".join(steps),
-            ],
-        )
+            steps.append(attempt(section.methods, f"The methods of {title}", str))
+    parts = (_methods.data_and_preparation, _methods.model, _methods.evaluation, _methods.software)
+    *before, software = (attempt(part, "Part of the Methods", str) for part in parts)
+    template = templates().get_template("page.html")
+    page = template.render(
+        analysis=analysis,
+        answer=_answer.answer(analysis, task),
+        findings=findings,
+        sections=shown,
+        methods=[" ".join(sentences) for sentences in (*before, *steps, software)],
     )
     files = {Path(path): page.encode(errors="replace")}
     if figures is not None:

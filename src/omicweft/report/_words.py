@@ -1,6 +1,6 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -9,18 +9,6 @@ from ..pl.formats import number
 
 type Score = Mapping[Any, Any] | pd.Series
 """A ``value`` with its interval, ``low`` to ``high``."""
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    """``a, b and c``, or ``a, b and 7 more``."""
-    words = [str(name) for name in names]
-    if len(words) > most:
-        words[most:] = [f"{len(words) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
 def with_article(noun: str) -> str:

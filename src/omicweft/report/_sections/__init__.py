@@ -8,6 +8,7 @@ NAMES = [
     "performance",
     "covariates",
     "markers",
+    "layers",
     "patients",
     "studies",
     "data",

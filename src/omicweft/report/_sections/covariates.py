@@ -19,7 +19,7 @@ _INPUTS = {"clinical": "Clinical alone", "omics": "Omics alone", "both": "Both"}
 
 
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
-    if not analysis.covariates:
+    if "covariate_effects" not in analysis.result:
         return
     if analysis.added_value is not None:
         yield Text(

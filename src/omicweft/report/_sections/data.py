@@ -5,10 +5,10 @@ from functools import partial
 
 from ... import pl
 from ...data.cohort import modalities
+from ...words import listed
 from .._analysis import Analysis
 from .._blocks import Block, Plot, Table, Text
 from .._tasks import Task
-from .._words import listed
 from .base import Section
 
 _HEADS = {"usable": "Features that pass the filters", "taken as": "Kind of values"}
@@ -16,6 +16,8 @@ _APART = "It was built apart from the model, and takes no part in the scores."
 
 
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
+    if analysis.is_validation:
+        return
     data, overview = analysis.data, analysis.overview
     cells = overview.set_index(["layer", "taken as"]).map("{:,}".format).reset_index()
     yield Table(

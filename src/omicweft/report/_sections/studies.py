@@ -5,10 +5,10 @@ from functools import partial
 
 from ... import pl
 from ...evaluation.metrics import title
+from ...words import listed
 from .._analysis import Analysis
 from .._blocks import Block, Plot
 from .._tasks import Task
-from .._words import listed
 from .base import Section
 
 _STUDIES = {
@@ -25,15 +25,19 @@ _REPEATED = {
 }
 
 
+def _has(analysis: Analysis, key: str) -> bool:
+    return not analysis.is_validation and analysis.shares_target(key)
+
+
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     caption = f"Mean and standard deviation of the {title(analysis.key_metrics.headline)}."
     for key, heading in _STUDIES.items():
-        if analysis.shares_target(key):
+        if _has(analysis, key):
             yield Plot(key, heading, caption, partial(pl.study, key=key))
 
 
 def methods(analysis: Analysis, task: Task) -> Iterator[str]:
-    if done := [words for key, words in _REPEATED.items() if analysis.shares_target(key)]:
+    if done := [words for key, words in _REPEATED.items() if _has(analysis, key)]:
         yield f"In further studies, performance was measured {listed(done)}."
 
 

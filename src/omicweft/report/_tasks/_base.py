@@ -1,19 +1,37 @@
 """What the page asks of each kind of outcome."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
-from typing import Any, ClassVar
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
 
 import pandas as pd
 
 from ... import pl
 from ...pl.outcome_kinds import scale_ends
+from ...tasks import TASKS
 from .._analysis import Analysis
 from .._blocks import Block, Plot
 
+type Cells = dict[str, list[str]]
+
 FEW = 100
 """Patients or, for survival, events."""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """All that it takes to put a prediction into words."""
+
+    target: str
+    time: str
+    """The name of the follow-up time, for survival."""
+    coverage: float
+
+    @property
+    def aim(self) -> str:
+        return f"{100 * self.coverage:g}%"
 
 
 class Task(ABC):
@@ -24,14 +42,6 @@ class Task(ABC):
     """What the exponential of an effect on the score is called."""
     score: ClassVar[str]
     """What features and covariates push on."""
-    selection: ClassVar[str]
-    rank_test: ClassVar[str]
-    """A PSN's filter."""
-    ridge: ClassVar[str]
-    trees: ClassVar[str] = ""
-    """The loss of the boosted trees, where it needs saying."""
-    loss: ClassVar[str] = ""
-    """Likewise, of a neural network."""
     comparisons: ClassVar[tuple[str, str, str]]
     """The titles of the plots of the headline metric and of the loss, and the latter's caption."""
     gloss: ClassVar[str]
@@ -44,13 +54,14 @@ class Task(ABC):
     """Heads the markers' directions."""
     guide: ClassVar[str]
     """To the table of patients."""
-    example: ClassVar[str]
-    """Whom `typical` chooses."""
     words: ClassVar[int]
-    """How many of the columns of `patient` hold words."""
+    """How many of the columns of `truth_cells` and `prediction_cells` hold words."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.analysis = analysis
+        self.analysis, time = analysis, str(analysis.result.get("time", ""))
+        self.terms = TASKS[analysis.task].terms
+        self.wording = Wording(analysis.target, time, float(analysis.params["coverage"]))
+        self.aim = self.wording.aim
 
     @property
     def subject(self) -> str:
@@ -60,12 +71,7 @@ class Task(ABC):
     @property
     def few(self) -> str:
         """What there is too little of; empty if nothing."""
-        return "patients" * (len(self.analysis.scored) < FEW)
-
-    @property
-    def aim(self) -> str:
-        """The coverage that was asked for."""
-        return f"{100 * float(self.analysis.result['params']['coverage']):g}%"
+        return "patients" if len(self.analysis.scored) < FEW else ""
 
     @property
     def network_color(self) -> str:
@@ -110,12 +116,17 @@ class Task(ABC):
         """The figures and tables of one model's performance."""
 
     @abstractmethod
-    def typical(self) -> str:
-        """The patient whose explanation is shown."""
+    def truth_cells(self, truths: pd.DataFrame) -> Cells:
+        """The column that says what became of each patient."""
 
+    @staticmethod
     @abstractmethod
-    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
-        """The cells for a row of the predictions, between the ID and the uncertainty."""
+    def prediction_cells(predictions: pd.DataFrame, wording: Wording) -> Cells: ...
+
+    @staticmethod
+    @abstractmethod
+    def sides(predictions: pd.DataFrame, wording: Wording) -> list[str]:
+        """For each patient, what a positive attribution means."""
 
     @abstractmethod
     def calibration(self) -> Iterator[str]:
@@ -126,18 +137,12 @@ class Scale(Task):
     """What numbers and survival share."""
 
     direction = "High values predict"
-    ordered_by: ClassVar[str]
 
     def end(self, name: str) -> str:
         return scale_ends(self.analysis.data, self.analysis.key)[name]
 
     def pointing(self, name: str) -> str:
         return f"high values predict {self.end(name)}"
-
-    def typical(self) -> str:
-        # The middle patient would be pushed nowhere.
-        ordered = self.analysis.scored.sort_values(self.ordered_by, kind="stable")["sample"]
-        return str(ordered.iloc[3 * len(ordered) // 4])
 
     def layer_plot(self) -> Iterator[Plot]:
         if self.analysis.has_opinions:
@@ -148,14 +153,3 @@ class Scale(Task):
                 "the patients.",
                 partial(pl.uncertainty, key=self.analysis.key),
             )
-
-    @cached_property
-    def truth(self) -> dict[str, Any]:
-        """The outcomes of the training and the scored patients, as the model read them."""
-        result = self.analysis.result
-        scored = pd.DataFrame({f: result[f] for f in ("truth_time", "truth") if f in result})
-        trained = pd.DataFrame(result["training"]["outcome"])
-        return {
-            **dict(zip(result["training"]["samples"], trained.to_numpy(float), strict=True)),
-            **dict(zip(result["samples"], scored.to_numpy(float), strict=True)),
-        }

@@ -1,8 +1,7 @@
 """The page's words for classes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,10 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 
 from ... import pl
 from ...pl.formats import number
+from ...words import listed
 from .._blocks import Block, Plot, Table
-from .._words import listed, with_interval
-from ._base import Task
+from .._words import with_interval
+from ._base import Cells, Task, Wording
 
 _UNEQUAL = 1.1
 """Classes count as unequal when the largest is over this many times the smallest."""
@@ -22,9 +22,6 @@ class Classes(Task):
     has_classes = True
     ratio = "Odds ratio"
     score = "the log-odds"
-    selection = "ANOVA"
-    rank_test = "rank-sum"
-    ridge = "ridge logistic regression"
     comparisons = (
         "Ranking the patients",
         "Quality of the probabilities",
@@ -34,11 +31,10 @@ class Classes(Task):
     alike = "all of one class"
     direction = "Higher in"
     guide = (
-        "The probability is that of the predicted class, and uncertainty runs from 0 to 1. Several "
-        "plausible classes, or none, mean that the patient is hard to call."
+        "The probability is that of the predicted class. Several plausible classes mean that the "
+        "patient is hard to call."
     )
-    example = "A patient of middling certainty"
-    words = 4
+    words = 3
 
     @cached_property
     def counts(self) -> pd.Series:
@@ -125,7 +121,7 @@ class Classes(Task):
                 "A dot for each patient who has the layer; boxes give the quartiles.",
                 partial(pl.uncertainty, key=key),
             )
-        if self.counts.max() > _UNEQUAL * self.counts.min():
+        if not self.analysis.is_validation and self.counts.max() > _UNEQUAL * self.counts.min():
             yield self._decisions()
 
     def _decisions(self) -> Table:
@@ -134,7 +130,7 @@ class Classes(Task):
         if "f1" in scores.index:
             heads["f1"] = f"F1 for {result.get('positive')}"
         if_balanced = scores.loc[[f"{metric}_if_balanced" for metric in heads]]
-        if result["params"]["decision"] == "balanced":
+        if self.analysis.params["decision"] == "balanced":
             probable = self._most_probable().loc[list(heads)]
             rules = {"Most probable class": probable, "Balanced (used here)": if_balanced}
         else:
@@ -162,33 +158,32 @@ class Classes(Task):
             each.append({"balanced_accuracy": balanced_accuracy_score(truth, called), "f1": f1})
         return pd.DataFrame({"value": pd.DataFrame(each).mean(), "low": np.nan, "high": np.nan})
 
-    def typical(self) -> str:
-        analysis = self.analysis
-        scored = analysis.held_out.set_index("sample")[[f"p_{name}" for name in analysis.classes]]
-        patients = scored.max(axis=1).sort_values(kind="stable").index
-        return str(patients[len(patients) // 2])
+    def truth_cells(self, truths: pd.DataFrame) -> Cells:
+        return {"True class": list(truths["truth"].fillna("–"))}
 
-    @cached_property
-    def truth(self) -> dict[str, object]:
-        analysis, obs = self.analysis, self.analysis.data.obs
-        given = obs[analysis.target].dropna().to_dict() if analysis.target in obs else {}
-        return given | dict(zip(analysis.result["samples"], analysis.result["truth"], strict=True))
-
-    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
-        plausible = row["prediction_set"]
-        if not any("|" in name for name in self.analysis.classes):
-            plausible = plausible.replace("|", ", ")
+    @staticmethod
+    def prediction_cells(predictions: pd.DataFrame, wording: Wording) -> Cells:
+        called = predictions["prediction"].astype(object).map(str, na_action="ignore")
+        classes = pd.Index([name[2:] for name in predictions if name.startswith("p_")])
+        proba = predictions[list("p_" + classes)].to_numpy(float)
+        separator = "|" if any("|" in name for name in classes) else ", "
         return {
-            "Prediction": "–" if pd.isna(row["prediction"]) else row["prediction"],
-            "True class": self.truth.get(row["sample"], "–"),
-            "Role": row["role"],
-            "Plausible classes": plausible or "none",
-            "Probability": number(row.get(f"p_{row['prediction']}", np.nan), ".0%"),
+            "Prediction": list(called.fillna("–")),
+            "Plausible classes": [
+                names.replace("|", separator) or "none" for names in predictions["prediction_set"]
+            ],
+            "Probability": [
+                number(p, ".0%") for p in proba[np.arange(len(proba)), classes.get_indexer(called)]
+            ],
         }
 
+    @staticmethod
+    def sides(predictions: pd.DataFrame, wording: Wording) -> list[str]:
+        return [f"right is towards {name}, in log-odds" for name in predictions["prediction"]]
+
     def calibration(self) -> Iterator[str]:
-        params = self.analysis.result["params"]
-        within = " within each class" * bool(params["per_class"])
+        params = self.analysis.params
+        within = " within each class" if params["per_class"] else ""
         yield (
             f"The held-out scores calibrated the probabilities and {self.aim} conformal prediction "
             f"sets{within}."

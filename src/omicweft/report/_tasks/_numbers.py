@@ -1,24 +1,19 @@
 """The page's words for a number."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ... import pl
 from ...pl.formats import number, three_digits
 from .._blocks import Block, Plot
-from ._base import Scale
+from ._base import Cells, Scale, Wording
 
 
 class Numbers(Scale):
     score = "the predicted value"
-    selection = "their squared Pearson correlation with the outcome"
-    rank_test = "Spearman correlation"
-    ridge = "ridge regression"
-    trees = ", squared error"
-    loss = " on the squared error of the standardised outcome"
     comparisons = (
         "The variation explained",
         "Size of the errors",
@@ -26,13 +21,8 @@ class Numbers(Scale):
     )
     gloss = "the typical error"
     alike = "all have the same value"
-    guide = (
-        "Uncertainty is the share of the outcome's variance that is left unexplained. It grows, "
-        "and the interval widens, when a patient lacks a layer."
-    )
-    example = "A patient at the upper quartile of the predictions"
-    words = 1
-    ordered_by = "prediction"
+    guide = "The interval widens when a patient lacks a layer."
+    words = 0
 
     @cached_property
     def spread(self) -> float:
@@ -90,14 +80,25 @@ class Numbers(Scale):
         )
         yield from self.layer_plot()
 
-    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
-        ends = f"{self.amount(row['low'])} to {self.amount(row['high'])}"
+    def truth_cells(self, truths: pd.DataFrame) -> Cells:
+        return {"True value": [self.amount(value) for value in truths["truth"]]}
+
+    @staticmethod
+    def prediction_cells(predictions: pd.DataFrame, wording: Wording) -> Cells:
+        value, low, high = (predictions[name] for name in ("prediction", "low", "high"))
+        width = (high - low).median() / 2
+        form = three_digits(width if np.isfinite(width) else value.abs().median())
         return {
-            "Role": row["role"],
-            "Prediction": self.amount(row["prediction"]),
-            f"{self.aim} interval": ends if np.isfinite(row["low"]) else "–",
-            "True value": self.amount(*self.truth.get(row["sample"], [np.nan])),
+            "Prediction": [number(each, form) for each in value],
+            f"{wording.aim} interval": [
+                f"{number(a, form)} to {number(b, form)}" if np.isfinite(a) else "–"
+                for a, b in zip(low, high, strict=True)
+            ],
         }
+
+    @staticmethod
+    def sides(predictions: pd.DataFrame, wording: Wording) -> list[str]:
+        return [f"right is higher {wording.target}"] * len(predictions)
 
     def calibration(self) -> Iterator[str]:
         yield (

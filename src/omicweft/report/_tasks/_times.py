@@ -1,8 +1,7 @@
 """The page's words for survival."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,9 @@ import pandas as pd
 from ... import get, pl
 from ...get.survival import event_free
 from ...pl.formats import number, p_value
+from ...words import counted, listed
 from .._blocks import Block, Plot
-from .._words import counted, listed
-from ._base import FEW, Scale
+from ._base import FEW, Cells, Scale, Wording
 
 _IN_A_GROUP = 25
 """Fewer patients give a point of the calibration plot next to no precision."""
@@ -21,11 +20,6 @@ _IN_A_GROUP = 25
 class Times(Scale):
     ratio = "Hazard ratio"
     score = "the log hazard"
-    selection = "the Cox score test"
-    rank_test = "Cox score test (on ranks)"
-    ridge = "ridge Cox regression (Efron's ties)"
-    trees = ", Cox loss with Breslow's ties"
-    loss = " on Cox's partial likelihood within each batch (Efron's ties)"
     comparisons = (
         "Ranking the patients",
         "Quality of the probabilities",
@@ -33,15 +27,9 @@ class Times(Scale):
     )
     gloss = "the error of the survival probabilities"
     alike = "none outlives another's event"
-    guide = (
-        "The hazard ratio is against the average training patient, and the percentages are the "
-        "chance of no event by that time. Uncertainty is the share of the outcome's variance that "
-        "is left unexplained; it grows when a patient lacks a layer."
-    )
-    example = "A patient at the upper quartile of risk"
+    guide = "The hazard ratio is against the average training patient."
     network_note = " Colours are the predicted risk groups, which come from the same features."
-    words = 3
-    ordered_by = "risk"
+    words = 2
 
     @property
     def times(self) -> list[float]:
@@ -64,7 +52,7 @@ class Times(Scale):
 
     @property
     def few(self) -> str:
-        return "events" * (self.events < FEW)
+        return "events" if self.events < FEW else ""
 
     @property
     def network_color(self) -> str:
@@ -146,21 +134,31 @@ class Times(Scale):
         )
         yield from self.layer_plot()
 
-    def patient(self, row: Mapping[str, Any]) -> dict[str, object]:
-        seen = "–"
-        if row["sample"] in self.truth:
-            time, event = self.truth[row["sample"]]
-            seen = f"{'event' if event else 'censored'} at {time:g}"
+    def truth_cells(self, truths: pd.DataFrame) -> Cells:
         return {
-            "Risk group": "–" if pd.isna(row["prediction"]) else row["prediction"],
-            "Follow-up": seen,
-            "Role": row["role"],
-            "Hazard ratio": number(np.exp(row["risk"])),
+            "Follow-up": [
+                "–" if pd.isna(time) else f"{'event' if event else 'censored'} at {time:g}"
+                for event, time in zip(truths["truth"], truths["time"], strict=True)
+            ]
+        }
+
+    @staticmethod
+    def prediction_cells(predictions: pd.DataFrame, wording: Wording) -> Cells:
+        times = [name.removeprefix("survival_") for name in predictions.filter(regex="^survival_")]
+        return {
+            "Risk group": list(predictions["prediction"].fillna("–")),
+            "Hazard ratio": [number(ratio) for ratio in np.exp(predictions["risk"])],
             **{
-                f"No event by {self.when(t)}": number(row[f"survival_{t:g}"], ".0%")
-                for t in self.times
+                f"Chance of no event by {wording.time} {time}": [
+                    number(chance, ".0%") for chance in predictions[f"survival_{time}"]
+                ]
+                for time in times
             },
         }
+
+    @staticmethod
+    def sides(predictions: pd.DataFrame, wording: Wording) -> list[str]:
+        return ["right is higher risk, in log hazard"] * len(predictions)
 
     def calibration(self) -> Iterator[str]:
         yield (

@@ -17,6 +17,18 @@ for (const button of document.querySelectorAll("[data-save]")) {
   });
 }
 
+function card(heads, [name, ...texts], groups, labels) {
+  const fact = (text, at) => element("span", {}, element("small", {}, heads[at + 1].textContent), element("b", {}, text));
+  const bar = ([label, length, text]) =>
+    element("p", { className: "bar" }, element("span", {}, labels[label]),
+      element("i", { className: length < 0 ? "left" : "", style: `--length: ${Math.abs(length)}%` }),
+      element("span", {}, text));
+  const group = ([title, className, bars]) => element("div", { className }, element("h4", {}, labels[title]), ...bars.map(bar));
+  return element("div", { className: "card" }, element("h3", {}, name),
+    element("p", { className: "facts" }, ...texts.map(fact)),
+    element("div", { className: "groups" }, ...groups.map(group)));
+}
+
 async function searchable(box) {
   const [body, input, more] = ["tbody", "input", ".more"].map((name) => box.querySelector(name));
   const heads = [...box.querySelectorAll("th")];
@@ -24,8 +36,16 @@ async function searchable(box) {
   const rows = written.concat(await unpack(box.dataset.rest).json());
   let shown = Number(box.dataset.shown);
 
-  const cell = (text, column) => {
-    const made = element("td", { className: heads[column].className }, text);
+  const picked = box.querySelector(".picked");
+  let details;
+  const pick = async (row) => {
+    const { rows: groups, labels } = await (details ??= unpack(picked.dataset.details).json());
+    picked.querySelector(".card").replaceWith(card(heads, row, groups[rows.indexOf(row)], labels));
+  };
+  const reveal = (row) => pick(row).then(() => picked.scrollIntoView({ block: "nearest" }));
+  const cell = (text, column, row) => {
+    const content = picked && !column ? element("button", { onclick: () => reveal(row) }, text) : text;
+    const made = element("td", { className: heads[column].className }, content);
     made.dataset.head = heads[column].textContent;
     return made;
   };
@@ -33,6 +53,7 @@ async function searchable(box) {
     const words = (input?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const found = rows.filter((row) => words.every((w) => row.some((c) => c.toLowerCase().includes(w))));
     body.replaceChildren(...found.slice(0, shown).map((row) => element("tr", {}, ...row.map(cell))));
+    if (picked && words.length && found.length === 1) pick(found[0]);
     more.hidden = found.length <= shown;
     const count = `${found.length.toLocaleString("en")} ${words.length ? "matching " : ""}row${found.length === 1 ? "" : "s"}.`;
     box.querySelector("output").value = more.hidden ? (words.length ? count : "") : `The first ${shown.toLocaleString("en")} of ${count}`;

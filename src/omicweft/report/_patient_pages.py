@@ -1,0 +1,125 @@
+"""A page for each new patient."""
+
+import hashlib
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..annotation import gene_symbols
+from ..atomic import scratch_folder
+from ..data.cohort import feature_name
+from ..errors import InputError, examples
+from ..explain import attribution
+from ..get.records import Data
+from ..models import Model
+from ._html import templates
+from ._reasons import Pushes, largest, layers_used, reasons
+from ._tasks import TASKS, Wording
+
+_MARK = b'<meta name="generator" content="omicweft">'
+_PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9][\w.-]{0,79}", re.I | re.A)
+"""A name that any file system takes; Windows keeps a few for its devices."""
+
+
+def write_patients(data: Data, model: Model, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write an HTML page for each new patient: the prediction, and the reasons for it.
+
+    A page opens offline, prints on one sheet, and tells nothing of any other patient.
+
+    Parameters
+    ----------
+    data
+        The new patients, as for :meth:`~omicweft.models.Model.predict_table`.
+    model
+        A fitted model.
+    folder
+        Where the pages go, as ``ID.html``. An ID that is no safe file name is shortened, and gets
+        a suffix. Earlier pages are replaced, but no file that omicweft did not write.
+
+    Returns
+    -------
+    The files, in the order of the patients.
+
+    Examples
+    --------
+    >>> ow.report.write_patients(new, ow.load("model.omicweft"), "patients")  # doctest: +SKIP
+    """
+    predictions, folder = model.predict_table(data), Path(folder)
+    files = [folder / f"{name}.html" for name in _file_names(predictions["sample"])]
+    if foreign := [file.name for file in files if file.exists() and not _is_ours(file)]:
+        raise InputError(
+            f"{str(folder)!r} holds {examples(foreign)}, which omicweft did not write: choose "
+            "another folder."
+        )
+    task, calibrator = TASKS[model.task_], model.fit_.calibrator
+    time = calibrator.target_settings.get("time", "")
+    wording = Wording(model.fit_.target, str(time), model.coverage)
+    cells = pd.DataFrame(task.prediction_cells(predictions, wording))
+    pushes = _pushes(data, model, predictions, task.has_classes)
+    groups = reasons(predictions, pushes, task.sides(predictions, wording), features=True)
+    template = templates().get_template("patient.html")
+    with scratch_folder(folder) as aside:
+        for at, (file, bars) in enumerate(zip(files, groups, strict=True)):
+            page = template.render(
+                patient=predictions["sample"].iloc[at],
+                target=wording.target,
+                answered=pd.notna(predictions["prediction"].iloc[at]),
+                facts=cells.iloc[at].items(),
+                groups=bars,
+                guide=task.guide,
+                covariates=model.covariates_,
+            )
+            (aside / file.name).write_bytes(page.encode(errors="replace"))
+        for file in files:
+            (aside / file.name).replace(file)
+    return files
+
+
+def _is_ours(file: Path) -> bool:
+    with file.open("rb") as page:
+        return _MARK in page.read(500)
+
+
+def _file_names(patients: Iterable[str]) -> list[str]:
+    """Distinct even where the file system ignores case."""
+    alike = Counter(name.casefold() for name in patients)
+    return [
+        name
+        if _PLAIN.fullmatch(name) and alike[name.casefold()] == 1
+        else re.sub(r"[^A-Za-z0-9]+", "_", name)[:60]
+        + f"+{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:12]}"
+        for name in patients
+    ]
+
+
+def _pushes(
+    data: Data, model: Model, predictions: pd.DataFrame, has_classes: bool
+) -> dict[str, Pushes]:
+    cohort = model.prepare(model.patients_of(data))
+    absent, layers = np.zeros(len(cohort), bool), [n for n, f in model.features_.items() if f]
+    present = {n: cohort.layers[n].present if n in cohort.layers else absent for n in layers}
+    used = layers_used(predictions, pd.DataFrame(present, cohort.patients))
+    kept = {n: cohort.layers[n].without(~used[n].to_numpy()) for n in layers if n in cohort.layers}
+    found = attribution.attribute(model, replace(cohort, layers=kept))
+    patients, towards = np.arange(len(cohort)), np.ones(len(cohort), int)
+    if has_classes:
+        towards = pd.Index(model.classes_).get_indexer(predictions["prediction"])
+    pushes = {}
+    for layer in layers:
+        values = found.values[layer][patients, :, towards]
+        names = np.array([feature_name(key) for key in found.features[layer]], dtype=object)
+        top, symbols = largest(values), gene_symbols(names)
+        pushes[layer] = Pushes(
+            used[layer].to_numpy(),
+            values.sum(axis=1, dtype=float),
+            np.take_along_axis(values, top, 1),
+            np.where(symbols != "", symbols, names)[top],
+            np.sign(np.nan_to_num(np.take_along_axis(found.deviations[layer], top, 1))).astype(int),
+        )
+    return pushes
