@@ -173,6 +173,8 @@ class Cohort:
     """The patients' rows of the sample sheet, less the outcome; it may have no columns."""
     batch: pd.Series | None = None
     """Each patient's batch as text, or None; the series has the column's name."""
+    origin: str = ""
+    """``uns["r_origin"]``: how R made the data, which a model keeps for new patients."""
 
     def __post_init__(self) -> None:
         if len(self.sheet) != len(self.patients):
@@ -190,7 +192,9 @@ class Cohort:
         }
         if not layers:
             raise InputError("The data hold no measurements: give at least one layer.")
-        return cls(patients, layers, None, data.obs.set_axis(patients))
+        origin = data.uns.get("r_origin")
+        sheet = data.obs.set_axis(patients)
+        return cls(patients, layers, sheet=sheet, origin=origin if isinstance(origin, str) else "")
 
     def __len__(self) -> int:
         return len(self.patients)
@@ -207,7 +211,7 @@ class Cohort:
         covariates = None if self.covariates is None else self.covariates.iloc[positions]
         batch = None if self.batch is None else self.batch.iloc[positions]
         sheet = self.sheet.iloc[positions]
-        return type(self)(self.patients[positions], layers, covariates, sheet, batch)
+        return type(self)(self.patients[positions], layers, covariates, sheet, batch, self.origin)
 
     def hiding(self, columns: Iterable[str]) -> Self:
         """The cohort without these columns of its sheet, so that no fit or step can read them."""

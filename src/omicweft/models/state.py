@@ -1,7 +1,7 @@
 """All that a model has learned, as named parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,8 @@ class ModelState:
     calibrator: Calibrator
     version: str
     """Of the omicweft that trained it."""
+    origin: str = field(default="", kw_only=True)
+    """That of the training `Cohort`."""
 
     def with_role(self, role: str) -> list[FittedLearner]:
         return [fitted for fitted in self.learners if fitted.role == role]

@@ -45,6 +45,7 @@ class Training:
             learners,
             model.calibrate([fit.held_out for fit in kept.values()], training),
             __version__,
+            origin=training.cohort.origin,
         )
         return cls(model, training, list(kept.values()))
 

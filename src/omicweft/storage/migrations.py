@@ -59,7 +59,7 @@ _ADDED_2: dict[str, dict[str, Any]] = {
         "floor_features": (),
         "floors": None,
     },
-    "fit": {"version": "0.1.0"},
+    "fit": {"origin": "", "version": "0.1.0"},
 }
 """By kind: the fields that format 2 added, with the values that keep a model as it was."""
 _TEMINET_1: dict[str, Any] = {
