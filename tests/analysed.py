@@ -97,3 +97,33 @@ def survival():
 def regression():
     """Two repeats, two unlabelled patients, and no covariate."""
     return _explained("regression", repeats=2)
+
+
+def _long(name):
+    return f"{name}_".ljust(200, "W")
+
+
+def long_named(task, patients=90):
+    """Every name is 200 characters long: patients, layers, features, classes and columns."""
+    sizes = {_long("protein"): 12, _long("rna"): 20}
+    more = {"n_classes": 3} if task == "classification" else {}
+    data = ow.datasets.simulate(
+        patients, sizes, task=task, n_markers=4, effect=3, missing_layers=0.1, **more
+    )
+    layers = {
+        name: mod.to_df().rename(
+            index=_long, columns=lambda feature: _long(feature.replace("W", ""))
+        )
+        for name, mod in data.mod.items()
+    }
+    sheet = data.obs.filter(["outcome", "time"]).rename(index=_long)
+    if task == "classification":
+        sheet["outcome"] = sheet["outcome"].astype(str).map(_long)
+    sheet["site"] = [_long(at % 2) for at in range(patients)]
+    data = mudata(layers, *(column for _, column in sheet.rename(columns=_long).items()))
+    question = {"time": _long("time")} if task == "survival" else {}
+    question |= {"covariates": [_long("site")], "folds": 2, "verbose": False}
+    ridge = [("ridge", ow.learners.Ridge())]
+    ow.tl.ensemble(data, _long("outcome"), learners=ridge, inner_folds=2, **question)
+    ow.tl.attribute(data)
+    return data

@@ -156,7 +156,7 @@ def test_a_psn_on_one_layer(page):
     settings = {"features": "centrality", "classifier": "svm", "backend": "python"}
     ow.tl.psn(layer, "y", inner_folds=2, **settings, **RUN)
     methods = text(page(layer, "psn"), "methods")
-    assert "by their centralities in patient similarity networks" in methods
+    assert "by their centralities in networks" in methods
     assert "the classifier was svm" in methods
     assert "TEMINET" not in methods
 

@@ -14,10 +14,23 @@ from .survival import survival_calibration
 
 
 def roc_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """The points of each model's ROC curve for each class against the rest.
+    """Compute each model's held-out ROC curve, for each class against the rest.
 
-    The columns are ``model``, ``class``, ``false_positive_rate``, ``sensitivity`` and ``auc``.
-    Repeats are pooled in the curve, and averaged in the area.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.tl.evaluate`, or that of a model.
+
+    Returns
+    -------
+    A row for each ``model``, ``class`` and point: ``false_positive_rate``, ``sensitivity`` and the
+    curve's ``auc``. Repeats are pooled in the curve, and averaged in the area.
+
+    Examples
+    --------
+    >>> ow.get.roc_curve(mdata).groupby(["model", "class"])["auc"].first()  # doctest: +SKIP
     """
     frames = []
     for names, actual, proba in _against_the_rest(data, key):
@@ -28,10 +41,24 @@ def roc_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
 
 
 def precision_recall_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """Like :func:`roc_curve`, with ``recall``, ``precision`` and ``average_precision``.
+    """Compute each model's held-out precision–recall curve, for each class against the rest.
 
-    Each precision holds from the recall of the row before up to its own. ``share`` is the class's
-    share of the patients, which is the precision of a guess.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.tl.evaluate`, or that of a model.
+
+    Returns
+    -------
+    A row for each ``model``, ``class`` and point: ``recall``, ``precision`` and the curve's
+    ``average_precision``. Each precision holds from the recall of the row before up to its own.
+    ``share`` is the class's share of the patients, which is the precision of a guess.
+
+    Examples
+    --------
+    >>> ow.get.precision_recall_curve(mdata)  # doctest: +SKIP
     """
     frames = []
     for names, actual, proba in _against_the_rest(data, key):
@@ -45,15 +72,30 @@ def precision_recall_curve(data: Data, key: str = "evaluation") -> pd.DataFrame:
 
 
 def calibration(data: Data, key: str = "evaluation", n_bins: int = 5) -> pd.DataFrame:
-    """A row for each model, class and occupied bin of probability, of `n_bins` equally wide.
+    """Compare the held-out probabilities with how often they came true.
 
-    It has the number of ``patients``, their mean ``predicted`` probability, and the ``observed``
-    share of the class with its 95% Jeffreys interval, ``low`` to ``high``.
+    For survival, ``time`` takes the place of the class, and the first repeat is used. The
+    probability is that of no event by then; what is observed is Kaplan and Meier's estimate, with
+    no interval at 0 or 1, or with groups. A bin whose follow-up ends earlier is left out.
 
-    For survival, ``time`` takes the place of the class, and the bins hold equal numbers of the
-    first repeat's patients. The probability is that of no event by then; what is ``observed`` is
-    Kaplan and Meier's estimate, with no interval at 0 or 1. A bin whose follow-up ends earlier
-    is left out.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.tl.evaluate`, or that of a model.
+    n_bins
+        The number of equally wide bins of probability; for survival, of equally large groups.
+
+    Returns
+    -------
+    A row for each ``model``, ``class`` and occupied bin: the number of ``patients``, their mean
+    ``predicted`` probability, and the ``observed`` share of the class with its 95% Jeffreys
+    interval, ``low`` to ``high``.
+
+    Examples
+    --------
+    >>> ow.get.calibration(mdata, n_bins=10)  # doctest: +SKIP
     """
     check_number("n_bins", n_bins, 1, whole=True)
     if entry(data, key, "task") == "survival":
@@ -74,7 +116,24 @@ def calibration(data: Data, key: str = "evaluation", n_bins: int = 5) -> pd.Data
 
 
 def confusion(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """A row for each ``model``, ``truth`` and ``prediction``: the ``patients``, per repeat."""
+    """Count the held-out patients by their true and their predicted class.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.tl.evaluate`, or that of a model.
+
+    Returns
+    -------
+    A row for each ``model``, ``truth`` and ``prediction``: the ``patients``, averaged over the
+    repeats.
+
+    Examples
+    --------
+    >>> ow.get.confusion(mdata, "ensemble")  # doctest: +SKIP
+    """
     scored, classes = answered(data, key, "classification"), class_names(data, key)
     cells = pd.MultiIndex.from_product(
         [scored["model"].unique(), pd.Index([*classes, *scored["truth"]]).unique(), classes],
@@ -89,13 +148,13 @@ def _against_the_rest(
 ) -> Iterator[tuple[dict[str, str], np.ndarray, np.ndarray]]:
     """Each model and class: who is of the class, and its probability, as repeats × patients."""
     scored = answered(data, key, "classification")
-    for model, own in scored.groupby("model", sort=False):
-        repeats = own["repeat"].nunique()
-        own = own[own.groupby("sample")["repeat"].transform("size") == repeats]
+    for model, rows in scored.groupby("model", sort=False):
+        repeats = rows["repeat"].nunique()
+        rows = rows[rows.groupby("sample")["repeat"].transform("size") == repeats]
         for label in class_names(data, key):
-            actual = (own["truth"] == label).to_numpy(bool).reshape(repeats, -1)
+            actual = (rows["truth"] == label).to_numpy(bool).reshape(repeats, -1)
             if actual.any() and not actual.all():
-                proba = own[f"p_{label}"].to_numpy().reshape(repeats, -1)
+                proba = rows[f"p_{label}"].to_numpy().reshape(repeats, -1)
                 yield {"model": model, "class": label}, actual, proba
 
 

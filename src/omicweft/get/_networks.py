@@ -12,15 +12,30 @@ from .records import Data
 
 
 def scale_free_fit(data: Data, key: str = "coexpression") -> pd.DataFrame:
-    """A row for each layer and power tried: WGCNA's fit table, and whether it was ``chosen``.
+    """Tabulate how well each power gives a scale-free network, as WGCNA does.
 
-    `key` names the results of :func:`omicweft.pp.coexpression` or ``pp.patient_network``.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.pp.coexpression` or of :func:`omicweft.pp.patient_network`.
+
+    Returns
+    -------
+    A row for each ``layer`` and ``power`` tried: WGCNA's fit table, and whether it was ``chosen``.
+
+    Examples
+    --------
+    >>> ow.get.scale_free_fit(mdata).query("chosen")  # doctest: +SKIP
     """
     results = {name: mod.uns.get(key, {}) for name, mod in modalities(data).items()}
     frames = [
-        own["fit_table"].assign(layer=name, chosen=own["fit_table"]["power"] == own["power"])
-        for name, own in results.items()
-        if "fit_table" in own
+        result["fit_table"].assign(
+            layer=name, chosen=result["fit_table"]["power"] == result["power"]
+        )
+        for name, result in results.items()
+        if "fit_table" in result
     ]
     if not frames:
         raise InputError(
@@ -31,7 +46,25 @@ def scale_free_fit(data: Data, key: str = "coexpression") -> pd.DataFrame:
 
 
 def coexpression(data: Data, layer: str, key: str = "coexpression") -> pd.DataFrame:
-    """A row for each linked pair of features, heaviest first: ``source, target, weight``."""
+    """List the edges of a layer's co-expression network.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData, after :func:`omicweft.pp.coexpression`.
+    layer
+        The layer's name.
+    key
+        The network's name in ``varp``.
+
+    Returns
+    -------
+    A row for each linked pair of features, heaviest first: ``source``, ``target`` and ``weight``.
+
+    Examples
+    --------
+    >>> ow.get.coexpression(mdata, "rna").head(20)  # doctest: +SKIP
+    """
     mod = _layer(data, layer)
     if key not in mod.varp:
         raise InputError(
@@ -43,10 +76,26 @@ def coexpression(data: Data, layer: str, key: str = "coexpression") -> pd.DataFr
 def patient_network(
     data: Data, layer: str | None = None, *, key: str | None = None, n_neighbors: int = 5
 ) -> pd.DataFrame:
-    """A row for each pair of patients of whom one is among the other's `n_neighbors` nearest.
+    """List the edges between each patient and the most similar others.
 
-    The columns are ``source``, ``target`` and ``weight``. The network is the fused one, or that of
-    one `layer`; `key` is its name in ``obsp``, by default ``"snf"`` or ``"psn"``.
+    Parameters
+    ----------
+    data
+        A MuData after :func:`omicweft.pp.snf`, or after :func:`omicweft.pp.patient_network`.
+    layer
+        Take this layer's network, and not the fused one.
+    key
+        The network's name in ``obsp``; by default ``"snf"`` or ``"psn"``.
+    n_neighbors
+        A pair is listed if either is among this many nearest of the other.
+
+    Returns
+    -------
+    A row for each pair, heaviest first: ``source``, ``target`` and ``weight``.
+
+    Examples
+    --------
+    >>> ow.get.patient_network(mdata, n_neighbors=3)  # doctest: +SKIP
     """
     check_number("n_neighbors", n_neighbors, 1, whole=True)
     holder = data if layer is None else _layer(data, layer)

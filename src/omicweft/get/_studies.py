@@ -6,7 +6,7 @@ from .records import Data, table
 
 
 def study(data: Data, key: str, *, by_seed: bool = False) -> pd.DataFrame:
-    """A study's results: ``variant``, ``metric``, and the ``mean`` and ``sd`` over seeds.
+    """Tabulate the scores of one of the ``tl.study_*`` functions.
 
     Parameters
     ----------
@@ -20,7 +20,12 @@ def study(data: Data, key: str, *, by_seed: bool = False) -> pd.DataFrame:
 
     Returns
     -------
-    A row for each variant and metric. For masking, the variant is the model, and there is a row
-    for each ``layer`` and ``masked`` share too. With one seed, ``sd`` is NaN.
+    A row for each ``variant`` and ``metric``, with the ``mean`` and ``sd`` over the seeds. For
+    masking, the variant is the model, and there is a row for each ``layer`` and ``masked`` share
+    too. With one seed, ``sd`` is NaN.
+
+    Examples
+    --------
+    >>> ow.get.study(mdata, "study_layers")  # doctest: +SKIP
     """
     return table(data, key, "study_by_seed" if by_seed else "study")

@@ -43,7 +43,9 @@ def remembered[**P, T](read: Callable[P, T]) -> Callable[P, T]:
 
 def entry(data: Data, key: str, field: str) -> Any:
     """``uns[key][field]``, or a refusal that names the keys which have that field."""
-    found = [name for name, own in data.uns.items() if isinstance(own, Mapping) and field in own]
+    found = [
+        name for name, record in data.uns.items() if isinstance(record, Mapping) and field in record
+    ]
     if key not in found:
         way_out = f"try {examples(found, 8)}" if found else "run the step that adds it first"
         raise InputError(f"There is no {field.replace('_', ' ')} under the key {key!r}: {way_out}.")

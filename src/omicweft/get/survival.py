@@ -13,17 +13,33 @@ from .records import Data, entry, remembered
 
 @remembered
 def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
-    """The survival of each model's held-out risk groups, in the first repeat.
+    """Estimate the survival of each model's held-out risk groups, in the first repeat.
 
+    The cut-off between the groups is the training patients' median risk. The interval and the test
+    take patients to be independent, so with groups they are NaN.
+
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData.
+    key
+        The key of :func:`omicweft.tl.evaluate`, or that of a model.
+
+    Returns
+    -------
     A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
     ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
-    model's log-rank ``p``. The cut-off between the groups is the training patients' median risk.
+    model's log-rank ``p``.
 
-    The interval and the test take patients to be independent, so with groups they are NaN.
+    Examples
+    --------
+    >>> ow.get.kaplan_meier(mdata, "ensemble")  # doctest: +SKIP
     """
-    frames, related = [], ["low", "high", "p"] * (not entry(data, key, "independent"))
-    for model, own in _first_repeat(data, key).groupby("model", sort=False):
-        groups = {label: own[own["prediction"] == label] for label in data.uns[key]["classes"]}
+    frames, related = [], [] if entry(data, key, "independent") else ["low", "high", "p"]
+    for model, patients in _first_repeat(data, key).groupby("model", sort=False):
+        groups = {
+            label: patients[patients["prediction"] == label] for label in data.uns[key]["classes"]
+        }
         groups = {str(label): rows for label, rows in groups.items() if len(rows)}
         # Without an event there is no test.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
@@ -47,12 +63,12 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
 def survival_calibration(data: Data, key: str, n_bins: int) -> pd.DataFrame:
     """:func:`omicweft.get.calibration` for survival."""
     rows = []
-    for model, own in _first_repeat(data, key).groupby("model", sort=False):
+    for model, patients in _first_repeat(data, key).groupby("model", sort=False):
         for time in data.uns[key]["times"]:
-            predicted = own[f"survival_{time:g}"]
+            predicted = patients[f"survival_{time:g}"]
             # Equal predictions share a bin.
-            bins = (predicted.rank(method="min") - 1) * n_bins // len(own)
-            for _, alike in own.groupby(bins):
+            bins = (predicted.rank(method="min") - 1) * n_bins // len(patients)
+            for _, alike in patients.groupby(bins):
                 mean = predicted[alike.index].mean()
                 rows.append((model, time, len(alike), mean, *event_free(alike, time)))
     columns = ["model", "time", "patients", "predicted", "observed", "low", "high"]
@@ -70,7 +86,7 @@ def event_free(patients: pd.DataFrame, time: float | np.ndarray) -> np.ndarray:
     # Where a curve is at 0 or 1 it has no interval.
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         band = curve.confidence_interval(method="log-log")
-    share, low, high = (own.evaluate(time) for own in (curve, band.low, band.high))
+    share, low, high = (line.evaluate(time) for line in (curve, band.low, band.high))
     known = (time <= patients["time"].max()) | (share == 0)
     ends = np.where((share > 0) & (share < 1), [low, high], np.nan)
     return np.where(known, [share, *ends], np.nan)

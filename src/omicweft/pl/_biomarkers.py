@@ -37,7 +37,7 @@ def biomarkers(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The most important features, coloured by what their high values point to.
+    """Draw the most important features, coloured by what their high values point to.
 
     Each feature's stability stands beside it, once :func:`omicweft.tl.stability` has run.
 
@@ -82,7 +82,7 @@ def explanation(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The features that push one patient hardest towards a class, or away from it.
+    """Draw the features that push one patient hardest towards a class, or away from it.
 
     For numbers the push is on the value, and for survival on the log hazard. Covariates are not
     among the bars.
@@ -123,7 +123,7 @@ def explanation(
     ax.axvline(0, color=INK, linewidth=0.8)
     _name_features(ax, top, [])
     remainder = f"\n({len(rest):,} others add {number(rest.sum(), '+' + form)})"
-    ax.set_xlabel(f"Push on {score_name(data, key)}" + remainder * bool(len(rest)))
+    ax.set_xlabel(f"Push on {score_name(data, key)}" + (remainder if len(rest) else ""))
     legend(ax, swatches(sides), f"{label(sample, 16)}, predicted {called}")
     return finish(ax, show, table)
 
@@ -132,7 +132,7 @@ def explanation(
 def layer_shares(
     data: Data, key: str = "ensemble", *, ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
-    """Each layer's share of what moves the predictions.
+    """Draw each layer's share of what moves the predictions.
 
     Parameters
     ----------
@@ -157,7 +157,7 @@ def panel_curve(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The held-out score against the number of features, with its 95% band and the chosen size.
+    """Draw the held-out score against the number of features in a panel, with its 95% band.
 
     Parameters
     ----------
@@ -187,7 +187,7 @@ def panel_curve(
 def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:
     pairs = zip(table["feature"], table["layer"], strict=True)
     labels = [f"{label(feature, 20)} · {label(layer, 11)}" for feature, layer in pairs]
-    name_rows(ax, labels, stability, "Stability" * bool(stability))
+    name_rows(ax, labels, stability, "Stability" if stability else "")
     leave_room(ax, "left", labels, 0.064)
     ax.tick_params(axis="y", labelsize="small")
     ax.locator_params(axis="x", nbins=4)

@@ -26,7 +26,7 @@ _MOST_DOTS = 250
 
 @documented
 def layer_presence(data: Data, *, ax: Axes | None = None, show: bool | None = None) -> Axes | None:
-    """Which patient has which layer. Patients with the same layers stand together.
+    """Draw which patient has which layer. Patients with the same layers stand together.
 
     Parameters
     ----------
@@ -55,7 +55,7 @@ def layer_presence(data: Data, *, ax: Axes | None = None, show: bool | None = No
 def uncertainty(
     data: Data, key: str = "teminet", *, ax: Axes | None = None, show: bool | None = None
 ) -> Axes | None:
-    """Each layer's uncertainty among the patients who have it, and that of the fused opinion.
+    """Draw how unsure TEMINET is from each layer alone, and from all together.
 
     Boxes give the quartiles of all patients. Dots, at most 250 a row, are coloured by prediction.
     For numbers and survival a layer is as sure of one patient as of another, so a bar gives the
@@ -76,7 +76,7 @@ def uncertainty(
         whole = "With covariates" if "covariate_effects" in data.uns[key] else "All layers"
         _unexplained(ax, opinions, whole, patients["uncertainty"].mean())
         return finish(ax, show, opinions.reset_index())
-    rows = [(label(name), own["uncertainty"]) for name, own in opinions.groupby("layer")]
+    rows = [(label(name), layer["uncertainty"]) for name, layer in opinions.groupby("layer")]
     rows.append(("All layers", patients["uncertainty"]))
     colors, classes = class_colors(data, key), patients["prediction"].map(str)
 
@@ -85,8 +85,8 @@ def uncertainty(
     for row, (_, values) in enumerate(rows):
         dots = values.sample(min(len(values), _MOST_DOTS), random_state=rng)
         heights = row + rng.uniform(-0.24, 0.24, len(dots))
-        own = [colors[name] for name in classes[dots.index]]
-        ax.scatter(dots, heights, 9, color=own, alpha=0.7, linewidths=0)
+        fills = [colors[name] for name in classes[dots.index]]
+        ax.scatter(dots, heights, 9, color=fills, alpha=0.7, linewidths=0)
     line = {"color": INK, "linewidth": 0.9}
     ax.boxplot(
         [values for _, values in rows],

@@ -28,7 +28,7 @@ _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2)))
 
 
 def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
-    """The colour of each class, as every plot uses it.
+    """Look up the colour that every plot gives each class.
 
     Colours come from ``uns[name + "_colors"]``, where `name` is `key`, another model of the same
     target, or the target, in that order. Those of the three that are categorical columns without
@@ -41,6 +41,14 @@ def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
         A MuData or an AnnData.
     key
         The key of a model or an evaluation, or a column of ``obs``.
+
+    Returns
+    -------
+    A colour such as ``"#0072b2"`` for each class, as text.
+
+    Examples
+    --------
+    >>> ow.pl.class_colors(mdata, "ensemble")  # doctest: +SKIP
     """
     if (outcome := _outcome(data, key)) is None:
         outcome = key, Labels.task
@@ -49,15 +57,16 @@ def class_colors(data: Data, key: str = "ensemble") -> dict[str, str]:
         classes = class_names(data, key)
     relatives = [key, *(name for name in data.uns if _outcome(data, name) == outcome)]
     # The values of an event are not the risk groups.
-    relatives += [outcome[0]] * (outcome[1] == Labels.task)
+    if outcome[1] == Labels.task:
+        relatives.append(outcome[0])
     columns = {
         name: [str(label) for label in data.obs[name].cat.categories]
         for name in relatives
         if name in data.obs and isinstance(data.obs[name].dtype, pd.CategoricalDtype)
     }
-    classes = list(dict.fromkeys([*classes, *(c for own in columns.values() for c in own)]))
+    classes = list(dict.fromkeys([*classes, *(c for levels in columns.values() for c in levels)]))
     colors = dict(zip(classes, _palette(len(classes)), strict=True))
-    coloured = {n for n, own in columns.items() if len(data.uns.get(f"{n}_colors", ())) >= len(own)}
+    coloured = {n for n in columns if len(data.uns.get(f"{n}_colors", ())) >= len(columns[n])}
     for name in reversed([name for name in columns if name in coloured]):
         colors.update(zip(columns[name], map(to_hex, data.uns[f"{name}_colors"]), strict=False))
     if not data.is_view:

@@ -28,7 +28,7 @@ def roc(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """ROC curves of the held-out patients.
+    """Draw the ROC curves of the held-out patients.
 
     One model gets a curve for each class against the rest. Several get a curve each, which is
     the mean over the classes. Of two classes, only the positive one counts.
@@ -65,7 +65,7 @@ def precision_recall(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Precision–recall curves, chosen as in :func:`roc`, with their average precision (AP).
+    """Draw the held-out patients' precision–recall curves, with their average precision (AP).
 
     Parameters
     ----------
@@ -97,7 +97,7 @@ def calibration(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """How often a class is true, against the probability that one model gave it.
+    """Draw how often a class is true, against the probability that one model gave it.
 
     A point's area grows with its patients. With two classes, bars give 95% intervals. For
     survival, each of the model's times has a line: the Kaplan–Meier share without the event
@@ -171,7 +171,7 @@ def _mean_curve(
     points: pd.DataFrame, x: str, y: str, steps: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean height of the classes' curves, which has the mean of their areas."""
-    curves = [(own[x].to_numpy(), own[y].to_numpy()) for _, own in points.groupby("class")]
+    curves = [(curve[x].to_numpy(), curve[y].to_numpy()) for _, curve in points.groupby("class")]
     if len(curves) == 1:
         return curves[0]
     grid = np.unique(points[x])
@@ -186,7 +186,7 @@ def _of_class(table: pd.DataFrame) -> str:
     classes = table["class"].unique()
     if len(classes) == 1:
         return f" for {label(classes[0], 20)}"
-    return ", mean of the classes" * (table["model"].nunique() > 1)
+    return ", mean of the classes" if table["model"].nunique() > 1 else ""
 
 
 def _unit_square(ax: Axes, x: str, y: str) -> None:

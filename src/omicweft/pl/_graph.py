@@ -36,8 +36,8 @@ def _layout(graph: nx.Graph) -> np.ndarray:
     linked = sparse.csr_matrix(nx.to_scipy_sparse_array(graph, weight=None, dtype=float))
     count, part_of = connected_components(linked)
     members = [part_of == part for part in range(count)]
-    parts = [_spread(linked[own][:, own]) for own in members]
-    boxes = np.array([own.max(axis=0) for own in parts]) + _GAP
+    parts = [_spread(linked[part][:, part]) for part in members]
+    boxes = np.array([part.max(axis=0) for part in parts]) + _GAP
     width = 1.2 * np.sqrt(boxes.prod(axis=1).sum())
     places, left, top, bottom = np.zeros((len(graph), 2)), 0.0, 0.0, 0.0
     for part in np.argsort(-boxes[:, 1], kind="stable"):

@@ -99,7 +99,7 @@ def _panel(
     """Panels share one axes, which is much quicker to draw than one each."""
     places, outcomes = patients[["axis_1", "axis_2"]].to_numpy(), patients["outcome"].to_numpy()
     members = {name: outcomes == name for name in colors}
-    ellipses = {name: _ellipse(places[own]) for name, own in members.items() if own.sum() > 3}
+    ellipses = {name: _ellipse(places[among]) for name, among in members.items() if among.sum() > 3}
     extent = np.vstack([places, *ellipses.values()])
     low, span = extent.min(axis=0), np.ptp(extent, axis=0)
 
@@ -109,8 +109,8 @@ def _panel(
     ax.add_artist(Rectangle(tuple(corner), 1, 1, fill=False, edgecolor=GREY, linewidth=0.7))
     drawn = np.random.default_rng(0).permutation(len(places)) < _MOST_DOTS
     size = np.clip(55 * np.sqrt(scale / drawn.sum()), 2, 5)
-    for name, own in members.items():
-        x, y = placed(places[own & drawn]).T
+    for name, among in members.items():
+        x, y = placed(places[among & drawn]).T
         ax.plot(x, y, "o", color=colors.get(name, INK), markersize=size, mew=0, alpha=0.75)
     outlines, shades = [*map(placed, ellipses.values())], [colors[name] for name in ellipses]
     ax.add_collection(LineCollection(outlines, colors=shades, linewidths=0.8), autolim=False)

@@ -31,7 +31,7 @@ def scale_free_fit(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Each layer's scale-free fit against the power, with a dot at the power chosen.
+    """Draw each layer's scale-free fit against the power, with a dot at the power chosen.
 
     Parameters
     ----------
@@ -49,10 +49,10 @@ def scale_free_fit(
     ax, show = start(ax, show, 3.2)
     lines = []
     for layer, style in series_styles(table["layer"].unique()).items():
-        own = table[table["layer"] == layer]
-        chosen = own[own["chosen"]]
+        fit = table[table["layer"] == layer]
+        chosen = fit[fit["chosen"]]
         name = label(layer, 16) + "".join(f" (β = {power:g})" for power in chosen["power"])
-        lines += ax.plot(own["power"], own[y], label=name, **style)
+        lines += ax.plot(fit["power"], fit[y], label=name, **style)
         ax.scatter(chosen["power"], chosen[y], 55, style["color"], edgecolors="white", zorder=3)
     ax.set(xlabel="Power β", ylabel=_FITS[y], yscale="log" if y == "mean_k" else "linear")
     ax.locator_params(axis="x", integer=True, steps=[1, 2, 5])
@@ -72,7 +72,7 @@ def feature_network(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The heaviest edges among one layer's features. A node grows with the weight of its edges.
+    """Draw the heaviest edges among one layer's features. A node grows with their weight.
 
     Parameters
     ----------
@@ -115,7 +115,7 @@ def patient_network(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The patients, each linked to its nearest neighbours.
+    """Draw the patients as a network, each linked to the most similar others.
 
     Parameters
     ----------
@@ -171,7 +171,7 @@ def _graded(ax: Axes, values: np.ndarray, name: str) -> np.ndarray:
     scale = ScalarMappable(cmap=colormaps["viridis"].with_extremes(bad=UNKNOWN))
     fills = scale.to_rgba(np.ma.masked_invalid(values))
     bar = ax.figure.colorbar(scale, ax.inset_axes((0, 1.02, 0.5, 0.03)), location="top")
-    bar.set_label(name + " (grey: no value)" * bool(np.isnan(values).any()), loc="left")
+    bar.set_label(f"{name} (grey: no value)" if np.isnan(values).any() else name, loc="left")
     bar.ax.xaxis.label.set_fontsize("small")
     bar.ax.tick_params(labelsize="small")
     return fills

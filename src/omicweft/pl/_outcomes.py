@@ -27,7 +27,7 @@ def kaplan_meier(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The survival of the held-out risk groups, with 95% bands, censoring and the log-rank test.
+    """Draw the survival of the held-out risk groups, with 95% bands and the log-rank test.
 
     Parameters
     ----------
@@ -46,14 +46,20 @@ def kaplan_meier(
     colors, groups = class_colors(data, key), dict(iter(table.groupby("group", sort=False)))
     ax, show = start(ax, show, 3.2 + 0.6 * at_risk)
     lines = []
-    for name, own in groups.items():
-        color, censored = colors[name], own[own["censored"] > 0]
+    for name, group in groups.items():
+        color, censored = colors[name], group[group["censored"] > 0]
         # An event at time 0 is a drop from 1, too.
-        time, survival = np.append(0, own["time"]), np.append(1, own["survival"])
-        counted = f"{name} (n = {own['at_risk'].iloc[0]:,})"
+        time, survival = np.append(0, group["time"]), np.append(1, group["survival"])
+        counted = f"{name} (n = {group['at_risk'].iloc[0]:,})"
         lines += ax.step(time, survival, where="post", color=color, linewidth=1.8, label=counted)
         ax.fill_between(
-            own["time"], own["low"], own["high"], step="post", color=color, alpha=0.14, linewidth=0
+            group["time"],
+            group["low"],
+            group["high"],
+            step="post",
+            color=color,
+            alpha=0.14,
+            linewidth=0,
         )
         ax.scatter(censored["time"], censored["survival"], 28, color, marker="|", linewidths=0.9)
     last = table["time"].max() or 1
@@ -82,9 +88,9 @@ def _numbers_at_risk(
 
     leave_room(ax, "left", groups, 0.07)
     write("At risk", 0, None, INK, "bold")
-    for row, (name, own) in enumerate(groups.items(), 1):
+    for row, (name, group) in enumerate(groups.items(), 1):
         write(name, row, None, colors[name])
-        counts = np.append(own["at_risk"], 0)[own["time"].searchsorted(ticks)]
+        counts = np.append(group["at_risk"], 0)[group["time"].searchsorted(ticks)]
         for time, count in zip(ticks, counts, strict=True):
             write(f"{count:,}", row, time, INK)
 
@@ -99,7 +105,7 @@ def predicted(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Each held-out patient's predicted value against the true one, in the first repeat.
+    """Draw each held-out patient's predicted value against the true one, in the first repeat.
 
     Patients whose prediction interval misses the true value stand out.
 
@@ -125,12 +131,12 @@ def predicted(
         ax.vlines(bars["truth"], bars["low"], bars["high"], GREY, linewidth=0.7, alpha=0.45)
     held = table["truth"].between(table["low"], table["high"])
     size, dots = np.clip(2400 / len(table), 5, 22), []
-    for name, own, color, marker in (
+    for name, group, color, marker in (
         ("interval holds the truth", table[held], INK, "o"),
         ("misses it", table[~held], CLASSES[1], "D"),
     ):
-        if len(own):
-            x, y, counted = own["truth"], own["prediction"], f"{name} ({len(own):,})"
+        if len(group):
+            x, y, counted = group["truth"], group["prediction"], f"{name} ({len(group):,})"
             dots.append(ax.scatter(x, y, size, color, marker=marker, lw=0, zorder=3, label=counted))
     ends = [table["truth"].min(), table["truth"].max()]
     ax.plot(ends, ends, **DASHED)[0].set_color(INK)

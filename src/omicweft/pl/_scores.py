@@ -47,7 +47,7 @@ def comparison(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Each model's held-out score with its 95% interval; the first model stands out.
+    """Draw each model's held-out score with its 95% interval; the first model stands out.
 
     Parameters
     ----------
@@ -86,7 +86,7 @@ def added_value(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """The score of the covariates alone, the omics alone and both, under the gain from the omics.
+    """Draw the score of the covariates alone, the omics alone and both, and the omics' gain.
 
     The gain has the upper axis, whose zero is the score of the covariates alone. Its interval is
     of the paired difference, and so may be clear of zero although the others overlap.
@@ -131,7 +131,7 @@ def confusion(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """Held-out patients by true and predicted class, averaged over the repeats.
+    """Draw the held-out patients by true and predicted class, averaged over the repeats.
 
     Each row has its true class's colour, which deepens with the share of that class in the cell.
 
@@ -160,7 +160,9 @@ def confusion(
     if len(calls) <= _MOST_COUNTED:
         for (row, column), count in np.ndenumerate(counts):
             dark = cells[row, column] @ [0.3, 0.59, 0.11] < 0.55
-            text = f"{round(count, 1):g}" + f"\n{shares[row, column]:.0%}" * (len(calls) <= 5)
+            text = f"{round(count, 1):g}"
+            if len(calls) <= 5:
+                text += f"\n{shares[row, column]:.0%}"
             ax.text(
                 column, row, text, ha="center", va="center", color="white" if dark else INK,
                 fontsize="medium" if len(calls) <= 8 else "x-small",
@@ -187,7 +189,7 @@ def study(
     ax: Axes | None = None,
     show: bool | None = None,
 ) -> Axes | None:
-    """A study's mean score ± its standard deviation: by variant, or as each layer is masked.
+    """Draw a study's mean score ± its standard deviation: by variant, or as each layer is masked.
 
     Parameters
     ----------
@@ -216,7 +218,7 @@ def study(
             f"{number(row.mean, form)} ± {number(row.sd, form)}".removesuffix(" ± –")
             for row in table.itertuples()
         ]
-        name_rows(ax, [label(own) for own in table["variant"]], notes, "Mean ± SD")
+        name_rows(ax, [*map(label, table["variant"])], notes, "Mean ± SD")
         ax.set_xlabel(name)
     return finish(ax, show, table)
 
@@ -226,10 +228,10 @@ def _masking(ax: Axes, table: pd.DataFrame, layer: str | None) -> None:
     held = table["variant"].iloc[0] if layer is None else layer
     table, lines = table[table[fixed] == held], []
     for name, style in series_styles(table[varied].unique()).items():
-        own = table[table[varied] == name].sort_values("masked")
-        lines += ax.plot(own["masked"], own["mean"], marker=".", label=label(name, 20), **style)
+        line = table[table[varied] == name].sort_values("masked")
+        lines += ax.plot(line["masked"], line["mean"], marker=".", label=label(name, 20), **style)
         ax.fill_between(
-            own["masked"], own["low"], own["high"], color=style["color"], alpha=0.1, linewidth=0
+            line["masked"], line["low"], line["high"], color=style["color"], alpha=0.1, linewidth=0
         )
     ax.grid(axis="y", color=PALE)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

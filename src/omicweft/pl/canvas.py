@@ -26,12 +26,23 @@ show
 Returns
 -------
 The axes, unless the figure is shown.
+
+Examples
+--------
+>>> ax = ow.pl.{name}(mdata{arguments}, show=False)  # doctest: +SKIP
+>>> ax.figure.savefig("{name}.pdf")  # doctest: +SKIP
 """
+_EXAMPLES = {
+    "explanation": ', "ensemble", mdata.obs_names[0]',
+    "feature_network": ', "rna"',
+    "study": ', "study_layers"',
+}
 
 
 def documented[F: Callable[..., Axes | None]](plot: F) -> F:
-    """Finish a docstring's parameters with the ones that every plot takes."""
-    plot.__doc__ = inspect.cleandoc(plot.__doc__ or "") + _SHARED
+    """Finish a docstring with the parameters that every plot takes, and with an example."""
+    ending = _SHARED.format(name=plot.__name__, arguments=_EXAMPLES.get(plot.__name__, ""))
+    plot.__doc__ = inspect.cleandoc(plot.__doc__ or "") + ending
     return plot
 
 

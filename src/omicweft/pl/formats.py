@@ -30,12 +30,14 @@ def metric_name(metric: str, task: str) -> str:
         return f"{metric_name(metric.removesuffix(_BALANCED), task)}, balanced decision"
     if metric == "coverage":
         return f"Coverage of the {'intervals' if task == 'regression' else 'sets'}"
-    name = "time-dependent " * metric.startswith("auc_at") + _NAMES.get(metric, title(metric))
+    name = _NAMES.get(metric, title(metric))
+    if metric.startswith("auc_at"):
+        return f"Time-dependent {name}"
     return name[0].upper() + name[1:]
 
 
 def axis_name(metric: str, task: str) -> str:
-    return metric_name(metric, task) + " (lower is better)" * (metric in _LOWER_IS_BETTER)
+    return metric_name(metric, task) + (" (lower is better)" if metric in _LOWER_IS_BETTER else "")
 
 
 def rows_of(

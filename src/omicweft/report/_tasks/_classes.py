@@ -60,7 +60,9 @@ class Classes(Task):
         recall = recall.rename(_spoken)
         if len(recall) > 4:
             recall = recall.sort_values(kind="stable").iloc[[-1, 0]]
-            best, worst = (f"{name} ({number(own, '.0%')} found)" for name, own in recall.items())
+            best, worst = (
+                f"{name} ({number(share, '.0%')} found)" for name, share in recall.items()
+            )
             return f"It does best on {best} and worst on {worst}."
         found = listed(
             f"{number(share, '.0%')} of the {name} patients" for name, share in recall.items()

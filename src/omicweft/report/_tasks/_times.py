@@ -84,7 +84,7 @@ class Times(Scale):
                 f"{number(right, '.0%')} of the time."
             )
         groups = analysis.scored.groupby("prediction")
-        free = {name: float(event_free(own, self.middle)[0]) for name, own in groups}
+        free = {name: float(event_free(group, self.middle)[0]) for name, group in groups}
         low, high = (free.get(name, np.nan) for name in analysis.classes)
         if pd.notna(low + high):
             p = get.kaplan_meier(analysis.data, analysis.key)["p"].iloc[0]

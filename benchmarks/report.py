@@ -1,0 +1,74 @@
+"""The report's share of a run, and its size and opening time for 5,000 patients.
+
+python benchmarks/report.py [share | large]
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import omicweft as ow
+
+COHORTS = {
+    "miniacc": lambda: (ow.datasets.miniacc(), "C1A.C1B"),
+    "400 patients, 3 layers of 2,000": lambda: (
+        ow.datasets.simulate(400, dict.fromkeys(("rna", "protein", "methylation"), 2000)),
+        "outcome",
+    ),
+}
+
+
+def share(folder: Path) -> None:
+    """In CPU time, on one core."""
+    for name, cohort in COHORTS.items():
+        data, target = cohort()
+        start = time.process_time()
+        ow.run(data, target, n_jobs=1, verbose=False)
+        analysed = time.process_time()
+        files = ow.report.write(data, folder / "report.html", figures=folder / "figures")
+        report = time.process_time() - analysed
+        whole = analysed - start + report
+        print(
+            f"{name}: {len(files) // 2} figures, {report:.2f} of {whole:.1f} s ({report / whole:.1%})"
+        )
+
+
+def large(folder: Path) -> None:
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = shutil.which("chromium")
+    options.add_argument("--headless")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(
+        options, webdriver.ChromeService(shutil.which("chromedriver"))
+    ) as browser:
+        browser.implicitly_wait(30)
+        for task, question in {
+            "classification": {},
+            "regression": {},
+            "survival": {"time": "time"},
+        }.items():
+            layers = dict.fromkeys(("rna", "protein", "methylation", "mirna"), 200)
+            classes = {"n_classes": 5} if task == "classification" else {}
+            data = ow.datasets.simulate(5000, layers, task=task, missing_layers=0.1, **classes)
+            quick = {"learners": [("ridge", ow.learners.Ridge())], "folds": 2, "inner_folds": 2}
+            ow.tl.ensemble(data, "outcome", verbose=False, **question, **quick)
+            ow.tl.attribute(data)
+            start = time.process_time()
+            [page] = ow.report.write(data, folder / f"{task}.html")
+            written, start = time.process_time() - start, time.perf_counter()
+            browser.get(page.as_uri())
+            browser.find_element("css selector", "body[data-ready]")
+            opened, size = time.perf_counter() - start, page.stat().st_size / 1e6
+            print(f"{task}: {size:.1f} MB, written in {written:.1f} s, opens in {opened:.2f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or ("share", "large"):
+            {"share": share, "large": large}[name](Path(scratch))
