@@ -31,9 +31,8 @@ def share(folder: Path) -> None:
         files = ow.report.write(data, folder / "report.html", figures=folder / "figures")
         report = time.process_time() - analysed
         whole = analysed - start + report
-        print(
-            f"{name}: {len(files) // 2} figures, {report:.2f} of {whole:.1f} s ({report / whole:.1%})"
-        )
+        figures = len(files) // 2
+        print(f"{name}: {figures} figures, {report:.2f} of {whole:.1f} s ({report / whole:.1%})")
 
 
 def large(folder: Path) -> None:

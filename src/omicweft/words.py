@@ -20,3 +20,8 @@ def ranged(values: float | Iterable[float] | Mapping[str, float]) -> str:
     values = values.values() if isinstance(values, Mapping) else values
     found = sorted(values) if isinstance(values, Iterable) else [values]
     return " to ".join(dict.fromkeys(f"{value:,g}" for value in (found[0], found[-1])))
+
+
+def layers_were(layers: list[str]) -> str:
+    """How a sentence about one layer, or several, begins."""
+    return f"The layer {layers[0]} was" if len(layers) == 1 else f"The layers {listed(layers)} were"

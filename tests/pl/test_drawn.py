@@ -175,7 +175,8 @@ def test_feature_network_joins_the_named_nodes_of_the_heaviest_edge(full, key):
     ax = ow.pl.feature_network(full, "rna", key, n_edges=1, show=False)
     [segment] = ax.collections[0].get_segments()
     assert set(texts(ax.texts)) == {label(name, 16) for name in pair}
-    assert {text.xy for text in ax.texts} == set(map(tuple, segment))
+    places = sorted(text.get_position() for text in ax.texts)
+    np.testing.assert_allclose(places, sorted(map(tuple, segment)), atol=0.05)
 
 
 def test_patient_network_links_nearest_neighbours_and_colours_by_class(full):

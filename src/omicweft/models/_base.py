@@ -31,7 +31,7 @@ from ..tasks.predictions import Predictions
 from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ..tasks.target import Target
-from ._description import describe
+from .description import describe
 from .inner_cv import InnerCV
 from .state import ModelState
 from .training import train_all

@@ -12,6 +12,7 @@ from typing import Any
 from .. import storage
 from ..errors import InputError
 from ._base import Model
+from .description import describe_steps
 from .state import ModelState
 
 _UNSTORED: dict[str, Model] = {}
@@ -26,7 +27,8 @@ def keep(model: Model, holder: object) -> dict[str, Any]:
         return {"model": model.stored_form()}
     _UNSTORED[token := uuid.uuid4().hex] = model
     weakref.finalize(holder, _UNSTORED.pop, token)
-    return {"unstored": {"token": token, "description": " ".join(model.describe())}}
+    description, steps = " ".join(model.describe()), " ".join(describe_steps(model.fit_))
+    return {"unstored": {"token": token, "description": description, "steps": steps}}
 
 
 def recall(unstored: Mapping[str, str]) -> Model:

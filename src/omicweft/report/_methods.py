@@ -1,13 +1,14 @@
 """What was done, in sentences that follow the fitted model and not today's defaults."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any
 
 from ..evaluation.inference import RESAMPLES
 from ..get.measurements import preprocessing_of, transform_of
-from ..words import counted, listed
+from ..models.description import describe_steps
+from ..preprocessing.settings import ENOUGH_CARRIERS
+from ..words import counted, layers_were, listed
 from ._analysis import Analysis
 from ._tasks import Task
 
@@ -28,7 +29,10 @@ def data_and_preparation(analysis: Analysis, task: Task) -> Iterator[str]:
         yield "The model, with its preprocessing, had been fitted beforehand on another cohort."
         return
     yield from _filters(analysis)
-    yield from _steps(analysis)
+    if analysis.model is not None:
+        yield from describe_steps(analysis.model.fit_)
+    elif steps := analysis.result.get("unstored", {}).get("steps"):
+        yield steps
     if covariates:
         yield _COVARIATES
     yield "All of this, and any choice of features, was learned from each fit's training patients."
@@ -52,41 +56,16 @@ def _filters(analysis: Analysis) -> Iterator[str]:
         f"Features were dropped if missing in over {each('max_missing', percent)} of the training "
         f"patients, non-zero in under {each('min_nonzero', percent)}, or {flat}."
     )
+    if calls := [name for name in analysis.layers if _holds_calls(analysis, name)]:
+        yield f"In {listed(calls)}, {ENOUGH_CARRIERS} carriers were always enough."
     if empty := [name for name in used if name not in analysis.layers]:
-        yield f"{_subject(empty)} not used, as no feature passed these filters."
+        yield f"{layers_were(empty)} not used, as no feature passed these filters."
     if unused := [name for name in settings if name not in used]:
-        yield f"{_subject(unused)} left out."
+        yield f"{layers_were(unused)} left out."
 
 
-def _steps(analysis: Analysis) -> Iterator[str]:
-    """Each step of the fitted pipelines, with the layers and the learners that took it."""
-    layers: dict[str, dict[str, None]] = defaultdict(dict)
-    learners: dict[str, dict[str, None]] = defaultdict(dict)
-    fitted = [] if analysis.model is None else analysis.model.fit_.with_role("omics")
-    taken = [
-        (position, step.describe(), layer, learner.name)
-        for learner in fitted
-        for member in learner.members
-        for layer, pipeline in member.pipelines.items()
-        for position, step in enumerate(pipeline.steps)
-    ] or [
-        (0, transform_of(analysis.data, analysis.key, layer).describe(), layer, "")
-        for layer in analysis.layers
-    ]
-    for _, phrase, layer, learner in sorted(taken, key=lambda step: step[0]):
-        if phrase:
-            layers[phrase][layer] = learners[phrase][learner] = None
-    everyone = {learner for *_, learner in taken}
-    for phrase, names in layers.items():
-        subject = (
-            "All layers were" if 1 < len(names) == len(analysis.layers) else _subject([*names])
-        )
-        only = "" if set(learners[phrase]) == everyone else f" (for {listed(learners[phrase])})"
-        yield f"{subject} {phrase}{only}."
-
-
-def _subject(layers: list[str]) -> str:
-    return f"The layer {layers[0]} was" if len(layers) == 1 else f"The layers {listed(layers)} were"
+def _holds_calls(analysis: Analysis, layer: str) -> bool:
+    return transform_of(analysis.data, analysis.key, layer).of_calls
 
 
 def model(analysis: Analysis, task: Task) -> Iterator[str]:
