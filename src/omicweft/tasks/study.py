@@ -30,6 +30,9 @@ class Study:
     cohort: Cohort
     outcome: Outcome
     groups: np.ndarray | None = None
+    group_name: str = "group"
+    given_groups: np.ndarray | None = None
+    """If `groups` were joined to keep replicates together: what they were before."""
 
     @classmethod
     def of(
@@ -52,7 +55,7 @@ class Study:
             )
         if batch is not None:
             cohort = replace(cohort, batch=batch_labels(data, batch))
-        return cls(cohort, outcome, groups)
+        return cls(cohort, outcome, groups, group if isinstance(group, str) else "group")
 
     def __len__(self) -> int:
         return len(self.cohort)
@@ -68,8 +71,9 @@ class Study:
         return len(self) if self.groups is None else len(np.unique(self.groups))
 
     def take(self, positions: np.ndarray) -> Self:
-        groups = None if self.groups is None else self.groups[positions]
-        return type(self)(self.cohort.take(positions), self.outcome.take(positions), groups)
+        groups, given = (g if g is None else g[positions] for g in (self.groups, self.given_groups))
+        cohort, outcome = self.cohort.take(positions), self.outcome.take(positions)
+        return replace(self, cohort=cohort, outcome=outcome, groups=groups, given_groups=given)
 
     def usable(self, among: np.ndarray | bool = True) -> np.ndarray:
         """The patients with a label and a layer, sorted by ID so that no order matters."""
@@ -84,7 +88,7 @@ class Study:
         cohort = subset.cohort
         if cohort.covariates is not None:
             cohort = replace(cohort, covariates=checked_covariates(cohort.covariates))
-        training = type(self)(cohort, outcome, subset.groups)
+        training = replace(subset, cohort=cohort, outcome=outcome)
         training._check_outcome_is_no_input()
         if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")

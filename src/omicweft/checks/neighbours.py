@@ -1,0 +1,93 @@
+"""Patients who are far closer to each other than the cohort's spacing allows.
+
+Among points scattered in D dimensions, the ratio of the distances to the m-th and the next
+neighbour, to the power m·D, is uniform (Levina and Bickel, NIPS 2004). D is estimated from
+farther neighbours, so the test holds even if every patient has a replicate, and subtypes and
+batches, which are close but leave no gap, do not count.
+"""
+
+import numpy as np
+
+MOST_REPLICATES = 9
+"""Of one patient, unless they are identical."""
+FALSE_DISCOVERIES = 0.002
+_NEIGHBOURS = 30
+_GAP = 0.55
+"""The most that a replicate's squared distance may be, as a share of a stranger's."""
+_CORRELATION = np.where(np.arange(MOST_REPLICATES) < 2, 0.6, 0.8)
+"""The least with each replicate. A tight little subtype can look like many."""
+_IDENTICAL = 1e-4
+_WIDE = 20
+_PAIRS_AT_ONCE = 4_000_000
+
+
+def close_pairs(values: np.ndarray) -> np.ndarray:
+    """Pairs × 2 positions among the rows of `values`, which are z-scores."""
+    patients, features = values.shape
+    if patients < 3 or features < 3:
+        return np.empty((0, 2), int)
+    # A sample may be brighter or deeper the second time.
+    centred = values - values.mean(axis=1, keepdims=True) if features >= _WIDE else values
+    nearest, squares = _nearest(centred, min(_NEIGHBOURS, patients - 1))
+    close = squares < _IDENTICAL * features if features >= 6 else squares < 0
+    if (most := min(MOST_REPLICATES, patients // 4)) and patients >= 8:
+        close[:, :most] |= _before_a_gap(centred, nearest, squares, most)
+    rows, ranks = np.nonzero(close)
+    pairs = np.unique(np.sort(np.column_stack([rows, nearest[rows, ranks]])), axis=0)
+    return pairs[_distinctive(values, pairs)]
+
+
+def correlations(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of pairs of rows, about zero."""
+    sizes = np.sqrt(np.einsum("ij,ij->i", values, values))
+    shared = np.einsum("ij,ij->i", values[first], values[second])
+    return shared / np.maximum(sizes[first] * sizes[second], 1e-12)
+
+
+def _nearest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's nearest other rows in order, and their squared distances."""
+    sizes = np.einsum("ij,ij->i", values, values)
+    nearest, squares = np.empty((len(values), count), int), np.empty((len(values), count))
+    for rows in np.array_split(np.arange(len(values)), 1 + len(values) ** 2 // _PAIRS_AT_ONCE):
+        block = (-2 * values[rows]) @ values.T
+        block += sizes
+        block[np.arange(len(rows)), rows] = np.inf
+        nearest[rows] = block.argpartition(count - 1)[:, :count]
+        squares[rows] = np.take_along_axis(block, nearest[rows], 1) + sizes[rows, None]
+    order = squares.argsort(kind="stable")
+    # Single precision cannot tell smaller distances apart.
+    squares = np.maximum(np.take_along_axis(squares, order, 1), 1e-6 * values.shape[1])
+    return np.take_along_axis(nearest, order, 1), squares
+
+
+def _before_a_gap(
+    values: np.ndarray, nearest: np.ndarray, squares: np.ndarray, most: int
+) -> np.ndarray:
+    """Masks those of each patient's `most` nearest neighbours that are replicates."""
+    patients = len(values)
+    spacings = np.arange(1, squares.shape[1]) * np.diff(np.log(squares)) / 2
+    far = spacings[:, most : max(patients // 2, most + 2)]
+    dimension = min(1 / max(np.median(far.mean(axis=1)), 1e-9), values.shape[1])
+    # Two outliers may be far closer to each other than to anyone else, and yet not close.
+    stranger = np.minimum(squares[:, 1 : most + 1], np.median(squares[:, most]))
+    gap = squares[:, :most] < _GAP * stranger
+    rows, ranks = np.nonzero(gap)
+    gap[rows, ranks] = correlations(values, rows, nearest[rows, ranks]) >= _CORRELATION[ranks]
+    p = np.where(gap, np.exp(-dimension * spacings[:, :most]), 1)
+    # Benjamini and Hochberg: the more replicates a cohort has, the less each needs to prove.
+    ordered = np.sort(p.min(axis=1))
+    found = np.count_nonzero(ordered <= FALSE_DISCOVERIES * np.arange(1, patients + 1) / patients)
+    level = FALSE_DISCOVERIES * found / patients
+    if found >= max(6, patients / 10):
+        level = 0.05  # here a missed replicate costs more than a stranger kept in one fold
+    return np.logical_or.accumulate((p <= level)[:, ::-1], axis=1)[:, ::-1]
+
+
+def _distinctive(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Masks the pairs whose values are too rare for strangers to share, as no mutation is not."""
+    patients, sample = np.unique(pairs), values[:: 1 + len(values) // 100]
+    surprise = np.zeros(len(values))
+    for patient in patients:
+        alike = np.count_nonzero(sample == values[patient], axis=0)
+        surprise[patient] = -np.log((alike + 1) / (len(sample) + 1)).sum()
+    return surprise[pairs].min(axis=1, initial=np.inf) > 2 * np.log(len(values)) + 7

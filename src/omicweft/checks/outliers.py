@@ -1,0 +1,34 @@
+"""Patients far from all others, as a failed or contaminated sample is."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import examples
+from ..words import counted
+from .base import Finding, Subject, check
+
+DEVIATIONS = 5
+"""Robust standard deviations, of the log distance from the average patient."""
+FACTOR = 1.8
+"""The least that the distance is, as a multiple of the median patient's."""
+
+
+@check("No patient lies far from all others.")
+def outliers(subject: Subject) -> Iterator[Finding]:
+    for name, profile in subject.profiles.items():
+        if profile.calls or len(profile.values) < 10:
+            continue
+        distances = np.log(np.maximum(np.square(profile.values).mean(axis=1), 1e-6)) / 2
+        excess = distances - np.median(distances)
+        far = excess > max(DEVIATIONS * 1.4826 * np.median(np.abs(excess)), np.log(FACTOR))
+        if far.any():
+            patients = subject.study.cohort.patients[profile.layer.present]
+            yield Finding(
+                "note",
+                f"Layer {name!r} has {counted(far.sum(), 'outlying patient')} "
+                f"({examples(patients[np.argsort(-excess)[: far.sum()]], 5)}), up to "
+                f"{np.exp(excess.max()):.1f} times as far from the average as is usual: check "
+                "that the samples did not fail.",
+                name,
+            )
