@@ -16,7 +16,7 @@ from .events import events
 from .leaks import leaks
 from .missingness import missingness
 from .outliers import outliers
-from .replicates import replicates, shared_patients, with_replicates_grouped
+from .replicates import of_test_patients, replicates, shared_patients, with_replicates_grouped
 from .sentinels import sentinels
 from .swaps import swaps
 from .unusable import unusable
@@ -27,6 +27,7 @@ __all__ = [
     "Finding",
     "Subject",
     "check",
+    "of_test_patients",
     "run_checks",
     "shared_patients",
     "table",
@@ -49,7 +50,10 @@ CHECKS = [
 
 def run_checks(training: Study, preprocessing: Preprocessing | None = None) -> list[Finding]:
     """Every check's findings on the training patients, or its word that it found nothing."""
-    subject = Subject(training, preprocessing or Preprocessing())
+    if not isinstance(preprocessing, Preprocessing):  # a model refuses anything else itself
+        preprocessing = Preprocessing()
+    preprocessing.check(training.cohort.layers)
+    subject = Subject(training, preprocessing)
     return [finding for each in CHECKS for finding in each(subject)]
 
 

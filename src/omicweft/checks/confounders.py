@@ -9,26 +9,26 @@ from scipy import stats
 from ..data.columns import as_words
 from ..errors import examples
 from .association import Association, basis, level_means, of_levels
-from .base import Finding, Subject, check
+from .base import Finding, Level, Subject, check
 from .leaks import leading_features
 from .profiles import Profile
 from .sheet import is_prediction, levels_of, words_in
 
 FALSE_ALARMS = 0.01
 """For all columns together."""
-NOTED, SERIOUS = 0.02, 0.08
+NOTED, SERIOUS, SERIOUS_IF_TECHNICAL = 0.02, 0.2, 0.08
 """The share of the outcome's variance that a column explains."""
 TECHNICAL = frozenset(
     "array assay batch center centre chip clinic cohort country date flowcell hospital instrument "
     "kit lab lane library machine operator plate platform plex processing run scanner sequencing "
-    "site slide source study tss".split()
+    "site slide source storage study tss".split()
 )
 OF_THE_DISEASE = frozenset(
     "alive cancer case class cluster cms condition days dead death dfs diagnosis disease dss dx "
     "efs er event followup gleason grade group her histology ighv label leiden louvain metastasis "
     "mmr module msi mutation mutated os outcome pam pfi pfs phenotype pr progression purity "
     "recurrence relapse responder response rfs risk score severity stage state status subtype "
-    "survival target tmb tp treated tumor tumour vital".split()
+    "survival target tmb tp treated ttp ttt tumor tumour vital".split()
 )
 """No test can tell a batch from biology that follows the outcome; only the name can."""
 
@@ -65,7 +65,7 @@ def _finding(
 ) -> Finding | None:
     outcome = subject.study.outcome
     words = words_in(name)
-    clinical = not words & TECHNICAL and bool(words & OF_THE_DISEASE)
+    clinical = not words & {*TECHNICAL, "age"} and bool(words & OF_THE_DISEASE)
     decides = follows.share > 0.999
     layers = [
         layer
@@ -84,7 +84,10 @@ def _finding(
         if decides
         else ": a model may learn it in place of the outcome."
     )
-    level = "serious" if follows.share >= SERIOUS else "note"
+    batch = subject.study.cohort.batch
+    aligned = batch is not None and batch.name == name and not decides
+    serious = follows.share >= (SERIOUS_IF_TECHNICAL if words & TECHNICAL else SERIOUS)
+    level: Level = "serious" if serious and not aligned else "note"
     return Finding(level, start + end, ", ".join(layers), name, banded)
 
 

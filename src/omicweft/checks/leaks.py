@@ -15,7 +15,9 @@ from .base import Finding, Subject, check
 LEADING = 30
 COPY = 0.9
 """A feature that shares this much of its variance with the outcome is hardly a measurement."""
-FALSE_ALARMS = 0.001
+FALSE_ALARMS = 0.005
+ALONE = 3
+"""A real difference this strong shows in more features than these."""
 
 
 @check("No feature repeats the outcome, or separates its classes perfectly.")
@@ -25,10 +27,11 @@ def leaks(subject: Subject) -> Iterator[Finding]:
         values, features = layer.values(positions), layer.features[positions].map(feature_name)
         for column, truth in subject.study.outcome.columns.items():
             judge = _of_numbers if truth.dtype.kind == "f" else _of_classes
-            copies, apart = np.zeros((2, len(positions)), bool)
+            (copies, apart), strong = np.zeros((2, len(positions)), bool), 0
             for at, (feature, known) in enumerate(zip(values.T, ~np.isnan(values.T), strict=True)):
                 if known.sum() >= 8 and np.ptp(feature[known]) > 0:
                     share, separates, p = judge(feature[known], truth[layer.present][known])
+                    strong += share > 0.4
                     if p * len(layer.features) < FALSE_ALARMS:
                         copies[at], apart[at] = share >= COPY, separates and share < COPY
             if copies.any():
@@ -40,7 +43,7 @@ def leaks(subject: Subject) -> Iterator[Finding]:
                 )
             if apart.any():
                 yield Finding(
-                    "note",
+                    "serious" if strong <= ALONE else "note",
                     f"The classes of {column!r} are perfectly separated by "
                     f"{examples(features[apart])} in layer {name!r}. That may be real, or the "
                     "outcome under another name.",

@@ -7,6 +7,7 @@ batches, which are close but leave no gap, do not count.
 """
 
 import numpy as np
+from scipy.stats import rankdata
 
 MOST_REPLICATES = 9
 """Of one patient, unless they are identical."""
@@ -23,6 +24,14 @@ _PAIRS_AT_ONCE = 4_000_000
 
 def close_pairs(values: np.ndarray) -> np.ndarray:
     """Pairs × 2 positions among the rows of `values`, which are z-scores."""
+    if not len(pairs := _close_pairs(values)):
+        return pairs
+    # A few extreme values, or a batch on a far larger scale, make strangers close. Ranks do not.
+    ranks = rankdata(values, axis=0).astype(np.float32) - (len(values) + 1) / 2
+    return _close_pairs(ranks / np.maximum(ranks.std(axis=0), 1e-6))
+
+
+def _close_pairs(values: np.ndarray) -> np.ndarray:
     patients, features = values.shape
     if patients < 3 or features < 3:
         return np.empty((0, 2), int)
@@ -37,7 +46,7 @@ def close_pairs(values: np.ndarray) -> np.ndarray:
     return pairs[_distinctive(values, pairs)]
 
 
-def correlations(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _correlations(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of pairs of rows, about zero."""
     sizes = np.sqrt(np.einsum("ij,ij->i", values, values))
     shared = np.einsum("ij,ij->i", values[first], values[second])
@@ -72,7 +81,7 @@ def _before_a_gap(
     stranger = np.minimum(squares[:, 1 : most + 1], np.median(squares[:, most]))
     gap = squares[:, :most] < _GAP * stranger
     rows, ranks = np.nonzero(gap)
-    gap[rows, ranks] = correlations(values, rows, nearest[rows, ranks]) >= _CORRELATION[ranks]
+    gap[rows, ranks] = _correlations(values, rows, nearest[rows, ranks]) >= _CORRELATION[ranks]
     p = np.where(gap, np.exp(-dimension * spacings[:, :most]), 1)
     # Benjamini and Hochberg: the more replicates a cohort has, the less each needs to prove.
     ordered = np.sort(p.min(axis=1))

@@ -28,7 +28,9 @@ def replicates(subject: Subject) -> Iterator[Finding]:
     study, by_layer = subject.study, _pairs_by_layer(subject.study.cohort)
     pairs = _all(by_layer)
     given = study.groups if study.given_groups is None else study.given_groups
-    if not len(pairs := pairs[given[pairs[:, 0]] != given[pairs[:, 1]]] if given is not None else pairs):
+    if given is not None:  # the user knows of these
+        pairs = pairs[given[pairs[:, 0]] != given[pairs[:, 1]]]
+    if not len(pairs):
         return
     outcomes = study.outcome.array.reshape(len(study), -1)
     differing = (outcomes[pairs[:, 0]] != outcomes[pairs[:, 1]]).any(axis=1).sum()
@@ -46,6 +48,16 @@ def quoted_pairs(pairs: np.ndarray, most: int = 3) -> str:
     """The first few pairs of IDs, for a message."""
     rest = f"; {len(pairs) - most:,} more pairs" if len(pairs) > most else ""
     return "; ".join(f"{first!r} and {second!r}" for first, second in pairs[:most]) + rest
+
+
+def of_test_patients(shared: pd.DataFrame) -> Finding:
+    """The finding on what `shared_patients` gave."""
+    return Finding(
+        "serious",
+        f"Of the test patients, {shared['test'].nunique():,} nearly repeat a training patient "
+        f"({quoted_pairs(shared[['test', 'training']].to_numpy())}), and are not scored.",
+        check=replicates.name,
+    )
 
 
 def with_replicates_grouped(study: Study) -> Study:

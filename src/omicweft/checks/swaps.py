@@ -1,5 +1,6 @@
 """Samples that were probably swapped in one layer: each fits another patient's other layers."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -22,18 +23,24 @@ _TAILS = 8
 @check("No two patients' samples seem swapped, as far as the layers resemble each other.")
 def swaps(subject: Subject) -> Iterator[Finding]:
     patients = subject.study.cohort.patients.to_numpy()
+    found: dict[tuple[int, ...], list[set[str]]] = defaultdict(list)
     for (first, one), (second, other) in combinations(subject.profiles.items(), 2):
         both = one.layer.present & other.layer.present
-        if both.sum() < 3 * _PATIENTS_PER_AXIS:
-            continue
-        if len(pairs := _swapped(_axes(one, both), _axes(other, both))):
-            yield Finding(
-                "serious" if pairs.size >= SERIOUS * both.sum() else "note",
-                f"The samples of {counted(len(pairs), 'pair')} of patients are probably swapped "
-                f"({quoted_pairs(patients[both][pairs])}): in layer {first!r}, each resembles the "
-                f"other's {second!r} and not their own.",
-                f"{first}, {second}",
-            )
+        if both.sum() >= 3 * _PATIENTS_PER_AXIS:
+            for pair in np.flatnonzero(both)[_swapped(_axes(one, both), _axes(other, both))]:
+                found[tuple(pair)].append({first, second})
+    by_layers = defaultdict(list)
+    for pair, mismatches in found.items():  # the swapped layer is in each mismatch
+        layers = set.intersection(*mismatches) or set.union(*mismatches)
+        by_layers[tuple(sorted(layers))].append(pair)
+    for names, pairs in by_layers.items():
+        yield Finding(
+            "serious" if 2 * len(pairs) >= SERIOUS * len(patients) else "note",
+            f"In layer {' or '.join(map(repr, names))}, the samples of {counted(len(pairs), 'pair')} "
+            f"of patients may be swapped ({quoted_pairs(patients[np.array(pairs)])}): each fits "
+            "the other patient's other layers, and not their own.",
+            ", ".join(names),
+        )
 
 
 def _axes(profile: Profile, patients: np.ndarray) -> np.ndarray:

@@ -1,15 +1,20 @@
 """Who trains and who is scored: cross-validation, a given split, or an external cohort."""
 
+import numbers
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from .. import checks
 from ..data.cohort import Cohort
-from ..data.columns import Column, column, has_column, split_roles
+from ..data.columns import Column, column, group_codes, has_column, split_roles
 from ..errors import InputError, check_number, examples
+from ..preprocessing.settings import Preprocessing
 from ..tasks.study import Study
 from ..tasks.target import Target
 
@@ -36,6 +41,10 @@ class Design:
     folds: int
     """0 unless cross-validated."""
     seed: int
+    replicated: pd.DataFrame | None = None
+    """The test patients who repeat a training patient, and so are not scored."""
+    preprocessing: Preprocessing | None = None
+    """That of the first model, by which the checks judge a layer usable."""
 
     @classmethod
     def of(
@@ -46,13 +55,16 @@ class Design:
         split: Column | None = None,
         test: MuData | AnnData | None = None,
         group: Column | None = None,
-        folds: int = FOLDS,
+        folds: int | Column = FOLDS,
         repeats: int = 1,
         seed: int = 0,
     ) -> Self:
-        check_number("folds", folds, 2, whole=True)
+        given_folds = isinstance(folds, str) or np.ndim(folds) > 0
+        if not given_folds:
+            check_number("folds", folds, 2, whole=True)
         check_number("repeats", repeats, 1, whole=True)
-        if (split is not None) + (test is not None) + ((folds, repeats) != (FOLDS, 1)) > 1:
+        in_folds = given_folds or (folds, repeats) != (FOLDS, 1)
+        if (split is not None) + (test is not None) + in_folds > 1:
             raise InputError("Give only one of a split, a test cohort, or folds and repeats.")
         target = Target.of(target)
         if both := [
@@ -78,7 +90,12 @@ class Design:
             training = study.training()
             _check_no_shared_patient(training.cohort, external.cohort)
             return cls.held_out(training, external, external.usable(), seed)
-        training = study.training()
+        training = checks.with_replicates_grouped(study.training())
+        if not isinstance(folds, numbers.Integral):
+            if repeats > 1:
+                raise InputError("Folds that are given cannot be repeated: leave out the repeats.")
+            return cls.in_given_folds(study.cohort, training, column(data, folds, "fold"), seed)
+        folds = int(folds)
         # Each fold's training patients are folded again, which takes two of a class.
         training.outcome.check_learnable(4 if folds == 2 else folds, f"for {folds} folds")
         return cls.in_folds(study.cohort, training, folds, repeats, seed)
@@ -90,12 +107,19 @@ class Design:
                 f"No test patient has both a layer and a label in {training.outcome.name!r}: "
                 "to predict unlabelled patients, fit a model and use it on them."
             )
-        scored = source.take(test)
+        # The test patients give way, so that none of them changes the fit.
+        training = checks.with_replicates_grouped(training)
+        shared = checks.shared_patients(training.cohort, source.cohort.take(test))
+        if not len(test := test[~source.cohort.patients[test].isin(shared["test"])]):
+            raise InputError(
+                "Every test patient is nearly identical to a training patient "
+                f"({examples(shared['test'])}): test on patients who had no part in training."
+            )
+        scored = checks.with_replicates_grouped(source.take(test))
         training.outcome.check_comparable(scored.outcome)
-        scored = Study(
-            scored.cohort, scored.outcome.against(training.outcome.classes), scored.groups
-        )
-        return cls(source.cohort, training, scored, [Split(0, training, test)], 0, seed)
+        scored = replace(scored, outcome=scored.outcome.against(training.outcome.classes))
+        splits = [Split(0, training, test)]
+        return cls(source.cohort, training, scored, splits, 0, seed, shared if len(shared) else None)
 
     @classmethod
     def in_folds(cls, cohort: Cohort, training: Study, folds: int, repeats: int, seed: int) -> Self:
@@ -112,12 +136,59 @@ class Design:
                 f"{training.units} groups are too few for {folds} folds, each of which must "
                 "train on at least two: use fewer folds, or give a split."
             )
+        return cls._cross_validated(cohort, training, splits, folds, seed)
+
+    @classmethod
+    def in_given_folds(cls, cohort: Cohort, training: Study, marks: pd.Series, seed: int) -> Self:
+        """`marks` has the fold of each patient of the `cohort`."""
+        positions = cohort.patients.get_indexer(training.cohort.patients)
+        folds, patients = group_codes(marks.iloc[positions]), training.cohort.patients
+        if (folds < 0).any():
+            raise InputError(
+                f"Patient {examples(patients[folds < 0])} has a label but no fold: give every "
+                "labelled patient a fold."
+            )
+        if folds.max() < 1:
+            raise InputError("All labelled patients are in one fold: give at least two folds.")
+        if training.groups is not None:
+            spread = pd.Series(folds).groupby(training.groups).transform("nunique").to_numpy() > 1
+            if spread.any():
+                raise InputError(
+                    f"Patient {examples(patients[spread])} shares a group with, or is a replicate "
+                    "of, a patient in another fold: put them in one fold."
+                )
+        splits = [
+            Split(0, training.take(np.flatnonzero(folds != fold)), positions[folds == fold])
+            for fold in range(folds.max() + 1)
+        ]
+        return cls._cross_validated(cohort, training, splits, len(splits), seed)
+
+    @classmethod
+    def _cross_validated(
+        cls, cohort: Cohort, training: Study, splits: list[Split], folds: int, seed: int
+    ) -> Self:
         if not all(split.training.outcome.varies for split in splits):
             raise InputError(
                 f"Without one of the folds, {training.outcome.name!r} is alike in all training "
                 "patients: it varies in too few patients or groups to be cross-validated."
             )
         return cls(cohort, training, training, splits, folds, seed)
+
+    @cached_property
+    def findings(self) -> list[checks.Finding]:
+        """Of the checks, which see no test patient's label."""
+        found = checks.run_checks(self.training, self.preprocessing)
+        if self.replicated is None:
+            return found
+        shared = checks.of_test_patients(self.replicated)
+        return [shared, *(f for f in found if (f.check, f.level) != (shared.check, "ok"))]
+
+    def with_preprocessing(self, preprocessing: Preprocessing | None) -> Self:
+        return replace(self, preprocessing=preprocessing)
+
+    def warn(self) -> None:
+        """Run the checks, and issue a warning for each serious finding."""
+        checks.warn_of(self.findings)
 
     @property
     def repeats(self) -> int:

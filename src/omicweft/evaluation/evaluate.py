@@ -12,10 +12,12 @@ from ..errors import InputError, warn
 from ..models import Clinical, Model
 from ..models.training import Training, train_all
 from ..tasks.predictions import Predictions
+from . import cautions
 from .design import Design, Split
 from .inference import Bootstrap, Draws
 from .metrics import mean_metrics, point_metrics
 from .verdict import CLINICAL, Verdict
+from .within import Strata, score_within, strata_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Evaluation:
     """The first model, fitted on all training patients."""
     positive: int | None
     comparators: set[str]
+    coverage: float = 0.9
+    """What the first model's prediction sets or intervals promise."""
 
     def values(self, model: str) -> dict[str, float]:
         """One model's metrics, without the cost of their intervals."""
@@ -44,7 +48,19 @@ class Evaluation:
 
     @cached_property
     def verdict(self) -> Verdict:
-        verdict = Verdict.of(self.bootstrap, self.draws, self.comparators)
+        serious = [finding.text for finding in self.design.findings if finding.level == "serious"]
+        doubts = (*serious, *cautions.of_strata(self, alarming=True), *cautions.of_calibration(self))
+        within = " ".join(cautions.of_strata(self, alarming=False))
+        return replace(self._on_scores, within=within, cautions=doubts)
+
+    def beats_chance(self, model: str) -> bool:
+        return model in self._on_scores.beating_chance
+
+    @cached_property
+    def _on_scores(self) -> Verdict:
+        paired = next((d for s, d in self.within_draws.items() if s.role == "group"), {})
+        metric = self.design.scored.outcome.rank_metric
+        verdict = Verdict.of(self.bootstrap, self.draws, self.comparators, metric, paired)
         if CLINICAL in self.held_out and not self._has_covariates:
             gain = "Most held-out patients have no usable covariate, so no gain can be measured."
             return replace(verdict, gain=gain)
@@ -60,7 +76,7 @@ class Evaluation:
         """Covariates may carry a model whose features are all noise."""
         first = next(iter(self.held_out))
         alone = f"{first}_omics" if f"{first}_omics" in self.held_out else first
-        return alone in self.verdict.beating_chance
+        return self.beats_chance(alone)
 
     @cached_property
     def bootstrap(self) -> Bootstrap:
@@ -73,7 +89,32 @@ class Evaluation:
             m: mean_metrics(own, truth, weights, self.positive) for m, own in self.held_out.items()
         }
 
+    @cached_property
+    def within_draws(self) -> dict[Strata, dict[str, np.ndarray]]:
+        """Each model's score within groups, batches and confounders, and its resamples."""
+        truth, weights = self.design.scored.outcome, self.bootstrap.weights
+        return {
+            strata: {m: score_within(p, truth, weights, strata) for m, p in self.held_out.items()}
+            for strata in strata_of(self.design)
+        }
+
     @property
+    def within(self) -> pd.DataFrame:
+        metric = self.design.scored.outcome.rank_metric
+        rows = [
+            (
+                *(model, strata.column, metric, values[0]),
+                *self.bootstrap.interval(metric, values),
+                *(len(strata.members), sum(map(len, strata.members))),
+            )
+            for strata, draws in self.within_draws.items()
+            for model, values in draws.items()
+        ]
+        words = dict.fromkeys(["model", "column", "metric"], object)
+        numbers = dict.fromkeys(["value", "low", "high"], float) | {"levels": int, "patients": int}
+        return pd.DataFrame(rows, columns=[*words, *numbers]).astype(words | numbers)
+
+    @cached_property
     def metrics(self) -> pd.DataFrame:
         return self.bootstrap.intervals(self.draws)
 
@@ -133,15 +174,25 @@ class Evaluation:
         parts = [next(iter(self.held_out.values()))[0]]
         if not design.folds:
             parts.append(self.trained.out_of_fold())
-        if len(rest := np.flatnonzero(~trained & ~tested)):
+        repeated = patients.isin([] if design.replicated is None else design.replicated["test"])
+        if len(rest := np.flatnonzero(~trained & ~tested & ~repeated)):
             parts.append(model.assess(model.prepare(design.cohort).take(rest)))
         predictions = Predictions.join(parts).reindex(patients)
         roles = np.select(
-            [predictions.codes < 0, trained, tested],
-            ["no layers", "out-of-fold", "test"],
+            [repeated, predictions.codes < 0, trained, tested],
+            ["replicate", "no layers", "out-of-fold", "test"],
             "unlabelled",
         )
         return predictions, roles
+
+
+def checked(design: Design, models: Mapping[str, Model]) -> Design:
+    """The design, after the checks have warned of their serious findings."""
+    for model in models.values():
+        model.check(design.training)
+    design = design.with_preprocessing(next(iter(models.values())).preprocessing)
+    design.warn()
+    return design
 
 
 def with_baselines(design: Design, models: Mapping[str, Model]) -> dict[str, Model]:
@@ -201,7 +252,8 @@ def evaluate(
         warn(note)
     held_out = {name: in_scored_order(design, repeats) for name, repeats in folds.items()}
     comparators = {name for name, model in models.items() if model.is_comparator}
-    return Evaluation(design, held_out, last if final else None, position, comparators)
+    final_fit = last if final else None
+    return Evaluation(design, held_out, final_fit, position, comparators, last.model.coverage)
 
 
 def in_scored_order(design: Design, repeats: list[list[Predictions]]) -> list[Predictions]:

@@ -23,12 +23,25 @@ class Verdict:
     """How the first model compares with the comparators that beat chance too."""
     gain: str = ""
     """What the omics add to the covariates."""
+    within: str = ""
+    """The scores within groups or batches."""
+    cautions: tuple[str, ...] = ()
+    """The checks' serious findings, and what else speaks against trusting the scores."""
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.chance, self.gain, self.rivals]))
+        parts = [self.chance, *self.cautions, self.within, self.gain, self.rivals]
+        return " ".join(filter(None, parts))
 
     @classmethod
-    def of(cls, bootstrap: Bootstrap, draws: Mapping[str, Draws], comparators: set[str]) -> Self:
+    def of(
+        cls,
+        bootstrap: Bootstrap,
+        draws: Mapping[str, Draws],
+        comparators: set[str],
+        rank_metric: str,
+        paired: Mapping[str, np.ndarray],
+    ) -> Self:
+        """`paired` has each model's draws of `rank_metric` within groups, if those hold pairs."""
         first, key_metrics = next(iter(draws)), bootstrap.key_metrics
         metric, chance = key_metrics.headline, key_metrics.chance
         if bootstrap.units < 2 or np.isnan(draws[first][metric][0]):
@@ -36,12 +49,10 @@ class Verdict:
                 [], "The held-out patients are too few, or all alike: nothing can be concluded."
             )
         # Each model is another try at beating chance by luck, so each is held to a stricter level.
-        level = 1 - 0.05 / len(draws)
-        beating = [
-            m
-            for m, own in draws.items()
-            if bootstrap.interval(metric, own[metric], level)[0] > chance
-        ]
+        level = 1 - 0.05 / (len(draws) + len(paired))
+        overall = [m for m in draws if bootstrap.interval(metric, draws[m][metric], level)[0] > chance]
+        within = [m for m in paired if bootstrap.interval(rank_metric, paired[m], level)[0] > 0.5]
+        beating = [m for m in draws if m in overall + within]
         if not beating:
             return cls(
                 [],
@@ -51,11 +62,17 @@ class Verdict:
         if first not in beating:
             doubt = f"{first} does not clearly beat chance, but {', '.join(beating)} can."
             return cls(beating, doubt)
+        score = f"{title(metric)} {draws[first][metric][0]:.2f}"
+        if first not in overall:
+            return cls(
+                beating,
+                f"{first} beats chance within groups, but not clearly between them ({score}).",
+            )
         table = bootstrap.comparisons(draws)
         rivals = table["versus"].isin(comparators & set(beating) - {CLINICAL, f"{first}_omics"})
         return cls(
             beating,
-            f"{first} beats chance ({title(metric)} {draws[first][metric][0]:.2f}).",
+            f"{first} beats chance ({score}).",
             _against(
                 table[rivals & (table["metric"] == key_metrics.loss)], title(key_metrics.loss)
             ),

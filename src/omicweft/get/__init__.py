@@ -13,6 +13,7 @@ from ._biomarkers import (
     panel_model,
     reasons,
 )
+from ._checks import checks, within
 from ._cohort import layer_overview, layer_presence
 from ._curves import calibration, confusion, precision_recall_curve, roc_curve
 from ._layer_axes import layer_axes
@@ -38,6 +39,7 @@ __all__ = [
     "biomarkers",
     "by_class",
     "calibration",
+    "checks",
     "coexpression",
     "comparisons",
     "confusion",
@@ -68,4 +70,5 @@ __all__ = [
     "roc_curve",
     "scale_free_fit",
     "study",
+    "within",
 ]

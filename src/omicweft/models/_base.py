@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .. import storage
+from .. import checks, storage
 from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, column, has_column
 from ..errors import InputError, check_choice, check_number, examples, warn
@@ -305,6 +305,9 @@ class Model(ClassifierMixin, BaseEstimator):
         return self.preprocessing or Preprocessing()
 
     def fit_study(self, training: Study, n_jobs: int | None, progress: bool) -> Self:
+        self.check(training)
+        training = checks.with_replicates_grouped(training)
+        checks.warn_of(checks.run_checks(training, self.preprocessing))
         [[trained]] = train_all([(training, [self])], n_jobs, progress)
         self.fit_ = trained.model.fit_
         if note := self.fit_.calibrator.notice:

@@ -52,6 +52,8 @@ class Outcome(ABC):
     calibrator: ClassVar[type[Calibrator]]
     key_metrics: ClassVar[KeyMetrics]
     terms: ClassVar[Terms]
+    rank_metric: ClassVar[str] = "concordance"
+    """What `rank_score` is called."""
     name: str
 
     if TYPE_CHECKING:  # each is a field, a constant or a property, as suits the class
@@ -112,6 +114,14 @@ class Outcome(ABC):
         self, predictions: Predictions, weights: np.ndarray, positive: int | None
     ) -> dict[str, np.ndarray]:
         """Each metric for each row of `weights` (weightings × patients), which sum to 1."""
+
+    @abstractmethod
+    def rank_score(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
+        """How often two patients are put in the right order, for each row of `weights`."""
+
+    @abstractmethod
+    def uninformed(self, predictions: Predictions) -> Predictions:
+        """The `predictions`, as one who knew only these training outcomes would make them."""
 
     @abstractmethod
     def record(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from ..errors import InputError, examples, warn
 from ..storage import stored
 from .base import KeyMetrics, Outcome, Terms
 from .calibrators import ClassCalibrator
-from .class_metrics import of_classes
+from .class_metrics import of_classes, of_ranking
 from .predictions import Predictions, labels_at
 
 MAX_CLASSES = 100
@@ -34,6 +34,7 @@ class Labels(Outcome):
         # Plain balanced accuracy turns so much on the training patients that equal models differ.
         ("log_loss", "auc", "accuracy", "balanced_accuracy_if_balanced", "brier"),
     )
+    rank_metric = "auc"
     terms = Terms("ANOVA", "rank-sum", "ridge logistic regression")
     name: str
     classes: np.ndarray
@@ -125,6 +126,15 @@ class Labels(Outcome):
         self, predictions: Predictions, weights: np.ndarray, positive: int | None
     ) -> dict[str, np.ndarray]:
         return of_classes(predictions, self.codes, weights, positive)
+
+    def rank_score(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
+        proba = predictions["proba"]
+        proba = np.pad(proba, ((0, 0), (0, len(self.classes) - proba.shape[1])))
+        each = (of_ranking(proba[:, k], self.codes == k, weights) for k in np.unique(self.codes))
+        return np.mean([auc for auc, _ in each], axis=0)
+
+    def uninformed(self, predictions: Predictions) -> Predictions:
+        return predictions.constant(proba=self.shares[: len(predictions.classes)])
 
     def record(self) -> dict[str, Any]:
         return {"truth": np.array([str(label) for label in self.labels], dtype=object)}

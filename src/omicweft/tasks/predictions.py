@@ -43,6 +43,11 @@ class Predictions:
         arrays = {name: array[rows] for name, array in self.arrays.items()}
         return replace(self, patients=self.patients[rows], arrays=arrays)
 
+    def constant(self, **rows: np.ndarray | float) -> Self:
+        """With the same row for every patient in these arrays."""
+        same = {name: np.broadcast_to(row, self[name].shape) for name, row in rows.items()}
+        return replace(self, arrays=self.arrays | same)
+
     def reindex(self, patients: pd.Index) -> Self:
         rows = self.patients.get_indexer(patients)
         arrays = {name: array[rows] for name, array in self.arrays.items()}

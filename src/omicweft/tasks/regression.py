@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..storage import stored
 from .base import KeyMetrics, Terms
 from .calibrators import NumberCalibrator
+from .cox import concordance
 from .predictions import Predictions
 from .regression_metrics import of_numbers
 from .scale import Scale
@@ -110,6 +111,12 @@ class Numbers(Scale):
         self, predictions: Predictions, weights: np.ndarray, positive: int | None
     ) -> dict[str, np.ndarray]:
         return of_numbers(predictions, self.values, weights)
+
+    def rank_score(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
+        return concordance(-self.values, self.known, predictions["value"], weights)
+
+    def uninformed(self, predictions: Predictions) -> Predictions:
+        return predictions.constant(value=self.values.mean())
 
     def record(self) -> dict[str, Any]:
         return {"truth": self.values}

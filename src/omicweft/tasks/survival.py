@@ -172,6 +172,15 @@ class Times(Scale):
     ) -> dict[str, np.ndarray]:
         return of_times(predictions, self, weights)
 
+    def rank_score(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
+        return self.concordance(predictions["risk"], weights)
+
+    def uninformed(self, predictions: Predictions) -> Predictions:
+        times, hazard = self.baseline(np.zeros(len(self.time)))
+        grid = np.linspace(0, predictions.horizons[-1], predictions["curve"].shape[1])
+        curve = np.exp(-np.append(0, hazard)[times.searchsorted(grid, "right")])
+        return predictions.constant(curve=curve)
+
     def record(self) -> dict[str, Any]:
         return {"truth": self.event, "truth_time": self.time}
 

@@ -1,6 +1,7 @@
 from ._attention import attention as attention
 from ._attribute import attribute as attribute
 from ._centrality import centrality as centrality
+from ._check import check as check
 from ._enrich import enrich as enrich
 from ._evaluate import evaluate as evaluate
 from ._modules import modules as modules

@@ -94,6 +94,7 @@ def evaluate(
         data, wanted, split=split, test=test, group=group, folds=folds, repeats=repeats, seed=seed
     )
     named = evaluation.with_baselines(design, named)
+    design = evaluation.checked(design, named)
     result = evaluation.evaluate(design, named, positive=positive, n_jobs=n_jobs, progress=verbose)
     tables = {}
     if permutations:

@@ -6,7 +6,7 @@ from typing import Any
 from ..data.columns import Column
 from ..errors import InputError, examples
 from ..evaluation.design import FOLDS, Design
-from ..evaluation.evaluate import evaluate, with_baselines
+from ..evaluation.evaluate import checked, evaluate, with_baselines
 from ..models import PSN, TEMINET, Ensemble, Model
 from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
@@ -128,6 +128,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
             data, wanted, split=split, group=group, folds=folds, repeats=repeats, seed=seed
         )
         models = with_baselines(design, {model.name: model(random_state=seed, **params)})
+        design = checked(design, models)
         evaluation = evaluate(
             design, models, positive=positive, final=True, n_jobs=n_jobs, progress=verbose
         )

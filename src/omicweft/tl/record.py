@@ -13,10 +13,10 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from .. import checks
 from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
-from ..explain.separators import perfect_separators
 from ..models import Model
 from ..models.loading import keep
 from ..models.training import Training
@@ -85,8 +85,16 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         data.uns[key]["covariate_effects"] = _indexed(model.covariate_effects_)
     if len(gains := evaluation.added_value):
         data.uns[key]["added_value"] = _indexed(gains)
-    if len(separators := perfect_separators(evaluation.design.training)):
-        data.uns[key]["perfect_separators"] = _indexed(separators)
+    record_checks(data, evaluation.design.findings)
+
+
+def record_checks(
+    data: MuData | AnnData, findings: list[checks.Finding], key: str = "checks"
+) -> None:
+    """Write the latest checks, unless the key holds something else."""
+    earlier = data.uns.get(key, {"checks": None})
+    if key != "checks" or (isinstance(earlier, Mapping) and set(earlier) <= {"checks", "format"}):
+        data.uns[key] = {"format": FORMAT, "checks": _indexed(checks.table(findings))}
 
 
 def _training(trained: Training) -> dict[str, np.ndarray]:
@@ -115,6 +123,7 @@ def record_evaluation(
         **_description(evaluation, list(evaluation.held_out)),
         **{name: _indexed(table) for name, table in tables.items() if len(table)},
     }
+    record_checks(data, evaluation.design.findings)
 
 
 def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
@@ -148,6 +157,10 @@ def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
         "omics_beat_chance": evaluation.omics_beat_chance,
         "independent": evaluation.design.scored.units == len(evaluation.design.scored),
         "verdict": str(evaluation.verdict),
+        "verdict_within": evaluation.verdict.within,
+        "cautions": np.array(evaluation.verdict.cautions, dtype=object),
+        "checks": _indexed(checks.table(evaluation.design.findings)),
+        "within": _indexed(evaluation.within[evaluation.within["model"].isin(models)]),
         "verdict_on_rivals": evaluation.verdict.rivals,
         "verdict_on_gain": evaluation.verdict.gain,
         "beats_chance": np.isin(models, evaluation.verdict.beating_chance),

@@ -11,6 +11,7 @@ NAMES = [
     "layers",
     "patients",
     "studies",
+    "checks",
     "data",
 ]
 
