@@ -151,7 +151,7 @@ def test_an_unused_feature_scores_zero_however_well_it_separates(method):
     table = ow.get.biomarkers(data, "teminet").set_index("feature")
     assert (table.loc["leak", "importance"], table.loc["leak", "higher_in"]) == (0, None)
     assert not data["rna"][:, "leak"].layers["teminet_attribution"].any()
-    assert data.uns["teminet"]["perfect_separators"].to_numpy().tolist() == [["rna", "leak"]]
+    assert "'leak' in layer 'rna'" in data.uns["teminet"]["verdict"]
 
 
 def test_a_class_that_a_layer_never_had_is_explained_too():

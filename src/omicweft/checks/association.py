@@ -16,7 +16,11 @@ class Association:
 def basis(columns: np.ndarray) -> np.ndarray:
     """Orthonormal columns that span the centred `columns`."""
     centred = columns - columns.mean(axis=0)
-    return linalg.orth(centred, rcond=1e-7) if np.abs(centred).max(initial=0) > 1e-9 else centred[:, :0]
+    return (
+        linalg.orth(centred, rcond=1e-7)
+        if np.abs(centred).max(initial=0) > 1e-9
+        else centred[:, :0]
+    )
 
 
 def level_means(values: np.ndarray, levels: np.ndarray) -> np.ndarray:

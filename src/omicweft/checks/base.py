@@ -9,8 +9,9 @@ import numpy as np
 
 from ..data.cohort import Layer
 from ..preprocessing.settings import Preprocessing
+from ..preprocessing.transforms import Transform
 from ..tasks.study import Study
-from .profiles import Profile, profiles_of
+from .sketches import Sketch, sketches_of
 
 type Level = Literal["ok", "note", "serious"]
 
@@ -37,15 +38,19 @@ class Subject:
     preprocessing: Preprocessing
 
     @cached_property
-    def profiles(self) -> dict[str, Profile]:
+    def sketches(self) -> dict[str, Sketch]:
         used = self.preprocessing.of_layer
-        return {n: p for n, p in profiles_of(self.study.cohort).items() if used(n)["use"]}
+        return {n: p for n, p in sketches_of(self.study.cohort).items() if used(n)["use"]}
 
     @property
     def layers(self) -> dict[str, Layer]:
         """Those that are used, and that some patient has."""
         layers, used = self.study.cohort.layers, self.preprocessing.of_layer
         return {n: layer for n, layer in layers.items() if used(n)["use"] and layer.present.any()}
+
+    def transform(self, layer: str) -> Transform:
+        kind = self.preprocessing.of_layer(layer)["transform"]
+        return Transform.fit(self.study.cohort.layers[layer], kind)
 
     @cached_property
     def response(self) -> np.ndarray:

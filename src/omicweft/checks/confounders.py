@@ -11,24 +11,24 @@ from ..errors import examples
 from .association import Association, basis, level_means, of_levels
 from .base import Finding, Level, Subject, check
 from .leaks import leading_features
-from .profiles import Profile
 from .sheet import is_prediction, levels_of, words_in
+from .sketches import Sketch
 
 FALSE_ALARMS = 0.01
 """For all columns together."""
 NOTED, SERIOUS, SERIOUS_IF_TECHNICAL = 0.02, 0.2, 0.08
 """The share of the outcome's variance that a column explains."""
-TECHNICAL = frozenset(
+TECHNICAL = words_in(
     "array assay batch center centre chip clinic cohort country date flowcell hospital instrument "
     "kit lab lane library machine operator plate platform plex processing run scanner sequencing "
-    "site slide source storage study tss".split()
+    "site slide source storage study tss"
 )
-OF_THE_DISEASE = frozenset(
+OF_THE_DISEASE = words_in(
     "alive cancer case class cluster cms condition days dead death dfs diagnosis disease dss dx "
     "efs er event followup gleason grade group her histology ighv label leiden louvain metastasis "
     "mmr module msi mutation mutated os outcome pam pfi pfs phenotype pr progression purity "
     "recurrence relapse responder response rfs risk score severity stage state status subtype "
-    "survival target tmb tp treated ttp ttt tumor tumour vital".split()
+    "survival target tmb tp treated ttp ttt tumor tumour vital"
 )
 """No test can tell a batch from biology that follows the outcome; only the name can."""
 
@@ -69,8 +69,8 @@ def _finding(
     decides = follows.share > 0.999
     layers = [
         layer
-        for layer, profile in subject.profiles.items()
-        if _shows(subject, profile, levels, beyond_outcome=follows.share < 0.8)
+        for layer, sketch in subject.sketches.items()
+        if _shows(subject, sketch, levels, beyond_outcome=follows.share < 0.8)
     ]
     if not layers:
         return None
@@ -91,19 +91,19 @@ def _finding(
     return Finding(level, start + end, ", ".join(layers), name, banded)
 
 
-def _shows(subject: Subject, profile: Profile, levels: np.ndarray, beyond_outcome: bool) -> bool:
+def _shows(subject: Subject, sketch: Sketch, levels: np.ndarray, beyond_outcome: bool) -> bool:
     """Whether the levels differ in the layer's main axes, or in what a model would pick from it.
 
     If the column all but decides the outcome, no patient is left to show a difference beyond it.
     """
-    present = profile.layer.present
+    present = sketch.layer.present
     among, response = subject.independent[present], subject.response[present]
-    picked = Profile.at(profile.layer, profile.transform, leading_features(subject, profile.layer))
-    axes = [profile.components, picked.values]
+    picked = Sketch.at(sketch.layer, sketch.transform, leading_features(subject, sketch.layer))
+    axes = [sketch.components, picked.values]
     if beyond_outcome:  # the residuals owe nothing to how the features were picked
         axes.append(picked.values @ (picked.values.T @ basis(response)))
-    tests = profile.components.shape[1] + (
-        picked.values.shape[1] + response.shape[1] if beyond_outcome else len(profile.layer.features)
+    tests = sketch.components.shape[1] + (
+        picked.values.shape[1] + response.shape[1] if beyond_outcome else len(sketch.layer.features)
     )
     values, response = np.hstack(axes)[among], response[among]
     levels = np.unique(levels[present][among], return_inverse=True)[1]
@@ -119,7 +119,7 @@ def _shows(subject: Subject, profile: Profile, levels: np.ndarray, beyond_outcom
         return False
     explained = (1 - full[reduced > 1e-6] / reduced[reduced > 1e-6]).max()
     p = stats.beta.sf(explained, gained / 2, left / 2)
-    return bool(p * tests * len(subject.profiles) < FALSE_ALARMS)
+    return bool(p * tests * len(subject.sketches) < FALSE_ALARMS)
 
 
 def _restates_outcome(subject: Subject, values: pd.Series) -> bool:

@@ -23,7 +23,9 @@ def events(subject: Subject) -> Iterator[Finding]:
         yield Finding("serious", f"{has}: too few to learn from, or to judge a model by.")
     elif counts[0] < FEW:
         yield Finding("note", f"{has}: what rests on fewer than {FEW} of a kind is imprecise.")
-    elif (sheet := study.cohort.covariates) is not None and limiting < PER_COVARIATE * sheet.shape[1]:
+    elif (sheet := study.cohort.covariates) is not None and limiting < PER_COVARIATE * sheet.shape[
+        1
+    ]:
         yield Finding(
             "note", f"{has}: fewer than {PER_COVARIATE} for each of {sheet.shape[1]} covariates."
         )

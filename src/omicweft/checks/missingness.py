@@ -8,8 +8,8 @@ from scipy.stats import rankdata
 from ..data.blocks import dense
 from ..data.cohort import Layer, feature_name
 from ..errors import examples
-from .association import of_columns
 from ..words import counted
+from .association import of_columns
 from .base import Finding, Subject, check
 
 FALSE_ALARMS = 0.002
@@ -19,7 +19,7 @@ SERIOUS = 0.2
 
 @check("Neither missing values nor absent layers follow the outcome.")
 def missingness(subject: Subject) -> Iterator[Finding]:
-    level = FALSE_ALARMS / len(subject.layers)
+    level = FALSE_ALARMS / max(len(subject.layers), 1)
     for name, layer in subject.layers.items():
         among = subject.independent
         [share], [p] = of_columns(subject.response[among], 1.0 * layer.present[among, None])
@@ -31,23 +31,29 @@ def missingness(subject: Subject) -> Iterator[Finding]:
                 "may learn from its absence.",
                 name,
             )
-        if layer.stats.missing.any():
-            yield from _of_values(subject, layer, level)
+        codes = subject.transform(name).missing_codes
+        if codes or layer.stats.missing.any():
+            yield from _of_values(subject, layer, codes, level)
 
 
-def _of_values(subject: Subject, layer: Layer, level: float) -> Iterator[Finding]:
+def _of_values(
+    subject: Subject, layer: Layer, codes: tuple[float, ...], level: float
+) -> Iterator[Finding]:
     among = subject.independent[layer.present]
     response, missing = subject.response[layer.present][among], np.zeros(len(among))
     shares, chances = np.zeros(len(layer.features)), np.ones(len(layer.features))
     for positions, block in layer.scan():
-        if (gaps := layer.stats.missing[positions] > 0).any():
-            blank = np.isnan(dense(block[:, gaps]))
-            missing += blank.sum(axis=1) / len(layer.features)
-            shares[positions[gaps]], chances[positions[gaps]] = of_columns(response, blank[among])
+        blank = np.isnan(values := dense(block))
+        for code in codes:
+            blank |= values == code
+        missing += blank.sum(axis=1) / len(layer.features)
+        # A feature that few patients lack would follow a rare class by chance.
+        lacking = blank.sum(axis=0)
+        if (gaps := np.minimum(lacking, len(blank) - lacking) >= 8).any():
+            found = of_columns(response, blank[among][:, gaps])
+            shares[positions[gaps]], chances[positions[gaps]] = found
     [share], [p] = of_columns(response, rankdata(missing[among])[:, None])
-    # A feature that few patients lack would follow a rare class by chance.
-    gaps = np.minimum(layer.stats.missing, len(among) - layer.stats.missing)
-    following = (chances * len(chances) < level) & (gaps >= 8) & (shares > SERIOUS)
+    following = (chances * len(chances) < level) & (shares > SERIOUS)
     if p < level:
         yield Finding(
             "serious" if share > SERIOUS else "note",

@@ -16,14 +16,14 @@ FACTOR = 1.8
 
 @check("No patient lies far from all others.")
 def outliers(subject: Subject) -> Iterator[Finding]:
-    for name, profile in subject.profiles.items():
-        if profile.calls or len(profile.values) < 10:
+    for name, sketch in subject.sketches.items():
+        if sketch.transform.of_calls or len(sketch.values) < 10:
             continue
-        distances = np.log(np.maximum(np.square(profile.values).mean(axis=1), 1e-6)) / 2
+        distances = np.log(np.maximum(np.square(sketch.values).mean(axis=1), 1e-6)) / 2
         excess = distances - np.median(distances)
         far = excess > max(DEVIATIONS * 1.4826 * np.median(np.abs(excess)), np.log(FACTOR))
         if far.any():
-            patients = subject.study.cohort.patients[profile.layer.present]
+            patients = subject.study.cohort.patients[sketch.layer.present]
             yield Finding(
                 "note",
                 f"Layer {name!r} has {counted(far.sum(), 'outlying patient')} "

@@ -15,7 +15,7 @@ from ..tasks.study import Study
 from ..words import counted
 from .base import Finding, Subject, check
 from .neighbours import close_pairs
-from .profiles import Profile, profiles_of
+from .sketches import Sketch, sketches_of
 
 _NARROW = 100
 """Layers with fewer features may show a replicate only together."""
@@ -78,42 +78,42 @@ def shared_patients(training: Cohort, test: Cohort) -> pd.DataFrame:
     The test cohort is compared as it is, and standardised on its own in case it has another scale.
     """
     found = [np.empty((0, 2), object)]
-    for name, profile in _telling(profiles_of(training)).items():
+    for name, sketch in _telling(sketches_of(training)).items():
         if (other := test.layers.get(name)) is None or not other.present.any():
             continue
-        positions = match_features(profile.layer.features[profile.positions], other.features)
+        positions = match_features(sketch.layer.features[sketch.positions], other.features)
         positions, columns = positions[positions >= 0], np.flatnonzero(positions >= 0)
         if not len(columns):
             continue
-        views = [profile.standardise(profile.transform.read(other, positions), columns)]
+        views = [sketch.standardise(sketch.transform.read(other, positions), columns)]
         if other.present.sum() >= _OWN_SCALE:
-            views.append(Profile.at(other, Transform.fit(other), positions).values)
-        ids = training.patients[profile.layer.present].append(test.patients[other.present])
+            views.append(Sketch.at(other, Transform.fit(other), positions).values)
+        ids = training.patients[sketch.layer.present].append(test.patients[other.present])
         for view in views:
-            pairs = close_pairs(np.vstack([profile.values[:, columns], view]))
-            across = (pairs < len(profile.values)).sum(axis=1) == 1
+            pairs = close_pairs(np.vstack([sketch.values[:, columns], view]))
+            across = (pairs < len(sketch.values)).sum(axis=1) == 1
             found.append(ids.to_numpy(object)[pairs[across]])
     table = pd.DataFrame(np.vstack(found), columns=["training", "test"], dtype=object)
     return table.drop_duplicates().sort_values(["test", "training"], ignore_index=True)
 
 
-def _telling(profiles: dict[str, Profile]) -> dict[str, Profile]:
+def _telling(sketches: dict[str, Sketch]) -> dict[str, Sketch]:
     """Strangers can have the same calls, so those count only if there is little else."""
-    measured = {name: profile for name, profile in profiles.items() if not profile.calls}
-    return measured if any(len(p.positions) >= 10 for p in measured.values()) else profiles
+    measured = {name: sketch for name, sketch in sketches.items() if not sketch.transform.of_calls}
+    return measured if any(len(p.positions) >= 10 for p in measured.values()) else sketches
 
 
 def _pairs_by_layer(cohort: Cohort) -> dict[str, np.ndarray]:
-    profiles, found = _telling(profiles_of(cohort)), {}
-    for name, profile in profiles.items():
-        pairs = profile.layer.once("replicates", lambda p=profile: close_pairs(p.values))
-        found[name] = np.flatnonzero(profile.layer.present)[pairs]
-    narrow = [profile for profile in profiles.values() if len(profile.positions) < _NARROW]
+    sketches, found = _telling(sketches_of(cohort)), {}
+    for name, sketch in sketches.items():
+        pairs = sketch.layer.once("replicates", lambda p=sketch: close_pairs(p.values))
+        found[name] = np.flatnonzero(sketch.layer.present)[pairs]
+    narrow = [sketch for sketch in sketches.values() if len(sketch.positions) < _NARROW]
     if len(narrow) > 1:
-        complete = np.all([profile.layer.present for profile in narrow], axis=0)
+        complete = np.all([sketch.layer.present for sketch in narrow], axis=0)
         pairs = close_pairs(np.hstack([p.values[complete[p.layer.present]] for p in narrow]))
-        for profile in narrow:
-            name = profile.layer.name
+        for sketch in narrow:
+            name = sketch.layer.name
             found[name] = np.vstack([found[name], np.flatnonzero(complete)[pairs]])
     return found
 

@@ -25,7 +25,9 @@ def levels_of(values: pd.Series, banded: bool = False) -> np.ndarray | None:
     bands = int(np.clip(ordered.count() // _BAND, 2, MOST_BANDS))
     if ordered.nunique() <= bands:
         return None
-    return (ordered.rank(method="min").sub(1) * bands // ordered.count()).fillna(-1).to_numpy(int) + 1
+    return (ordered.rank(method="min").sub(1) * bands // ordered.count()).fillna(-1).to_numpy(
+        int
+    ) + 1
 
 
 def words_in(name: str) -> set[str]:
@@ -51,9 +53,7 @@ def _ordered(values: pd.Series) -> pd.Series:
 
 
 def _dates(text: pd.Series, day_first: bool) -> pd.Series:
-    first, second, third = (
-        text.str.extract(r"(\d+)[-/.](\d+)[-/.](\d+)").astype(float).to_numpy().T
-    )
+    first, second, third = text.str.extract(r"(\d+)[-/.](\d+)[-/.](\d+)").astype(float).to_numpy().T
     if np.nanmax(first, initial=0) > 31:
         year, month, day = first, second, third
     else:

@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from .association import basis
 from ..words import counted
+from .association import basis
 from .base import Finding, Subject, check
-from .profiles import Profile
 from .replicates import quoted_pairs
+from .sketches import Sketch
 
 FALSE_ALARMS = 0.01
 SERIOUS = 0.05
@@ -24,27 +24,28 @@ _TAILS = 8
 def swaps(subject: Subject) -> Iterator[Finding]:
     patients = subject.study.cohort.patients.to_numpy()
     found: dict[tuple[int, ...], list[set[str]]] = defaultdict(list)
-    for (first, one), (second, other) in combinations(subject.profiles.items(), 2):
+    for (first, one), (second, other) in combinations(subject.sketches.items(), 2):
         both = one.layer.present & other.layer.present
         if both.sum() >= 3 * _PATIENTS_PER_AXIS:
             for pair in np.flatnonzero(both)[_swapped(_axes(one, both), _axes(other, both))]:
                 found[tuple(pair)].append({first, second})
     by_layers = defaultdict(list)
     for pair, mismatches in found.items():  # the swapped layer is in each mismatch
-        layers = set.intersection(*mismatches) or set.union(*mismatches)
-        by_layers[tuple(sorted(layers))].append(pair)
+        blamed = set.intersection(*mismatches) or set.union(*mismatches)
+        by_layers[tuple(sorted(blamed))].append(pair)
     for names, pairs in by_layers.items():
+        layers, count = " or ".join(map(repr, names)), counted(len(pairs), "pair")
         yield Finding(
             "serious" if 2 * len(pairs) >= SERIOUS * len(patients) else "note",
-            f"In layer {' or '.join(map(repr, names))}, the samples of {counted(len(pairs), 'pair')} "
+            f"In layer {layers}, the samples of {count} "
             f"of patients may be swapped ({quoted_pairs(patients[np.array(pairs)])}): each fits "
             "the other patient's other layers, and not their own.",
             ", ".join(names),
         )
 
 
-def _axes(profile: Profile, patients: np.ndarray) -> np.ndarray:
-    leading = profile.components[patients[profile.layer.present]]
+def _axes(sketch: Sketch, patients: np.ndarray) -> np.ndarray:
+    leading = sketch.components[patients[sketch.layer.present]]
     return basis(leading[:, : len(leading) // _PATIENTS_PER_AXIS]) * np.sqrt(len(leading))
 
 
@@ -65,7 +66,9 @@ def _swapped(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     both_ways = np.minimum(crossed, crossed.T)
     gain = crossed + crossed.T - own[suspects] - own[suspects, None]
     # By chance a likelihood ratio reaches k once in k tries, and every pair is a try.
-    sure = (crossed + crossed.T > np.log(len(suspects) ** 2 / FALSE_ALARMS / 2 + 1)) & (both_ways > 0)
+    sure = (crossed + crossed.T > np.log(len(suspects) ** 2 / FALSE_ALARMS / 2 + 1)) & (
+        both_ways > 0
+    )
     gain = np.where(sure & (gain > np.log(patients**2 / FALSE_ALARMS)), gain, 0)
     if not gain.any():
         return found

@@ -18,7 +18,8 @@ def unusable(subject: Subject) -> Iterator[Finding]:
         scored |= layers[name].present
     for name in empty:
         alone = cohort.patients[layers[name].present & ~scored]
-        rest = f" Nothing else is known of {counted(len(alone), 'patient')} ({examples(alone)}), who cannot be scored."
+        who = f"{counted(len(alone), 'patient')} ({examples(alone)})"
+        rest = f" Nothing else is known of {who}, who cannot be scored."
         yield Finding(
             "serious" if len(alone) else "note",
             f"Layer {name!r} is not used: each of its features is constant, mostly missing or "

@@ -91,8 +91,7 @@ reading = _options(
 jobs = click.option(
     "--jobs", type=click.IntRange(1), help="Processes to use.  [default: the cores, up to 8]"
 )
-training = _options(
-    click.option("--target", required=True, metavar="COL", help="The column to predict."),
+outcome = _options(
     click.option(
         "--time",
         multiple=True,
@@ -131,6 +130,10 @@ training = _options(
         type=click.Choice(["merge", "keep"]),
         help="What to do with classes such as 'AD' and 'ad'.",
     ),
+)
+training = _options(
+    click.option("--target", required=True, metavar="COL", help="The column to predict."),
+    outcome,
     click.option(
         "--transform",
         multiple=True,
@@ -192,6 +195,8 @@ def demo(**options: Any) -> None:
 
 @main.command()
 @reading
+@click.option("--target", metavar="COL", help="Also check the cohort for this outcome.")
+@outcome
 def inspect(**options: Any) -> None:
     """Show what was understood of the data, and which columns could be predicted."""
     from ._inspect import findings

@@ -21,13 +21,17 @@ from ._reading import pairs, reading_options
 
 def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | None = None) -> MuData:
     data = io.read(**reading_options(options), features=features)
+    settle_columns(data, options)
+    if "jobs" in options and processes(options["jobs"]) > 1 and not options["scheduler"]:
+        click.get_current_context().with_resource(mapped(data.mod.values()))
+    return data
+
+
+def settle_columns(data: MuData, options: Mapping[str, Any]) -> None:
     if how := options.get("label_case"):
         data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
     for name in options.get("categorical", ()):
         data.obs[name] = column(data, name, "categorical").astype("category")
-    if "jobs" in options and processes(options["jobs"]) > 1 and not options["scheduler"]:
-        click.get_current_context().with_resource(mapped(data.mod.values()))
-    return data
 
 
 def outcome(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -33,7 +33,9 @@ def of_strata(evaluation: Evaluation, alarming: bool) -> Iterator[str]:
                 f"within its levels to give: the model may predict {name!r} alone."
             )
             continue
-        score = f"{_within(strata)}, the {title(metric)} is {values[0]:.2f} ({low:.2f} to {high:.2f})"
+        score = (
+            f"{_within(strata)}, the {title(metric)} is {values[0]:.2f} ({low:.2f} to {high:.2f})"
+        )
         doubt = f", not clearly above chance: the model may predict {name!r} alone"
         yield f"{score}{doubt if lost else ''}."
 
@@ -53,7 +55,9 @@ def of_calibration(evaluation: Evaluation) -> Iterator[str]:
         high = bootstrap.interval("coverage", draws["coverage"], 0.98)[1]
         if high < promised and covered < promised - SHORTFALL:
             kind = "sets" if truth.has_classes else "intervals"
-            failures.append(f"the {promised:.0%} prediction {kind} hold the truth for {covered:.0%}")
+            failures.append(
+                f"the {promised:.0%} prediction {kind} hold the truth for {covered:.0%}"
+            )
     loss, known = bootstrap.key_metrics.loss, design.training.outcome
     uninformed = [known.uninformed(repeat) for repeat in evaluation.held_out[first][:1]]
     base = mean_metrics(uninformed, truth, bootstrap.weights, None)[loss]
@@ -61,7 +65,8 @@ def of_calibration(evaluation: Evaluation) -> Iterator[str]:
     ratio = draws[loss][0] / max(base[0], 1e-12)
     if ratio > 1.05 and (low > 0 or ratio > WORSE):
         failures.append(
-            f"its {title(loss)} is {draws[loss][0]:.3g}, where ignoring the data gives {base[0]:.3g}"
+            f"its {title(loss)} is {draws[loss][0]:.3g}, where ignoring the data gives "
+            f"{base[0]:.3g}"
         )
     if failures:
         what = "values" if truth.key_metrics.headline == "r2" else "probabilities"

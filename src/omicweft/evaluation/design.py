@@ -119,7 +119,9 @@ class Design:
         training.outcome.check_comparable(scored.outcome)
         scored = replace(scored, outcome=scored.outcome.against(training.outcome.classes))
         splits = [Split(0, training, test)]
-        return cls(source.cohort, training, scored, splits, 0, seed, shared if len(shared) else None)
+        return cls(
+            source.cohort, training, scored, splits, 0, seed, shared if len(shared) else None
+        )
 
     @classmethod
     def in_folds(cls, cohort: Cohort, training: Study, folds: int, repeats: int, seed: int) -> Self:

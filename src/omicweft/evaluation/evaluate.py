@@ -49,7 +49,11 @@ class Evaluation:
     @cached_property
     def verdict(self) -> Verdict:
         serious = [finding.text for finding in self.design.findings if finding.level == "serious"]
-        doubts = (*serious, *cautions.of_strata(self, alarming=True), *cautions.of_calibration(self))
+        doubts = (
+            *serious,
+            *cautions.of_strata(self, alarming=True),
+            *cautions.of_calibration(self),
+        )
         within = " ".join(cautions.of_strata(self, alarming=False))
         return replace(self._on_scores, within=within, cautions=doubts)
 

@@ -177,7 +177,9 @@ class Bootstrap:
 
 def has_centres(study: Study) -> bool:
     """Whether the groups are few and large, and most hold patients of different outcomes."""
-    if study.groups is None or not 2 <= study.units <= min(MOST_CENTRES, len(study) / SMALLEST_CENTRE):
+    if study.groups is None or not 2 <= study.units <= min(
+        MOST_CENTRES, len(study) / SMALLEST_CENTRE
+    ):
         return False
     members = pd.Series(np.arange(len(study))).groupby(study.groups).indices.values()
     return 2 * sum(len(rows) for rows in members if study.outcome.take(rows).varies) > len(study)

@@ -50,7 +50,9 @@ class Verdict:
             )
         # Each model is another try at beating chance by luck, so each is held to a stricter level.
         level = 1 - 0.05 / (len(draws) + len(paired))
-        overall = [m for m in draws if bootstrap.interval(metric, draws[m][metric], level)[0] > chance]
+        overall = [
+            m for m in draws if bootstrap.interval(metric, draws[m][metric], level)[0] > chance
+        ]
         within = [m for m in paired if bootstrap.interval(rank_metric, paired[m], level)[0] > 0.5]
         beating = [m for m in draws if m in overall + within]
         if not beating:

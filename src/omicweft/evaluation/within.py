@@ -33,18 +33,20 @@ def strata_of(design: Design) -> Iterator[Strata]:
 
     def mixed(levels: np.ndarray | None) -> list[np.ndarray]:
         positions = pd.Series(np.arange(len(scored)))
-        members = [positions.to_numpy()] if levels is None else positions.groupby(levels).indices.values()
+        members = (
+            [positions.to_numpy()] if levels is None else positions.groupby(levels).indices.values()
+        )
         return [rows for rows in members if len(rows) > 1 and scored.outcome.take(rows).varies]
 
     groups = scored.groups if scored.given_groups is None else scored.given_groups
-    if groups is not None and len(np.unique(groups)) > 1:
-        if sum(map(len, members := mixed(groups))) >= MIXED * len(scored):
-            named.add(scored.group_name)
-            yield Strata(scored.group_name, "group", members)
-    if (batch := scored.cohort.batch) is not None and batch.nunique() > 1:
-        if (name := str(batch.name or "batch")) not in named:
-            named.add(name)
-            yield Strata(name, "batch", mixed(scored.batches))
+    members = mixed(groups) if groups is not None and len(np.unique(groups)) > 1 else []
+    if sum(map(len, members)) >= MIXED * len(scored):
+        named.add(scored.group_name)
+        yield Strata(scored.group_name, "group", members)
+    batch = scored.cohort.batch
+    if batch is not None and batch.nunique() > 1 and (name := str(batch.name)) not in named:
+        named.add(name)
+        yield Strata(name, "batch", mixed(scored.batches))
     sheet = scored.cohort.sheet.rename(columns=str)
     for finding in design.findings:
         if finding.column in sheet and finding.column not in named and finding.level != "ok":

@@ -135,11 +135,6 @@ class Analysis:
     def has_opinions(self) -> bool:
         return f"{self.key}_layer_uncertainty" in self.data.obsm
 
-    @property
-    def separators(self) -> list[str]:
-        found = self.result.get("perfect_separators", pd.DataFrame())
-        return [f"{row.feature} ({row.layer})" for row in found.itertuples()]
-
 
 class Validation(Analysis):
     """A stored model's results on another cohort, whose measurements need not be in the data."""

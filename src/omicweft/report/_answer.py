@@ -159,13 +159,6 @@ def _markers(analysis: Analysis, task: Task) -> list[dict[str, str]]:
 
 def _warnings(analysis: Analysis) -> list[str]:
     warnings = []
-    if separators := analysis.separators:
-        each = "separates" if len(separators) == 1 else "each separate"
-        warnings.append(
-            f"{listed(separators, 5)} {each} the classes perfectly. That may be real, or the "
-            "outcome may have been defined from it or leaked into it: check before trusting the "
-            "scores."
-        )
     if unanswered := len(analysis.result["samples"]) - len(analysis.scored):
         warnings.append(
             f"The scores leave out {counted(unanswered, 'patient')} without a usable layer."

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
@@ -16,7 +17,7 @@ from ..data.cohort import modalities
 from ..data.columns import Column
 from ..errors import check_number
 from ..evaluation.design import FOLDS, Design
-from ..evaluation.evaluate import Evaluation, evaluate, with_baselines
+from ..evaluation.evaluate import Evaluation, checked, evaluate, with_baselines
 from ..evaluation.permutation import permutation_test
 from ..explain.stability import PAIRS
 from ..graphs.rbridge import Backend
@@ -121,18 +122,17 @@ def run(
     )
     if stability is None:
         stability = PAIRS if design.folds else PAIRS_AFTER_ONE_FIT
+    chosen = with_baselines(design, chosen)
     job = Job(
         data,
-        design,
-        with_baselines(design, chosen),
+        checked(design, chosen),
+        chosen,
         positive,
         permutations,
         stability,
         processes(n_jobs),
         verbose,
     )
-    for model in job.models.values():
-        model.check(design.training)
     if out is None:
         job.show(job.findings(job.analyse()))
     else:
@@ -213,8 +213,6 @@ class Job:
             summary.result_summary(evaluation, evaluation.final_model),
             summary.marker_summary(get.biomarkers(data, key), evaluation.omics_beat_chance),
         ]
-        if (separators := data.uns[key].get("perfect_separators")) is not None:
-            parts.append(summary.separator_summary(separators))
         if self.permutations:
             table = get.permutation_test(data).round(3).to_string(index=False)
             parts.append(f"\nPermutation test\n{table}")
@@ -228,6 +226,10 @@ class Job:
         tables = {
             "metrics.csv": lambda evaluation: evaluation.metrics,
             "comparisons.csv": lambda evaluation: evaluation.comparisons,
+            "checks.csv": lambda _: get.checks(data, key),
+            "within.csv": lambda evaluation: (
+                evaluation.within if evaluation.within_draws else pd.DataFrame()
+            ),
             "predictions.csv": lambda _: get.predictions(data, key),
             "biomarkers.csv": lambda _: get.biomarkers(data, key),
         }

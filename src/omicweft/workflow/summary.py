@@ -4,7 +4,6 @@ import textwrap
 
 import pandas as pd
 
-from ..errors import examples
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.metrics import title
@@ -104,11 +103,3 @@ def marker_summary(markers: pd.DataFrame, beat_chance: bool) -> str:
         )
     lines = ["\nTop markers", indented(shown.round({"importance": 4, "stability": 2}))]
     return "\n".join([*lines, "", textwrap.fill(" ".join(notes), 96)]).rstrip()
-
-
-def separator_summary(separators: pd.DataFrame) -> str:
-    return "\n" + textwrap.fill(
-        f"The training classes are perfectly separated by {examples(separators['feature'])}: "
-        "check that the outcome has not leaked into the data.",
-        96,
-    )

@@ -5,9 +5,8 @@ from functools import partial
 
 from ... import pl
 from ...data.cohort import modalities
-from ...words import listed
 from .._analysis import Analysis
-from .._blocks import Block, Plot, Table, Text
+from .._blocks import Block, Plot, Table
 from .._tasks import Task
 from .base import Section
 
@@ -29,11 +28,6 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         2,
         data=overview,
     )
-    if analysis.separators:
-        yield Text(
-            "Kept, although each separates the classes perfectly: "
-            f"{listed(analysis.separators, 100)}."
-        )
     if (overview["patients"] < data.n_obs).any():
         caption = "Dark where a patient has the layer."
         yield Plot("layer_presence", "Who has which layer", caption, pl.layer_presence)

@@ -14,13 +14,11 @@ from ..preprocessing.transforms import Transform
 
 FEATURES = 600
 COMPONENTS = 30
-MOST_CALLS = 7
-"""A feature with no more different values holds calls, such as genotypes or copy numbers."""
 _LARGEST_Z = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Sketch:
     """Evenly spaced usable features, as z-scores, for the patients who have the layer."""
 
     layer: Layer
@@ -29,7 +27,6 @@ class Profile:
     mean: np.ndarray
     sd: np.ndarray
     values: np.ndarray
-    calls: bool
 
     @classmethod
     def of(cls, layer: Layer) -> Self | None:
@@ -47,10 +44,7 @@ class Profile:
         mean = column_means(values)
         sd = np.sqrt(column_means(np.square(values - mean)))
         sd[sd == 0] = 1
-        steps = np.diff(np.sort(values[:, :: 1 + len(positions) // 30], axis=0), axis=0) > 0
-        # Where nearly all values are zero few differ, but hardly any of the others are equal.
-        calls = steps.sum(axis=0).max() < min(MOST_CALLS, len(values) / 2)
-        return cls(layer, transform, positions, mean, sd, _standard(values, mean, sd), bool(calls))
+        return cls(layer, transform, positions, mean, sd, _standard(values, mean, sd))
 
     def standardise(self, values: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Other patients' transformed values of some of these features, on the same scale."""
@@ -64,10 +58,10 @@ class Profile:
         return scores[:, sizes > 1e-4 * sizes[0]].astype(float) * np.sqrt(len(scores))
 
 
-def profiles_of(cohort: Cohort) -> dict[str, Profile]:
+def sketches_of(cohort: Cohort) -> dict[str, Sketch]:
     """Of each layer that has a usable feature."""
-    found = {n: x.once("profile", lambda x=x: Profile.of(x)) for n, x in cohort.layers.items()}
-    return {name: profile for name, profile in found.items() if profile is not None}
+    found = {n: x.once("sketch", lambda x=x: Sketch.of(x)) for n, x in cohort.layers.items()}
+    return {name: sketch for name, sketch in found.items() if sketch is not None}
 
 
 def _standard(values: np.ndarray, mean: np.ndarray, sd: np.ndarray) -> np.ndarray:

@@ -1,0 +1,26 @@
+"""The checks of ``inspect --target``."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mudata import MuData
+
+from .. import get, tl
+from . import _inputs
+
+
+def checks_made(data: MuData, options: Mapping[str, Any]) -> Iterator[str]:
+    """A section of the output, if there is a target."""
+    if (target := options["target"]) is None:
+        return
+    _inputs.settle_columns(data, options)
+    outcome = {name: value for name, value in _inputs.outcome(options).items() if name != "times"}
+    tl.check(data, target, split=options["split"], group=options["group"], **outcome)
+    lines = (
+        textwrap.fill(
+            row.finding, 96, initial_indent=f"  {row.level:<9}", subsequent_indent=" " * 11
+        )
+        for row in get.checks(data).itertuples()
+    )
+    yield "\n".join([f"Checks for {target}", *lines])
