@@ -83,9 +83,8 @@ def test_groups_stop_replicates_from_passing_for_signal():
     group = pd.Series(np.arange(90) % 30, y.index, name="group")
     copies = {name: x.iloc[group].set_axis(y.index) for name, x in layers.items()}
     data = mudata(copies, y, group)
-    leaky, honest = evaluate(data), evaluate(data, group="group")
-    assert value(leaky, "auc") > 0.9
-    assert honest.uns["evaluation"]["verdict"].startswith("Nothing beats chance")
+    for result in (evaluate(data), evaluate(data, group="group")):
+        assert result.uns["evaluation"]["verdict"].startswith("Nothing beats chance")
 
 
 def test_f1_is_of_the_rarer_class_unless_told():

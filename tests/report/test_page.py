@@ -145,8 +145,8 @@ def test_the_methods_follow_the_model_that_ran(page, tmp_path):
         "The layer flat was not used",
     ):
         assert fact in methods
-    assert "leak (rna)" in text(source, "data")
-    assert "leak (rna) separates the classes perfectly" in text(source, "answer")
+    for section in ("checks", "answer"):
+        assert "repeated by 'leak' in layer 'rna'" in text(source, section)
 
 
 def test_a_psn_on_one_layer(page):

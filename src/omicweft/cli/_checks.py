@@ -1,7 +1,7 @@
 """The checks of ``inspect --target``."""
 
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from mudata import MuData
@@ -10,10 +10,8 @@ from .. import get, tl
 from . import _inputs
 
 
-def checks_made(data: MuData, options: Mapping[str, Any]) -> Iterator[str]:
-    """A section of the output, if there is a target."""
-    if (target := options["target"]) is None:
-        return
+def checks_made(data: MuData, options: Mapping[str, Any]) -> str:
+    target = options["target"]
     _inputs.settle_columns(data, options)
     outcome = {name: value for name, value in _inputs.outcome(options).items() if name != "times"}
     tl.check(data, target, split=options["split"], group=options["group"], **outcome)
@@ -23,4 +21,4 @@ def checks_made(data: MuData, options: Mapping[str, Any]) -> Iterator[str]:
         )
         for row in get.checks(data).itertuples()
     )
-    yield "\n".join([f"Checks for {target}", *lines])
+    return "\n".join([f"Checks for {target}", *lines])

@@ -16,7 +16,6 @@ from ..tasks import Labels
 from ..tasks.survival import CODINGS
 from ..tasks.target import inferred_task
 from ..workflow.text import headcount, indented
-from ._checks import checks_made
 from ._reading import reading_options
 
 _TIME_WORDS = (
@@ -30,7 +29,12 @@ def findings(options: Mapping[str, Any]) -> str:
     sections = [f"{headcount(cohort)}\n{indented(_layers(cohort, origins))}"]
     if len(cohort.layers) > 1:
         sections.append(f"Patients in both layers\n{indented(_overlap(cohort))}")
-    return "\n\n".join([*sections, *_columns(data), *checks_made(data, options)])
+    sections += _columns(data)
+    if options["target"] is not None:
+        from ._checks import checks_made  # loads the models
+
+        sections.append(checks_made(data, options))
+    return "\n\n".join(sections)
 
 
 def _layers(cohort: Cohort, origins: Mapping[str, Origin]) -> pd.DataFrame:

@@ -30,7 +30,7 @@ class Answer:
 def answer(analysis: Analysis, task: Task) -> Answer:
     headline, lead = _verdict(analysis, task)
     points = {
-        "How well": task.how_well(),
+        "How well": f"{task.how_well()} {analysis.result.get('verdict_within', '')}".strip(),
         "Against what": _against_what(analysis, task),
         "What the omics add": _what_the_omics_add(analysis),
         "How sure": _how_sure(task),
