@@ -144,6 +144,8 @@ def test_print_cuts_nothing_off(visit):
     assert max(each(page, "img, table", "e.getBoundingClientRect().right")) <= A4_TEXT_WIDTH
     assert min(each(page, "td", "parseFloat(getComputedStyle(e).fontSize)")) >= 11
     assert len(each(page, "#patients-table tbody tr", "1")) == 8
+    assert len(each(page, "#features-table tbody tr", "1")) == 16
+    assert len(each(page, "#scores-table tbody tr", "1")) > 15
     assert "of 64 rows" in each(page, "#patients-table output", "e.innerText")[0]
 
 

@@ -47,7 +47,7 @@ class Table:
     data: pd.DataFrame | None = None
     """What is saved, if that is more exact or more complete than `cells`."""
     shown: int = 10
-    """The rows that are shown at first, and in print; with 0, only the title is."""
+    """The rows that are shown at first; with 0, only the title is. Up to 60 are printed whole."""
     details: Sequence[list[Group]] = ()
     """For each row, what a reader who picks it is shown."""
 

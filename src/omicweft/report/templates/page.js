@@ -1,3 +1,4 @@
+const PRINTED_WHOLE = 60;
 const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
 const unpack = (base64) =>
   new Response(new Blob([bytes(base64)]).stream().pipeThrough(new DecompressionStream("gzip")));
@@ -52,7 +53,10 @@ async function searchable(box) {
   const show = () => {
     const words = (input?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const found = rows.filter((row) => words.every((w) => row.some((c) => c.toLowerCase().includes(w))));
-    body.replaceChildren(...found.slice(0, shown).map((row) => element("tr", {}, ...row.map(cell))));
+    const whole = found.length <= Math.max(shown, PRINTED_WHOLE);
+    const line = (row, at) => element("tr", { className: at < shown ? "" : "on-paper" }, ...row.map(cell));
+    body.replaceChildren(...(whole ? found : found.slice(0, shown)).map(line));
+    box.classList.toggle("whole", whole);
     if (picked && words.length && found.length === 1) pick(found[0]);
     more.hidden = found.length <= shown;
     const count = `${found.length.toLocaleString("en")} ${words.length ? "matching " : ""}row${found.length === 1 ? "" : "s"}.`;
