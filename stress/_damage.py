@@ -7,13 +7,14 @@ import json
 import shutil
 import zipfile
 from collections import defaultdict
+from contextlib import redirect_stdout
 
 import numpy as np
 import pandas as pd
 
 import omicweft as ow
 from omicweft import storage
-from omicweft.cli._inspect import findings
+from omicweft.cli import main
 
 PIECES = [
     *(b"", b",", b"\n", b"\r", b'"', b";", b"\t", b" ", b"#", b"!", b"1", b"-", b".", b"\x1f"),
@@ -61,6 +62,13 @@ def damaged_archive(content, rng):
     return out.getvalue()
 
 
+def inspect(folder):
+    """What the command does, but for turning refusals into an exit status."""
+    command = main.commands["inspect"]
+    with redirect_stdout(io.StringIO()):
+        command.invoke(command.make_context("inspect", [str(folder)]))
+
+
 class Tables:
     def __init__(self, folder):
         self.sound, self.case = folder / "sound", folder / "case"
@@ -103,8 +111,7 @@ class Tables:
             shutil.copy(self.sound / "rna.csv", self.case)
         elif kind != ".h5mu" and rng.random() < 0.7:
             shutil.copy(self.sound / "samples.csv", self.case)
-        options = {"layer": (), "samples": None, "patients_in": "auto", "decimal": None}
-        return file.name, lambda: findings({"data": self.case, **options})
+        return file.name, lambda: inspect(self.case)
 
 
 class Models:

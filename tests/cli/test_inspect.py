@@ -39,8 +39,10 @@ def data(tmp_path_factory):
 def test_layers_and_their_overlap(data):
     lines = inspect(data)
     assert lines[0] == "48 patients, 40 of them with every layer"
-    assert "protein 48 12 12 3 normalised rows protein.csv" in lines
-    assert "rna 40 12 12 0 counts columns rna.csv" in lines
+    assert "protein 48 12 12 3 normalised" in lines
+    assert "rna 40 12 12 0 counts" in lines
+    said = "rna.csv is the layer 'rna', read as a table (patients in columns): 40 patients, 12"
+    assert any(line.startswith(said) for line in lines)
     assert "protein 48 40" in lines
 
 
@@ -55,14 +57,18 @@ def test_possible_targets(data):
         "grade 48 known classes '1' (16), '2' (16), '3' (16)",
         "typed 48 known classes 'AD' (24), 'ad' (24)",
         "",
-        "For survival, pair an event with a time",
-        "--target status, relapse",
-        "--time os_months",
+        "For survival, pair an event with its time",
+        "--target status --time os_months",
+        "--target relapse --time os_months",
         "",
         "Other columns",
         "split 48 known 'test' (24), 'train' (24), for --split",
         "tube 48 known 48 different values",
         "site 48 known one value",
+        "",
+        "Next, for example",
+        f"omicweft run {data} --target y --split split",
+        f"omicweft run {data} --target status --time os_months --split split",
     ]
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 import omicweft as ow
-from omicweft.io import _matrix
+from omicweft.io import _blocks
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_no_spelling_changes_the_values(read, monkeypatch, seed):
     rng = np.random.default_rng(seed)
-    monkeypatch.setattr(_matrix, "_BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(_blocks, "_BLOCK_CHARACTERS", 500)
     n, p = rng.integers(1, 40, 2)
     values = rng.normal(size=(n, p)) * 10.0 ** rng.integers(-6, 7, p)
     values[rng.random((n, p)) < rng.choice([0, 0.2])] = np.nan
@@ -38,7 +38,7 @@ def test_no_spelling_changes_the_values(read, monkeypatch, seed):
 
 
 def test_a_fault_in_a_late_block_is_placed(read, monkeypatch):
-    monkeypatch.setattr(_matrix, "_BLOCK_CHARACTERS", 100)
+    monkeypatch.setattr(_blocks, "_BLOCK_CHARACTERS", 100)
     rows = [f"P{i},1,{'x' if i == 450 else 2}" for i in range(500)]
     with pytest.raises(ow.InputError, match=r"row 452 \('P450'\), column 'b', holds 'x'"):
         read({"rna.csv": "\n".join(["sample,a,b", *rows])})

@@ -152,9 +152,9 @@ def test_tcga_firehose_header(read):
 
 
 def test_annotations_of_features_go_to_var(read):
-    text = "#1.2\n2\t2\nName\tDescription\tA\tB\nE1\tTP53\t1\t2\nE2\tMYC\t3\t4\n"
+    text = "Name\tDescription\tA\tB\nE1\tTP53\t1\t2\nE2\tMYC\t3\t4\n"
     with pytest.warns(ow.DataWarning, match="'Description' was kept apart"):
-        layer = read({"rna.gct": text, "samples.csv": "id,y\nA,u\nB,v\n"})["rna"]
+        layer = read({"rna.tsv": text, "samples.csv": "id,y\nA,u\nB,v\n"})["rna"]
     assert layer.var["Description"].to_dict() == {"E1": "TP53", "E2": "MYC"}
     assert layer.X.tolist() == [[1, 3], [2, 4]]
 

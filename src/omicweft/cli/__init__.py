@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from ..errors import DataWarning, InputError
+from . import _reading
 from ._spelling import spell
 
 Command = Callable[..., Any]
@@ -76,22 +77,12 @@ def _options(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
     return add
 
 
-reading = _options(
-    click.argument("data", required=False, type=click.Path(path_type=Path)),
-    click.option("--layer", multiple=True, metavar="NAME=FILE", help="A layer's file; repeatable."),
-    click.option("--samples", type=FILE, help="The sample sheet, if not in DATA."),
-    click.option(
-        "--patients-in",
-        type=click.Choice(["auto", "rows", "columns"]),
-        default="auto",
-        help="Which way round the tables are.",
-    ),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."),
-)
+reading = _options(*_reading.OPTIONS)
 jobs = click.option(
     "--jobs", type=click.IntRange(1), help="Processes to use.  [default: the cores, up to 8]"
 )
 outcome = _options(
+    _reading.classes,
     click.option(
         "--time",
         multiple=True,
@@ -177,8 +168,8 @@ def output(what: str) -> Callable[[Command], Command]:
 def main() -> None:
     """Predict a patient's outcome from several omics layers.
 
-    DATA is a folder with a table for each layer and samples.csv, a workbook with a sheet for
-    each, or an .h5mu file.
+    DATA is a folder with each layer's files and samples.csv, such files by name, a workbook with
+    a sheet for each layer, or an .h5mu file.
     """
 
 
@@ -198,7 +189,7 @@ def demo(**options: Any) -> None:
 @click.option("--target", metavar="COL", help="Also check the cohort for this outcome.")
 @outcome
 def inspect(**options: Any) -> None:
-    """Show what was understood of the data, and which columns could be predicted."""
+    """Show what each file was taken for, what could be predicted, and what to run next."""
     from ._inspect import findings
 
     click.echo(findings(options))

@@ -9,6 +9,7 @@ from .. import __version__
 # One module of each required distribution; a test keeps this in step with pyproject.toml.
 REQUIRED = {
     "anndata": "anndata",
+    "biom-format": "biom",
     "captum": "captum.attr",
     "click": "click",
     "cloudpickle": "cloudpickle",
@@ -29,8 +30,10 @@ REQUIRED = {
     "psutil": "psutil",
     "pyarrow": "pyarrow.parquet",
     "python-calamine": "python_calamine",
+    "rdata": "rdata",
     "scikit-learn": "sklearn.linear_model",
     "scipy": "scipy.stats",
+    "somadata": "somadata",
     "threadpoolctl": "threadpoolctl",
     "torch": "torch",
     "torch-geometric": "torch_geometric.nn",

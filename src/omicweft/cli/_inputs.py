@@ -16,7 +16,7 @@ from ..errors import InputError
 from ..parallel._shared import mapped
 from ..workflow.choices import processes
 from ..workflow.folder import is_part_of_a_job
-from ._reading import pairs, reading_options
+from ._reading import input_paths, pairs, reading_options
 
 
 def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | None = None) -> MuData:
@@ -58,10 +58,10 @@ def workers(options: Mapping[str, Any]) -> AbstractContextManager[None]:
 
 def check_output(output: Path, own: Callable[[Path], bool], options: Mapping[str, Any]) -> None:
     """Refuse to replace an input or, unless told to, a file that is not the command's `own`."""
-    inputs = [options["data"], options["samples"], *pairs("--layer", options["layer"]).values()]
+    inputs = input_paths(options)
     if isinstance(options.get("model"), Path):
         inputs.append(options["model"])
-    given = [Path(path).resolve() for path in inputs if path]
+    given = [path.resolve() for path in inputs]
     in_folder = output.exists() and output.resolve().parent in given and not own(output)
     if output.resolve() in given or in_folder:
         raise InputError(f"{str(output)!r} is among the inputs: write the result somewhere else.")

@@ -9,6 +9,7 @@ from typing import Any
 
 import h5py
 import pandas as pd
+from anndata import AnnData
 from mudata import MuData
 
 from .. import get, io
@@ -16,11 +17,8 @@ from ..data.cohort import modalities
 from ..errors import check_choice
 from ..evaluation.metrics import KEY_METRICS
 from ..io._guards import quietly, reading
-from ..io._join import check_unique, join
-from ..io._matrix import Matrix
-from ..io._read import _copy_annotations, checked_layers, joined_with_sheet
-from ..io._sheet import Sheet
-from ..io._stores import Cohort, _load
+from ..io._join import join
+from ..io._stores import Cohort, _load, copy_annotations
 from ..models import Model, load
 
 Source = dict[str, Any]
@@ -46,7 +44,7 @@ def _unpack(h5mu: bytes | bytearray) -> MuData:
         stored = _load(file, "The cohort")
     assert isinstance(stored, Cohort)
     data = join(stored.layers, stored.slots["obs"])
-    _copy_annotations(stored, data)
+    copy_annotations(stored, data)
     return data
 
 
@@ -68,23 +66,13 @@ def _assemble(
     samples: pd.DataFrame | None,
     features: Mapping[str, Sequence[str]],
 ) -> MuData:
-    wheres = {name: f"Layer {name!r}" for name in layers}
-    matrices = {
-        name: Matrix(
-            wheres[name],
-            list(own),
-            pd.DataFrame({"feature": own.index}),
-            own.to_numpy(float, copy=True),
-        )
-        for name, own in layers.items()
+    given: dict[str, pd.DataFrame | AnnData] = {
+        name: own.rename_axis("feature") for name, own in layers.items()
     }
-    sheet = None if samples is None else Sheet("the sample sheet", samples)
-    if sheet:
-        check_unique("The sample sheet", sheet.frame.index)
-    mods = checked_layers(matrices, wheres, sheet, features, "auto")
-    for name, own in annotations.items():
-        mods[name].obs = own.reindex(mods[name].obs_names)
-    return joined_with_sheet(mods, sheet, None) if sheet else join(mods, pd.DataFrame())
+    with quietly():
+        for name, own in annotations.items():
+            given[name] = AnnData(layers[name].T, obs=own.reindex(layers[name].columns))
+    return io.read(layers=given, samples=samples, features=features)
 
 
 def pack_cohort(data: MuData, h5mu: bytearray | None = None) -> dict[str, Any]:

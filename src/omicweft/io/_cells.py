@@ -11,12 +11,14 @@ from ._tables import SHIELD, Row
 class Cells:
     """The cells of some rows, found in place: only those that are asked for get copied."""
 
-    def __init__(self, body: Body, rows: list[Row]) -> None:
+    def __init__(self, body: Body, rows: list[Row], *, pad: bool) -> None:
         self.separator, self.n_rows, self.width = body.table.separator, len(rows), len(body.header)
         texts = [row.text for row in rows]
         pieces = self._pieces(texts)
+        self.short: list[Row] = []
         if pieces is None:
-            texts = [body.fitted(row) for row in rows]
+            texts = [body.fitted(row, pad=pad and row.ended) for row in rows]
+            self.short = [row for row in rows if row.text.count(self.separator) < self.width - 1]
             pieces = self._pieces(texts)
         self.pieces = pieces
         self.shielded = self.separator != SHIELD and any(SHIELD in text for text in texts)

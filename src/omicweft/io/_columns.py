@@ -1,14 +1,27 @@
 """Which columns of a layer's table hold names, and which hold numbers."""
 
 import re
-from itertools import chain
+from collections.abc import Callable, Sequence
+from itertools import chain, takewhile
+from typing import NamedTuple
 
-from ..errors import InputError
-from ._layout import is_counter, is_name_heading
+from ..errors import InputError, Option
+from ._layout import PATIENT_HEADING, Body, is_counter, is_name_heading, pattern
 from ._numbers import MISSING_MEASUREMENT, NUMBER
 
 # Meant as a measurement, though perhaps unusable: never a name or an annotation.
 _MEASUREMENT = re.compile(rf"[<>≤≥].*|(?i:true|false|-?inf)|{NUMBER.pattern} ?%?")
+SYMBOL = "(pr |hgnc |hugo |entrez |external |pg )?(gene )?symbols?|(pg |external )?gene( name)?s?"
+ANNOTATION = (
+    f"{SYMBOL}|(entrez|ncbi|ensembl|locus|pr)( gene)? id|entrez( gene)?|(ncbi )?tax(on|onomy)? id|"
+    "((gene|transcript|exon|protein|sequence|effective|eff) )?(length|width)|gc( content)?|"
+    "(gene |chrom )?(start|end|stop)( position)?|chr(om(osome)?)?( name)?|seqnames|strand|"
+    "pos(ition)?|map info|genomic coordinate|cytoband|(gene )?(bio)?type|description|taxonomy|"
+    "confidence|(row |average )?(m z(med)?|rt(med)?|retention time)|mass( to charge)?|charge|"
+    "base mean|log2? (fc|fold change)|lfc se|p val(ue)?|p adj|adj p val|fdr|q value|"
+    "reverse|(potential )?contaminant|only identified by site"
+)
+"""Headings of columns that describe features, even in numbers."""
 _BELOW_ONE = re.compile(r"-\d|0[.,]\d")
 
 
@@ -23,10 +36,21 @@ def no_heading(where: str, at: int) -> InputError:
     return InputError(f"{where}, column {at + 1}, has values but no heading: name it or remove it.")
 
 
-def plan_columns(
-    where: str, header: list[str], head: list[list[str]]
-) -> tuple[list[int], list[int]]:
-    """The positions of the columns of text, that of the rows' names first, and of numbers."""
+class Plan(NamedTuple):
+    """The positions of the columns to read."""
+
+    text_at: list[int]
+    """That of the rows' names is first."""
+    values_at: list[int]
+    blank_at: Sequence[int] = ()
+    """Columns that must stay as empty as they begin."""
+    named: bool = True
+    """Whether every row must have a name in the first column of text."""
+
+
+def plan_columns(body: Body, names_at: int | None = None, annotations: str = "") -> Plan:
+    """Tell names and annotations from numbers. A format may know the names, and more headings."""
+    where, header, head = body.table.where, body.header, body.head
     columns = list(zip(*head, strict=True)) or [()] * len(header)
     used = [i for i, heading in enumerate(header) if heading or any(columns[i])]
     first = used[0] if used else 0
@@ -34,17 +58,19 @@ def plan_columns(
 
     def holds_names(i: int) -> bool:
         if not is_name_heading(header[i]):
-            return _is_text(columns[i])
+            return is_text(columns[i])
         # Numbers further along, under a heading such as "protein", are a feature's values.
         return (
             i == first
             or header[i].lower().endswith("id")
             or (i == after_counter and all(map(str.isdigit, columns[i])))
-            or any(_is_text((cell,)) for cell in columns[i])
+            or any(is_text((cell,)) for cell in columns[i])
         )
 
     text_at = list(filter(holds_names, used))
-    if first not in text_at:
+    if names_at is not None:
+        text_at = [names_at, *(i for i in text_at if i != names_at)]
+    elif first not in text_at:
         # Names that are numbers come first. Any other first column of numbers is not the names.
         distinct = [i for i in text_at if len(set(columns[i])) == len(head) > 1]
         named = [i for i in text_at if is_name_heading(header[i])] or distinct
@@ -60,12 +86,18 @@ def plan_columns(
         text_at = [named[0], *(i for i in text_at if i != named[0])]
 
     values_at = sorted(set(used) - set(text_at))
+    if names_at is not None or not PATIENT_HEADING.fullmatch(header[text_at[0]]):
+        described = pattern(f"{ANNOTATION}|{annotations}" if annotations else ANNOTATION)
+        ends = _at_the_ends(values_at, lambda i: bool(header[i] and described.match(header[i])))
+        if len(ends) < len(values_at) or names_at is not None:
+            text_at = [text_at[0], *sorted({*text_at[1:], *ends})]
+            values_at = [i for i in values_at if i not in ends]
     if not values_at:
         if len(text_at) > 1 and head:
             raise not_a_number(f"{where}, column {header[text_at[1]]!r},", head[0][text_at[1]])
         raise InputError(
-            f"{where} has no columns of numbers: separate its cells with commas, tabs or "
-            "semicolons, or remove it if it is not a layer."
+            t"{where} has no columns of numbers: separate its cells with commas, tabs or "
+            t"semicolons, or leave it out with {Option('skip')} if it is not a layer."
         )
     names = [header[i] for i in values_at]
     if "" in names:
@@ -73,10 +105,15 @@ def plan_columns(
     corner = header[text_at[0]]
     if corner and not is_name_heading(corner) and _are_measurements(names):
         raise InputError(f"{where} starts with values such as {names[0]!r}: add a header row.")
-    return text_at, values_at
+    blank_at = [i for i, heading in enumerate(header) if not (heading or any(columns[i]))]
+    return Plan(text_at, values_at, blank_at)
 
 
-def _is_text(cells: tuple[str, ...]) -> bool:
+def _at_the_ends(positions: list[int], holds: Callable[[int], bool]) -> set[int]:
+    return {*takewhile(holds, positions), *takewhile(holds, reversed(positions))}
+
+
+def is_text(cells: Sequence[str]) -> bool:
     filled = (cell for cell in cells if cell not in MISSING_MEASUREMENT)
     first = next(filled, None)
     return first is not None and not any(map(_MEASUREMENT.fullmatch, chain([first], filled)))

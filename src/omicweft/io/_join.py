@@ -1,6 +1,5 @@
 """Layers and a sample sheet, joined by patient ID."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -21,29 +20,6 @@ def check_unique(where: str, ids: pd.Index) -> None:
         )
 
 
-def check_shared(where: str, layer: AnnData, sheet: str, ids: pd.Index) -> None:
-    """Refuse a layer whose IDs are not spelled as the sample sheet's are."""
-    own = layer.obs_names
-    if not own.isin(ids).any():
-        raise InputError(
-            f"{where} shares no patient ID with {sheet}, which has {examples(ids)}, against "
-            f"{examples(own)} (and, the other way round, {examples(layer.var_names)}): spell the "
-            "IDs the same way in both."
-        )
-    absent = {_loosely(patient): patient for patient in ids.difference(own)}
-    for patient in own.difference(ids):
-        if (twin := absent.get(_loosely(patient))) is not None:
-            raise InputError(
-                f"{where} has the patient {patient!r} where {sheet} has {twin!r}: spell the ID "
-                "the same way in both, or more distinctly if they are two patients."
-            )
-
-
-def _loosely(patient: str) -> tuple[str, ...]:
-    """An ID without what R and spreadsheets change: case, punctuation and leading zeros."""
-    return tuple(part.lstrip("0") for part in re.findall(r"[^\W_]+", patient.casefold()))
-
-
 def all_patients(layers: Mapping[str, AnnData]) -> pd.Index:
     """Every patient of any layer, in order of first appearance."""
     return pd.Index(list(dict.fromkeys(p for layer in layers.values() for p in layer.obs_names)))
@@ -53,7 +29,7 @@ def join(layers: Mapping[str, AnnData], obs: pd.DataFrame) -> MuData:
     """A MuData with the patients of `obs` first, in its order, and then the layers' others."""
     patients = all_patients(layers)
     order = obs.index.append(patients.difference(obs.index, sort=False)).rename(None)
-    obs = _extended(obs, order)
+    obs = extended(obs, order)
     with quietly():
         mdata = MuData(dict(layers))
     # mudata 0.3 has its own order for the patients, and changes the types of columns it joins.
@@ -65,7 +41,7 @@ def join(layers: Mapping[str, AnnData], obs: pd.DataFrame) -> MuData:
     return mdata
 
 
-def _extended(frame: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+def extended(frame: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
     """Reindex without turning whole numbers into floats, or truth values into objects."""
     if not index.isin(frame.index).all():
         exact = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iub"]
@@ -88,5 +64,5 @@ def _agreed_columns(
             agreed = stacked[~stacked.index.duplicated()]
             if all(isinstance(part.dtype, pd.CategoricalDtype) for part in parts):
                 agreed = agreed.astype("category")
-            columns[name] = _extended(agreed.to_frame(), order)[name]
+            columns[name] = extended(agreed.to_frame(), order)[name]
     return columns

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from statistics import mode
 
-from ..errors import InputError, warn
+from ..errors import InputError
 from ._numbers import NUMBER
+from ._record import note
 from ._tables import Row, Table, as_text, peek
 
 _SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
@@ -19,8 +20,15 @@ FEATURE_HEADING = re.compile(
     rf"metabolite|compound|taxon|otu|cpg|symbol|ensembl|entrez){_SUFFIX})"
 )
 _COUNTER_HEADING = re.compile(r"(?i)|unnamed: 0|\.\.\.1|x|#|no\.?|nr\.?|row|index")
-_COMMENT = ("#", "!")
-_PROSE = re.compile(r"\*.*|.*:( .*)?|\S+( +\S+){2,}", re.DOTALL)
+COMMENT = ("#", "!")
+PROSE = re.compile(r"\*.*|.*:( .*)?|\S+( +\S+){2,}", re.DOTALL)
+
+
+@cache
+def pattern(words: str) -> re.Pattern[str]:
+    """Headings in any case. A space stands for what tools and R put between words, or nothing."""
+    gap = r"[ ._:/#-]*"
+    return re.compile(rf"(?im)^(?:#|X\.)?{gap}(?:{words.replace(' ', gap)})[ .]*$")
 
 
 def is_name_heading(heading: str) -> bool:
@@ -36,16 +44,60 @@ def is_counter(heading: str, cells: Collection[str]) -> bool:
 
 @dataclass
 class Body:
-    """A table's header, the cells of its first rows, and all its rows of data."""
+    """A table's header, and the rows of data under it."""
 
     table: Table
     header: list[str]
-    head: list[list[str]]
-    rows: Iterator[Row]
+    after: int
+    """The number of the last row above the data."""
+    headings: str | None = None
+    """The header's text, as joined files repeat it."""
+    about: dict[str, list[str]] = field(default_factory=dict)
+    """What rows above the data say of each column, by the rows' names."""
+    remarks: list[str] = field(default_factory=list)
+    leading: int | None = None
+    """How many columns come before the values, if the file says."""
+
+    def rows(self, *, quiet: bool = False) -> Iterator[Row]:
+        """The rows of data. Unless `quiet`, what is left out among them is noted."""
+        table, width = self.table, len(self.header)
+        separator = re.escape(table.separator)
+        lone_cell = re.compile(rf"[\s{separator}]*+([^{separator}]*+)[\s{separator}]*+")
+        for row in table.rows():
+            if row.number <= self.after or row.text == self.headings:
+                continue
+            lone = lone_cell.fullmatch(row.text)
+            if lone and not lone[1]:
+                continue
+            if row.text.startswith(COMMENT) and (lone or len(table.cells(row)) < width):
+                continue
+            if lone and width > 1 and PROSE.fullmatch(lone[1].strip()):
+                if not quiet:
+                    text = f"row {row.number}, was left out as a note: {lone[1][:60]!r}."
+                    note("left out", table.where, f"{table.where}, {text}", loud=True)
+                continue
+            yield row
+
+    def note_remarks(self) -> None:
+        for remark in self.remarks:
+            note("left out", self.table.where, remark, loud=True)
+
+    @cached_property
+    def first_rows(self) -> list[Row]:
+        return peek(self.rows(quiet=True))
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The cells of the first rows, one for each column."""
+        return [_fit(self.table.cells(row), len(self.header)) for row in self.first_rows]
+
+    def column(self, at: int) -> list[str]:
+        """The first cells of a column."""
+        return [row[at] for row in self.head]
 
     def cells(self, row: Row, *, pad: bool = False) -> list[str]:
         """One cell for each column. Only with `pad` may a row end early."""
-        return self.table.cells(Row(row.number, self.fitted(row, pad=pad)))
+        return self.table.cells(row._replace(text=self.fitted(row, pad=pad)))
 
     def fitted(self, row: Row, *, pad: bool = False) -> str:
         """The row's text, with as many cells as there are columns."""
@@ -60,29 +112,31 @@ class Body:
 
 def find_body(table: Table, ids: Collection[str] = ()) -> Body:
     """Find the header and the rows under it. A row that holds one of `ids` is data."""
-    blank = re.compile(rf"[\s{re.escape(table.separator)}]*")
-    rows = (row for row in table.rows if not blank.fullmatch(row.text))
-    head = peek(rows)
-    if not head:
+    if table.frame is not None:
+        return Body(table, [as_text(name) for name in table.frame.columns], 1)
+    if not table.head:
         raise InputError(f"{table.where} is empty: fill it or remove it.")
-    cells = [table.cells(row) for row in head]
+    cells = [table.cells(row) for row in table.head]
     at = _header_position(cells, ids)
-    header, width = cells[at], len(cells[at])
+    header, top = cells[at], table.head[at]
+    body = Body(table, header, top.number, top.text)
 
-    data = _data_rows(table, chain(head[at + 1 :], rows), head[at], width)
-    first = peek(data)
-    below = [table.cells(row) for row in first]
+    first = list(body.first_rows)
+    known = {row.number: own for row, own in zip(table.head, cells, strict=True)}
+    below = [known.get(row.number) or table.cells(row) for row in first]
     if len(below) > 1 and _is_subheader(below[0], below[1], ids):
-        warn(f"{table.where}, row {first[0].number}, was left out as a second header.")
+        body.after = first[0].number
+        body.remarks.append(f"{table.where}, row {body.after}, was left out as a second header.")
         del first[0], below[0]
-    if below and mode(map(len, below)) == width + 1:
+    if below and mode(map(len, below)) == len(header) + 1:
         named = max((i + 1 for i, cell in enumerate(header) if cell), default=0)
         if any(any(row[named:]) for row in below):
-            header = ["", *header]  # R's write.table has no heading for the row names.
+            header.insert(0, "")  # R's write.table has no heading for the row names.
     # Separators at the end of the header alone add no column.
     while len(header) > max(map(len, below), default=1) and not header[-1]:
         header.pop()
-    return Body(table, header, [_fit(row, len(header)) for row in below], chain(first, data))
+    body.first_rows, body.head = first, [_fit(row, len(header)) for row in below]
+    return body
 
 
 def _header_position(rows: list[list[str]], ids: Collection[str]) -> int:
@@ -132,22 +186,6 @@ def _is_subheader(row: list[str], following: list[str], ids: Collection[str]) ->
         return False
     unnamed = not row[0] and bool(following[0])
     return unnamed or row[0] == "Composite Element REF" or is_name_heading(row[0])
-
-
-def _data_rows(table: Table, rows: Iterator[Row], header: Row, width: int) -> Iterator[Row]:
-    """Leave out comments, notes, and the header where joined files repeat it."""
-    separator = re.escape(table.separator)
-    lone_cell = re.compile(rf"[\s{separator}]*+([^{separator}]*+)[\s{separator}]*+")
-    for row in rows:
-        if row.text == header.text:
-            continue
-        lone = lone_cell.fullmatch(row.text)
-        if row.text.startswith(_COMMENT) and (lone or len(table.cells(row)) < width):
-            continue
-        if lone and width > 1 and _PROSE.fullmatch(lone[1].strip()):
-            warn(f"{table.where}, row {row.number}, was left out as a note: {lone[1][:60]!r}.")
-            continue
-        yield row
 
 
 def _fit(cells: list[str], width: int) -> list[str]:

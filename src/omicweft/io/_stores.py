@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 from anndata import AnnData
 from anndata.io import read_elem
+from mudata import MuData
 
 from .. import limits
 from ..errors import InputError
@@ -40,12 +41,14 @@ def load_store(path: Path) -> AnnData | Cohort:
             return _load(root, path.name)
         limits.check_file_size(path.name, path.stat().st_size)
         with h5py.File(path) as file:
-            _check_size(file, path.name)
-            _check_harmless(path)
+            check_hdf5(path)
             return _load(file, path.name)
 
 
-def _check_harmless(path: Path) -> None:
+def check_hdf5(path: Path) -> None:
+    """Refuse a file that is too large to load, or would crash the HDF5 library."""
+    with h5py.File(path) as file:
+        _check_size(file, path.name)
     trial = Path(__file__).with_name("_hdf5_trial.py")
     status = subprocess.run([sys.executable, "-P", trial, path], capture_output=True).returncode
     if status not in (0, 1):  # 1 is an exception, which reading will meet again if it matters.
@@ -85,6 +88,21 @@ def _layer(group: Any, where: str) -> AnnData:
 
 def _slots(group: Any, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: renamed(read_elem(group[name]), _restored) for name in names if name in group}
+
+
+def copy_annotations(stored: Cohort, mdata: MuData) -> None:
+    """Bring along what an ``.h5mu`` holds besides its layers, where the rows are still the same."""
+    mdata.uns = stored.slots.get("uns", {}) | dict(mdata.uns)
+    for axis in ("obs", "var"):
+        frame = stored.slots.get(axis)
+        if frame is None or list(frame.index) != list(getattr(mdata, axis).index):
+            continue
+        if axis == "var":
+            mdata.var = frame
+        for slot in (f"{axis}m", f"{axis}p"):
+            for key, value in stored.slots.get(slot, {}).items():
+                if key not in mdata.mod:
+                    getattr(mdata, slot)[key] = value
 
 
 def load_parquet(path: Path) -> pd.DataFrame:

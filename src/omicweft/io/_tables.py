@@ -5,10 +5,10 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from unicodedata import normalize
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from .. import limits
@@ -26,6 +27,7 @@ from ._guards import reading
 SHIELD = "\x1f"
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 TEXT_CELL_BYTES = 60
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _FEW_CELLS = 2**22
 _CHECK_EVERY = 2**16
 _QUOTED_NAME = re.compile(r'"([^"]*)"')
@@ -36,17 +38,30 @@ class Row(NamedTuple):
 
     number: int
     text: str
+    ended: bool = True
+    """False for a last line that has no line end, and so may be cut short."""
 
 
 @dataclass
 class Table:
-    """Rows that can be gone through once. `where` names them in messages."""
+    """Rows of text, which `rows` goes through afresh. `where` names them in messages."""
 
     where: str
     separator: str
-    rows: Iterator[Row]
-    size: int = 0
-    """The bytes of its file, if it has one to itself."""
+    rows: Callable[[], Iterator[Row]]
+    path: Path | None = None
+    """The file, if the table is all of a file of text."""
+    frame: pd.DataFrame | None = None
+    """The same cells, if they came with types."""
+
+    def filled_rows(self) -> Iterator[Row]:
+        blank = re.compile(rf"[\s{re.escape(self.separator)}]*")
+        return (row for row in self.rows() if not blank.fullmatch(row.text))
+
+    @cached_property
+    def head(self) -> list[Row]:
+        """The first rows that hold anything."""
+        return peek(self.filled_rows())
 
     def cells(self, row: Row) -> list[str]:
         cells = row.text.split(self.separator)
@@ -67,6 +82,14 @@ def as_text(value: object) -> str:
     return str(value).removesuffix(".0")
 
 
+def as_texts(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
+    """`as_text` for a whole column."""
+    cells = pc.utf8_trim(cells, _PADDING)
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        cells = pa.array(map(as_text, cells.to_pylist()), pa.string())
+    return pd.Series(cells, dtype="str")
+
+
 def peek(rows: Iterator[Row]) -> list[Row]:
     """Take enough rows to tell a layout by: many if they are short, a few if they are long."""
     head, size = [], 0
@@ -78,17 +101,32 @@ def peek(rows: Iterator[Row]) -> list[Row]:
     return head
 
 
-def text_table(path: Path) -> Table:
+def unpacked(path: Path) -> io.BufferedReader:
+    """A file's bytes, uncompressed if its ending says that they are compressed."""
+    stream = pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower()))
+    return io.BufferedReader(stream, 2**16)
+
+
+def text_table(path: Path, where: str) -> Table:
     """A delimited file, compressed or not."""
-    lines = _lines(path)
-    head = peek(lines)
+    head = peek(_lines(path, where))
     if any("\0" in line.text for line in head):
-        raise InputError(f"{path.name} is not UTF-8 text: save it as CSV UTF-8.")
+        raise _not_utf8(where)
     separator = _separator([line.text for line in head])
     for line in head:
-        limits.check_lines(path.name, line.text.count(separator), "columns")
-    rows = _unquoted(chain(head, lines), separator, path.name)
-    return Table(path.name, separator, rows, path.stat().st_size)
+        limits.check_lines(where, line.text.count(separator), "columns")
+    return separated_table(path, where, separator)
+
+
+def separated_table(path: Path, where: str, separator: str) -> Table:
+    return Table(where, separator, lambda: _unquoted(_lines(path, where), separator, where), path)
+
+
+def _not_utf8(where: str) -> InputError:
+    return InputError(
+        f"{where} is not in the encoding UTF-8 (Excel also saves Windows-1252 and UTF-16): save it "
+        "as CSV UTF-8."
+    )
 
 
 def workbook_tables(path: Path) -> dict[str, Table]:
@@ -109,10 +147,23 @@ def workbook_tables(path: Path) -> dict[str, Table]:
     }
 
 
-def cell_table(where: str, rows: Iterable[Sequence[object]]) -> Table:
+def cell_table(where: str, rows: Sequence[Sequence[object]]) -> Table:
     """Rows whose cells are already apart."""
-    texts = (SHIELD.join(map(as_text, cells)) for cells in rows)
-    return Table(where, SHIELD, (Row(number, text) for number, text in enumerate(texts, 1)))
+    return Table(where, SHIELD, lambda: _joined(rows))
+
+
+def frame_table(where: str, frame: pd.DataFrame) -> Table:
+    """A table whose columns have types, so that its numbers need no parsing."""
+
+    def rows() -> Iterator[Row]:
+        parts = (frame.iloc[at : at + 300].to_numpy(object) for at in range(0, len(frame), 300))
+        return _joined(chain([frame.columns], chain.from_iterable(parts)))
+
+    return Table(where, SHIELD, rows, frame=frame)
+
+
+def _joined(rows: Iterable[Sequence[object]]) -> Iterator[Row]:
+    return (Row(number, SHIELD.join(map(as_text, cells))) for number, cells in enumerate(rows, 1))
 
 
 def _workbook(path: Path) -> CalamineWorkbook:
@@ -142,25 +193,25 @@ def _grid(path: Path, sheet: CalamineSheet, merges: bool) -> list[list]:
     return rows
 
 
-def _lines(path: Path) -> Iterator[Row]:
+def _lines(path: Path, where: str) -> Iterator[Row]:
     longest = limits.MAX_LINE_CHARACTERS
-    with (
-        reading(path, "CSV in UTF-8"),
-        io.TextIOWrapper(pa.input_stream(path, buffer_size=2**20), encoding="utf-8-sig") as file,
-    ):
-        packed, unpacked, check_at = path.stat().st_size, 0, 0
-        limits.check_file_size(path.name, packed)
-        for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
-            if (unpacked := unpacked + len(line)) > check_at:
-                check_at = unpacked + _CHECK_EVERY
-                limits.check_packing(path.name, packed, unpacked)
-                limits.check_lines(path.name, number, "rows")
-                if len(line) == longest:
-                    raise InputError(
-                        f"{path.name}, row {number}, has over {longest:,} characters: check that "
-                        "it is a table, with a line for each row."
-                    )
-            yield Row(number, line)
+    with reading(path, "CSV in UTF-8"), io.TextIOWrapper(unpacked(path), "utf-8-sig") as file:
+        packed, size, check_at = path.stat().st_size, 0, 0
+        limits.check_file_size(where, packed)
+        try:
+            for number, line in enumerate(iter(partial(file.readline, longest), ""), 1):
+                if (size := size + len(line)) > check_at:
+                    check_at = size + _CHECK_EVERY
+                    limits.check_packing(where, packed, size)
+                    limits.check_lines(where, number, "rows")
+                    if len(line) == longest:
+                        raise InputError(
+                            f"{where}, row {number}, has over {longest:,} characters: check that "
+                            "it is a table, with a line for each row."
+                        )
+                yield Row(number, line)
+        except UnicodeDecodeError:
+            raise _not_utf8(where) from None
 
 
 def _separator(lines: list[str]) -> str:
@@ -175,6 +226,8 @@ def _separator(lines: list[str]) -> str:
             counts = [line.count(separator) for line in lines]
         if not any(counts):
             return 0
+        if separator == "\t" and all(counts) and min(counts) > 1:
+            return len(counts)  # Text holds no tabs, so these are rows that end early.
         usual, n_lines = Counter(filter(None, counts)).most_common(1)[0]
         first = counts.index(usual)
         short_header = first > 0 and counts[first - 1] == usual - 1 > 0
@@ -190,13 +243,13 @@ def _separator(lines: list[str]) -> str:
 
 def _unquoted(lines: Iterator[Row], separator: str, where: str) -> Iterator[Row]:
     """Resolve quotes, sparing the CSV parser the lines that have none, or just R's quoted name."""
-    for number, line in lines:
+    for number, line, _ in lines:
         name = _QUOTED_NAME.match(line)
         start = name.end() if name else 0
         if separator != " " and line.find('"', start) < 0:
             if name:
                 line = name[1].replace(separator, SHIELD) + line[start:]
-            yield Row(number, line.removesuffix("\n"))
+            yield Row(number, line.removesuffix("\n"), line.endswith("\n"))
             continue
         # A quoted cell may run on over the next lines. The end mark shows if it never closes.
         source = chain([line.strip() + "\n" if separator == " " else line], _texts(lines), "\0")
@@ -209,7 +262,8 @@ def _unquoted(lines: Iterator[Row], separator: str, where: str) -> Iterator[Row]
                 f"{where}, row {number}, opens a quote that is never closed: close it, or copy "
                 "the file again if it was cut short."
             )
-        yield Row(number, separator.join(cell.replace(separator, SHIELD) for cell in cells))
+        text = separator.join(cell.replace(separator, SHIELD) for cell in cells)
+        yield Row(number, text, line.endswith("\n"))
 
 
 def _texts(lines: Iterator[Row]) -> Iterator[str]:

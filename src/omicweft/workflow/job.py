@@ -179,6 +179,8 @@ class Job:
     def analyse(self) -> Evaluation:
         """Do every step, and record each in the data."""
         data, key, design = self.data, self.key, self.design
+        if notes := summary.reading_summary(data):
+            self.show(notes)
         self.show(summary.cohort_summary(design, self.models[key].preprocessing))
         evaluation = evaluate(
             design,

@@ -3,14 +3,18 @@
 import textwrap
 
 import pandas as pd
+from anndata import AnnData
+from mudata import MuData
 
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation
 from ..evaluation.metrics import title
+from ..io import reading_notes
 from ..models import Model
 from ..preprocessing.settings import Preprocessing
 from ..tasks.covariates import Covariate
 from ..tasks.study import Study
+from ..words import counted
 from .text import headcount, indented
 
 _MARKERS = 10
@@ -27,6 +31,16 @@ def target_summary(training: Study) -> str:
         )
         lines.append(f"Covariates: {', '.join(kinds)}")
     return "\n".join(lines)
+
+
+def reading_summary(data: MuData | AnnData) -> str:
+    """What each file was taken for, and what was left out without a warning."""
+    notes = reading_notes(data)
+    quiet = notes[~notes["warned"]]
+    lines = quiet["note"][quiet["step"].isin(["read", "matched", "chosen"])].tolist()
+    if others := len(quiet) - len(lines):
+        lines.append(f"The report has {counted(others, 'more note')} on the files.")
+    return "".join(f"{line}\n" for line in lines)
 
 
 def cohort_summary(design: Design, preprocessing: Preprocessing | None) -> str:

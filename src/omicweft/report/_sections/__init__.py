@@ -13,6 +13,7 @@ NAMES = [
     "studies",
     "checks",
     "data",
+    "files",
 ]
 
 

@@ -1,0 +1,112 @@
+"""The files and layers that the user has chosen."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from ..errors import InputError, Option, examples
+from ._columns import is_text
+from ._files import SAMPLES
+from ._layers import Part
+from ._record import note
+from ._sources import Source, given_layer
+
+
+def _is_named(source: Source, names: Collection[str]) -> bool:
+    return not {source.name, source.where, source.path.name}.isdisjoint(names)
+
+
+def wanted_sources(
+    found: list[Source], given: list[Source], only: Collection[str], skip: Collection[str]
+) -> list[Source]:
+    """The sources to read. What the user gives replaces what was found for the same part."""
+    files = {(own.path.resolve(), own.table and own.table.where) for own in _flat(given)}
+    names, has_sheet = {own.name for own in given if not own.is_sheet}, _any_sheet(given)
+    has_samples = has_sheet or any(own.name.lower() == SAMPLES for own in found)
+    passed: dict[str, dict[str, None]] = defaultdict(dict)
+    wanted: dict[str, Source] = {}
+    for source in found:
+        is_book = source.table is not None and not source.table.path and source.table.frame is None
+        if any(
+            path == source.path.resolve() and (not is_book or table == source.where)
+            for path, table in files
+        ):
+            continue
+        # 'clinical' beside 'samples' may be a layer of blood values and the like.
+        if has_samples and source.name.lower() == "clinical" and _is_numbers(source):
+            source.is_sheet = False
+        if source.passed_over and _is_named(source, only) and source.format.role != "result":
+            source = replace(given_layer(source.name, source.path), name=source.name)
+        why = source.passed_over
+        if not why and (_is_named(source, skip) or (only and _is_other_layer(source, only))):
+            why = "files that were not chosen"
+        if not why and (has_sheet if source.is_sheet else source.name in names):
+            why = "files in whose place others were given"
+        if why:
+            inside = why == "folders" and source.where.partition("/")[0]
+            passed[why][inside or source.where] = None
+        elif (other := wanted.setdefault(source.name.lower(), source)) is not source:
+            raise InputError(
+                t"There are both {other.where} and {source.where} for {source.name!r}: rename "
+                t"one, or leave it out with {Option('skip')}."
+            )
+    for why, wheres in passed.items():
+        note("passed over", next(iter(wheres)), f"Passed over as {why}: {examples(wheres, 4)}.")
+    check_named("skip", skip, _all_names([*found, *given]), lenient=_may_hold_several(found))
+    return [*wanted.values(), *given]
+
+
+def _flat(sources: Iterable[Source]) -> list[Source]:
+    return [member for own in sources for member in own.members or [own]]
+
+
+def _any_sheet(sources: Iterable[Source]) -> bool:
+    return any(own.is_sheet for own in sources)
+
+
+def _all_names(sources: Iterable[Source]) -> list[str]:
+    return [name for own in sources for name in (own.name, own.where, own.path.name)]
+
+
+def _may_hold_several(sources: Iterable[Source]) -> bool:
+    """Whether layers' names are known only once one of these is read."""
+    return any(own.format.layers or own.path.suffix in (".h5mu", ".zarr") for own in sources)
+
+
+def _is_other_layer(source: Source, only: Collection[str]) -> bool:
+    return not (source.is_sheet or _is_named(source, only) or _may_hold_several([source]))
+
+
+def _is_numbers(source: Source) -> bool:
+    body = source.body
+    return body is not None and not any(is_text(body.column(i)) for i in range(1, len(body.header)))
+
+
+def check_named(
+    option: str, names: Iterable[str], known: Iterable[str], *, lenient: bool = False
+) -> None:
+    known = dict.fromkeys(known)
+    if not lenient and (unknown := [name for name in names if name not in known]):
+        raise InputError(
+            t"{Option(option)} names {examples(unknown)}, but there are {examples(known, 20)}."
+        )
+
+
+def wanted_layers(
+    parts: dict[str, Part], sources: list[Source], only: Collection[str], skip: Collection[str]
+) -> dict[str, Part]:
+    """Choose among the layers whose names were known only once their file was read."""
+    by_file = {own.name for own in sources if _is_named(own, only)}
+    if unknown := [name for name in only if name not in {*parts, *_all_names(sources)}]:
+        raise InputError(
+            t"{Option('only')} names {examples(unknown)}, which is no layer or file of this "
+            t"cohort: `omicweft inspect` lists them."
+        )
+    kept = {
+        name: part
+        for name, part in parts.items()
+        if name not in skip and (not only or name in only or name in by_file)
+    }
+    if others := [name for name in parts if name not in kept]:
+        note("chosen", "", f"Left out the layer {examples(others, 12)}, as it was not chosen.")
+    return kept
