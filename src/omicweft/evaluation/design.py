@@ -12,7 +12,7 @@ from mudata import MuData
 
 from .. import checks
 from ..data.cohort import Cohort
-from ..data.columns import Column, column, group_codes, has_column, split_roles
+from ..data.columns import Column, batch_labels, column, group_codes, has_column, split_roles
 from ..errors import InputError, check_number, examples
 from ..preprocessing.settings import Preprocessing
 from ..tasks.study import Study
@@ -55,6 +55,7 @@ class Design:
         split: Column | None = None,
         test: MuData | AnnData | None = None,
         group: Column | None = None,
+        batch: Column | None = None,
         folds: int | Column = FOLDS,
         repeats: int = 1,
         seed: int = 0,
@@ -74,7 +75,7 @@ class Design:
                 f"The covariate {both[0]!r} also decides who is held out, so its values there are "
                 "never seen in training: leave it out."
             )
-        study = Study.of(data, target, group)
+        study = Study.of(data, target, group, batch)
         if split is not None:
             trains, tests = split_roles(column(data, split, "split"))
             _check_groups_apart(study, trains, tests)
@@ -87,10 +88,14 @@ class Design:
             there = [name for name in target.covariate_names if has_column(test, name)]
             target = replace(target, task=study.outcome.task, covariates=there)
             external = Study.of(test, target, group if shares_group else None)
+            external = replace(external, cohort=_in_batches(external.cohort, test, study.cohort))
             training = study.training()
             _check_no_shared_patient(training.cohort, external.cohort)
             return cls.held_out(training, external, external.usable(), seed)
-        training = checks.with_replicates_grouped(study.training())
+        training = study.training()
+        if _groups_are_batches(training) and not given_folds:
+            return cls.by_batch(study.cohort, training, seed)
+        training = checks.with_replicates_grouped(training)
         if not isinstance(folds, numbers.Integral):
             if repeats > 1:
                 raise InputError("Folds that are given cannot be repeated: leave out the repeats.")
@@ -192,6 +197,21 @@ class Design:
         """Run the checks, and issue a warning for each serious finding."""
         checks.warn_of(self.findings)
 
+    @classmethod
+    def by_batch(cls, cohort: Cohort, training: Study, seed: int) -> Self:
+        """Each batch is left out in turn. Within a fit, the other batches may share folds."""
+        positions, batches = cohort.patients.get_indexer(training.cohort.patients), training.batches
+        mixed, splits = checks.with_replicates_grouped(replace(training, groups=None)), []
+        for batch in np.unique(batches).tolist():
+            out = batches == batch
+            # A patient who is also in the batch that is left out does not train.
+            shared = out if mixed.groups is None else np.isin(mixed.groups, mixed.groups[out])
+            rest = mixed.take(np.flatnonzero(~shared))
+            rest.check_batches()
+            rest.outcome.observed().check_learnable(2, "to be learned without each batch")
+            splits.append(Split(0, rest, positions[out]))
+        return cls(cohort, mixed, training, splits, len(splits), seed)
+
     @property
     def repeats(self) -> int:
         return self.splits[-1].repeat + 1
@@ -200,9 +220,29 @@ class Design:
         patients = len(self.scored)
         if not self.folds:
             return f"{patients} test patients, after training on {len(self.training)}"
+        if _groups_are_batches(self.scored):
+            return f"{patients} patients, with each of {self.folds} batches left out in turn"
         kind = "stratified" if self.training.groups is None else "grouped"
         repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
         return f"{patients} patients in {self.folds}-fold {kind} cross-validation{repeated}"
+
+
+def _groups_are_batches(study: Study) -> bool:
+    if study.groups is None or (batches := study.batches) is None:
+        return False
+    pairs = set(zip(study.groups, batches, strict=True))
+    return len(pairs) == study.units == len(set(batches))
+
+
+def _in_batches(external: Cohort, data: MuData | AnnData, training: Cohort) -> Cohort:
+    """An external cohort with the batches that it names, or else as one new batch."""
+    if training.batch is None:
+        return external
+    name = str(training.batch.name)
+    labels = (
+        name if has_column(data, name) else pd.Series("(test cohort)", data.obs_names, name=name)
+    )
+    return replace(external, batch=batch_labels(data, labels))
 
 
 def _check_groups_apart(study: Study, trains: np.ndarray, tests: np.ndarray) -> None:

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from ..data.cohort import Cohort
 from ..errors import InputError, warn
 from ..models import Clinical, Model
+from ..models.adapting import including_new_batches
 from ..models.training import Training, train_all
 from ..tasks.predictions import Predictions
 from . import cautions
@@ -180,7 +182,7 @@ class Evaluation:
             parts.append(self.trained.out_of_fold())
         repeated = patients.isin([] if design.replicated is None else design.replicated["test"])
         if len(rest := np.flatnonzero(~trained & ~tested & ~repeated)):
-            parts.append(model.assess(model.prepare(design.cohort).take(rest)))
+            parts.append(model.assess(prepared(model, design.cohort, rest)))
         predictions = Predictions.join(parts).reindex(patients)
         roles = np.select(
             [repeated, predictions.codes < 0, trained, tested],
@@ -197,6 +199,12 @@ def checked(design: Design, models: Mapping[str, Model]) -> Design:
     design = design.with_preprocessing(next(iter(models.values())).preprocessing)
     design.warn()
     return design
+
+
+def prepared(model: Model, cohort: Cohort, rows: np.ndarray) -> Cohort:
+    """Some patients as the model takes them. A batch that it never saw is aligned on them."""
+    some = cohort.take(rows)
+    return including_new_batches(model, some).prepare(some)
 
 
 def with_baselines(design: Design, models: Mapping[str, Model]) -> dict[str, Model]:
@@ -249,8 +257,7 @@ def evaluate(
         last = trained[0]
         if split is not None:
             for name, own in zip(models, trained, strict=True):
-                # Admitting the whole cohort lets an odd patient lose a layer, not end the run.
-                cohort = own.model.prepare(design.cohort).take(split.test)
+                cohort = prepared(own.model, design.cohort, split.test)
                 folds[name][split.repeat].append(own.model.assess(cohort))
     if note := last.model.fit_.calibrator.notice:
         warn(note)

@@ -14,7 +14,7 @@ from ..errors import InputError, check_number
 from ..models import Model
 from ..tasks.predictions import Predictions
 from .design import Design, Split
-from .evaluate import fitted_splits
+from .evaluate import fitted_splits, prepared
 from .metrics import point_metrics
 
 SHARES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
@@ -56,7 +56,7 @@ def score_masked(
     )
     for fold, (split, models) in enumerate(fitted):
         for name, model in models.items():
-            cohort = model.prepare(design.cohort).take(split.test)
+            cohort = prepared(model, design.cohort, split.test)
             whole = model.assess(cohort)
             for (index, layer), share in product(enumerate(layers), shares):
                 seed = (design.seed, fold, index)

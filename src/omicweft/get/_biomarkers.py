@@ -93,7 +93,7 @@ def reasons(data: Data, model: Model, n_features: int = 5) -> pd.DataFrame:
     from ..explain import attribution, ranking
 
     check_number("n_features", n_features, 1, whole=True)
-    cohort = model.prepare(model.patients_of(data))
+    cohort = model.admit(data)
     found = attribution.attribute(model, cohort)
     return ranking.reasons(found, cohort.patients, model.assess(cohort).codes, n_features)
 

@@ -1,6 +1,7 @@
 """What all models share: inner folds, calibration, prediction sets, checks and storage."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,11 +17,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import checks, storage
 from ..data.cohort import Cohort, Layer, feature_name
-from ..data.columns import Column, column, has_column
-from ..errors import InputError, check_choice, check_number, examples, warn
+from ..data.columns import Column, batch_labels, column, has_column
+from ..errors import DataWarning, InputError, check_choice, check_number, examples, warn
+from ..guard.screening import findings
 from ..learners.base import BaseLearner
 from ..learners.clinical import effects
-from ..preprocessing.expectations import prepare
 from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
 from ..seeds import Seed
@@ -31,6 +32,8 @@ from ..tasks.predictions import Predictions
 from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ..tasks.target import Target
+from . import admission
+from .adapting import adapted
 from .description import describe
 from .inner_cv import InnerCV
 from .state import ModelState
@@ -110,16 +113,71 @@ class Model(ClassifierMixin, BaseEstimator):
         task: str = "auto",
         times: Sequence[float] | None = None,
         covariates: Sequence[str] = (),
+        batch: Column | None = None,
     ) -> Self:
         """Learn from the patients of `X` whose outcome is known.
 
-        `y`, `groups` and `time` are names of columns in ``obs``, or a value for each patient.
+        `y`, `groups`, `time` and `batch` are columns of ``obs``, or a value for each patient.
         Patients of one group stay together in the inner folds. The other arguments are those of
         :func:`omicweft.tl.ensemble`.
         """
         task = self.task if task == "auto" else task
-        study = Study.of(X, Target(y, time, event, task, times, covariates), groups)
+        study = Study.of(X, Target(y, time, event, task, times, covariates), groups, batch)
         return self.fit_study(study.training(), self.n_jobs, self.verbose)
+
+    def adapt(
+        self,
+        X: Data,
+        y: Column | None = None,
+        *,
+        time: Column | None = None,
+        event: object = None,
+        batch: Column | None = None,
+    ) -> Self:
+        """Fit the model to another lab or platform, from reference patients measured there.
+
+        Features are matched across gene ID types, put on the training scale by their ranks among
+        the reference patients, and inferred from the others where the site lacks them. A layer that
+        has not moved is left as it is. The training data are not needed.
+
+        Parameters
+        ----------
+        X
+            The reference patients: at least 10, and best 30 or more, in the site's usual mix of
+            outcomes. They may be the patients who are then predicted.
+        y
+            Their outcome, to recalibrate with. Without it, no label is read.
+        time, event
+            For survival; by default as in training.
+        batch
+            The site's own batches; by default the model's batch column, if `X` has it.
+
+        Returns
+        -------
+        A new, frozen model, which scores each patient alone. Its `adaptation_` says what was done
+        to each layer, and `recalibration_` what the labels gained, by cross-fitting.
+
+        Examples
+        --------
+        >>> import omicweft as ow
+        >>> data = ow.datasets.simulate(120, {"rna": 30}, effect=2)
+        >>> model = ow.models.Comparator().fit(data[:80], "outcome")
+        >>> new = data[80:].copy()
+        >>> new["rna"].X = 2 ** (new["rna"].X + 8)
+        >>> model.adapt(new).score(new, "outcome") > 0.9
+        True
+        """
+        check_is_fitted(self)
+        return adapted(self, X, y, time, event, batch)
+
+    def shift(self, X: Data | Cohort) -> pd.DataFrame:
+        """How patients differ from the training ones: a ``level`` and ``finding`` for each layer.
+
+        The level is ``serious`` where :meth:`predict` would refuse them.
+        """
+        cohort = X if isinstance(X, Cohort) else self.patients_of(X)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            return findings(admission.judged(self.fit_, cohort, self.prepare(cohort)))
 
     def predict(self, X: Data) -> np.ndarray:
         """Each patient's class, value or risk; None or NaN for one with none of the layers.
@@ -152,8 +210,9 @@ class Model(ClassifierMixin, BaseEstimator):
         return pd.DataFrame(survival, found.patients.rename("sample"), at)
 
     def predict_table(self, X: Data) -> pd.DataFrame:
-        """A DataFrame of all that the model says of each patient, and its uncertainty."""
-        return self._assess(X).table()
+        """A DataFrame of all that the model says of each patient, and the ``layers`` it used."""
+        cohort = self.admit(X)
+        return self.assess(cohort).table().assign(layers=admission.layers_used(self.fit_, cohort))
 
     def score(
         self,
@@ -167,7 +226,10 @@ class Model(ClassifierMixin, BaseEstimator):
 
         `time` is by default the column that the model was fitted with.
         """
-        found, calibrator = self._assess(X), self.fit_.calibrator
+        cohort, calibrator = self.patients_of(X), self.fit_.calibrator
+        found = self.assess(self.prepare(cohort))
+        for finding in self.shift(cohort).query("level == 'serious'")["finding"]:
+            warn(finding)
         settings = calibrator.target_settings
         if time is not None:
             settings["time"] = time
@@ -215,6 +277,26 @@ class Model(ClassifierMixin, BaseEstimator):
             weight = calibrator.stacking.covariate_weight * calibrator.score_unit
             return effects(fitted.members, weight, self.fit_.classes)  # type: ignore[arg-type]
         raise AttributeError("The model uses no covariate.")
+
+    @property
+    def batch_(self) -> str | None:
+        """The column that gives a patient's batch, if the model tells batches apart."""
+        alignment = admission.alignment_of(self.fit_)
+        return None if alignment is None else alignment.column
+
+    @property
+    def adaptation_(self) -> pd.DataFrame:
+        """For a model from :meth:`adapt`: a row for each layer, with what was done to it."""
+        if self.fit_.adaptation is None:
+            raise AttributeError("The model was not adapted.")
+        return self.fit_.adaptation.table(self.fit_.expectations)
+
+    @property
+    def recalibration_(self) -> pd.DataFrame:
+        """The labelled reference patients' scores ``before`` and, cross-fitted, ``after``."""
+        changes = self.fit_.adaptation.recalibration if self.fit_.adaptation else {}
+        rows = [(metric, *values) for metric, values in changes.items()]
+        return pd.DataFrame(rows, columns=["metric", "before", "after"])
 
     @property
     def features_(self) -> dict[str, list[str]]:
@@ -315,9 +397,9 @@ class Model(ClassifierMixin, BaseEstimator):
         return self
 
     def prepare(self, cohort: Cohort) -> Cohort:
-        """The cohort as this model can use it."""
+        """The cohort as this model can use it. Nobody loses a layer for being unfamiliar."""
         check_is_fitted(self)
-        cohort = prepare(cohort, self.fit_.expectations)
+        cohort = admission.prepared(self.fit_, cohort)
         if not (covariates := self.fit_.covariates):
             return cohort
         sheet = prepare_covariates(cohort.covariates, covariates, cohort.patients)
@@ -327,13 +409,24 @@ class Model(ClassifierMixin, BaseEstimator):
         """The cohort in `X`, with those of the model's covariates that it has."""
         check_is_fitted(self)
         cohort, names = Cohort.of(X), [name for name in self.covariates_ if has_column(X, name)]
+        if self.batch_ is not None and has_column(X, self.batch_):
+            cohort = replace(cohort, batch=batch_labels(X, self.batch_))
         return cohort.with_covariates({name: column(X, name, "covariate") for name in names})
 
     def assess(self, cohort: Cohort) -> Predictions:
         """All that the model says about an admitted cohort."""
-        classes = len(self.fit_.classes)
+        return self.predictions(cohort, self.scores(cohort), self.fit_.calibrator)
+
+    def scores(self, cohort: Cohort) -> list[np.ndarray]:
+        """Each learner's scores of an admitted cohort."""
+        classes, offsets = len(self.fit_.classes), self.fit_.offsets
         scores = [fitted.decision_function(cohort, classes) for fitted in self.fit_.learners]
-        return self.predictions(cohort, scores, self.fit_.calibrator)
+        return scores if offsets is None else offsets.apply(scores, cohort)
+
+    def admit(self, X: Data) -> Cohort:
+        """The patients as they are predicted: without unfamiliar layers, unless all have moved."""
+        given = self.patients_of(X)
+        return admission.screened(self.fit_, given, self.prepare(given))
 
     @property
     def storable(self) -> bool:
@@ -364,7 +457,9 @@ class Model(ClassifierMixin, BaseEstimator):
             name: Layer.blank(name, expectation.features)
             for name, expectation in self.fit_.expectations.items()
         }
-        found = self.assess(Cohort(pd.Index(["blank"]), layers)).arrays
+        blank = Cohort(pd.Index(["blank"]), layers)
+        admission.judged(self.fit_, blank, self.prepare(blank))
+        found = self.assess(blank).arrays
         if not all(np.isfinite(x).all() for name, x in found.items() if name != "interval"):
             raise ValueError("the model's numbers are not finite")
 
@@ -374,7 +469,7 @@ class Model(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"That is for {task}, and this model is for {self.task_}: use predict_table."
             )
-        return self.assess(self.prepare(self.patients_of(X)))
+        return self.assess(self.admit(X))
 
     def calibrate(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
         """Fit the calibrator to the learners' held-out scores."""

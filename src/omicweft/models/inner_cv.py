@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
@@ -10,9 +10,10 @@ import numpy as np
 from joblib import delayed
 from threadpoolctl import ThreadpoolController
 
+from ..alignment.batches import Alignment
 from ..learners.base import JOINT, BaseLearner, Member, stack
 from ..parallel import run_all
-from ..preprocessing.settings import NothingToLearnError
+from ..preprocessing.settings import NothingToLearnError, Preprocessing
 from ..tasks.study import Fold, Study
 
 Result = tuple[Member, np.ndarray] | None
@@ -26,6 +27,8 @@ class Job:
     learner: BaseLearner
     inner_folds: int
     seed: int
+    preprocessing: Preprocessing | None = None
+    """By which batches are aligned; None without batches."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +68,11 @@ def cross_fit(
 
 def _plan(training: Study, jobs: Sequence[Job]) -> list[tuple[list[Job], list[Fold]]]:
     """The distinct jobs, by the folds that they share. A fold is screened once for them all."""
-    sharing: dict[tuple[int, int], list[Job]] = defaultdict(list)
+    sharing: dict[tuple[int, int, str], list[Job]] = defaultdict(list)
     for job in jobs:
-        if job not in (alike := sharing[job.inner_folds, job.seed]):
+        if job not in (alike := sharing[job.inner_folds, job.seed, repr(job.preprocessing)]):
             alike.append(job)
-    return [(alike, training.folds(*folding)) for folding, alike in sharing.items()]
+    return [(alike, training.folds(count, seed)) for (count, seed, _), alike in sharing.items()]
 
 
 def _collect(
@@ -106,6 +109,11 @@ def _fit_fold(jobs: Sequence[Job], training: Study, fold: Fold, index: int) -> l
     classes, results = len(training.outcome.classes), list[Result]()
     # One BLAS thread rounds alike for any number of jobs.
     with _libraries().limit(limits=1, user_api="blas"):
+        if preprocessing := jobs[0].preprocessing:
+            # Among those who centre a batch, each one's values mirror the others' outcomes.
+            alignment = Alignment.fit(train.cohort, preprocessing)
+            train = replace(train, cohort=alignment.apply(train.cohort))
+            test = alignment.including(test, preprocessing).apply(test)
         for job in jobs:
             try:
                 member = job.learner.fit_cohort(train, seed)

@@ -1,19 +1,25 @@
 """All that a model has learned, as named parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..data.cohort import Cohort
+from ..alignment.adaptation import Adaptation
+from ..alignment.batches import Alignment
+from ..alignment.offsets import Offsets
+from ..data.cohort import Cohort, Layer
+from ..guard.expectation import Expectation
 from ..learners.base import BaseLearner, Member, stack
-from ..preprocessing.expectations import Expectation
+from ..preprocessing.detection import with_floors
+from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
 from ..storage import stored
 from ..tasks import TASKS, Outcome
 from ..tasks.calibrators import Calibrator
 from ..tasks.covariates import Covariate
+from ..tasks.study import Study
 
 
 @stored("fitted_learner")
@@ -46,6 +52,11 @@ class ModelState:
     """Of the omicweft that trained it."""
     origin: str = field(default="", kw_only=True)
     """That of the training `Cohort`."""
+    alignment: Alignment | None = None
+    """Of the training batches."""
+    offsets: Offsets | None = None
+    adaptation: Adaptation | None = None
+    """To another site; it takes the place of the two above."""
 
     def with_role(self, role: str) -> list[FittedLearner]:
         return [fitted for fitted in self.learners if fitted.role == role]
@@ -74,3 +85,19 @@ def expectations_of(members: Sequence[Member], training: Cohort) -> dict[str, Ex
             logged = any(pipeline.step(Transform).logged for pipeline in used)
             expectations[name] = Expectation.fit(layer, features, logged)
     return expectations
+
+
+def guarded(
+    expectation: Expectation, training: Study, given: Layer, preprocessing: Preprocessing
+) -> Expectation:
+    """With all that it takes to judge new patients. `given` is the layer before any alignment."""
+    if not expectation.features:
+        return expectation
+    settings, layer = preprocessing.of_layer(given.name), training.cohort.layers[given.name]
+    outcome = training.outcome.take(layer.present)
+    transform = Transform.fit(layer, settings["transform"])
+    transform = with_floors(transform, layer, settings["missing"], outcome)
+    expectation = expectation.profiled(training, layer.name, transform.only(expectation.features))
+    if (Transform.fit(given) if layer.aligned else transform).lists_found_only:
+        return replace(expectation, listed=list(given.features))
+    return expectation

@@ -1,19 +1,23 @@
 """Training several models at once, and what is known of their training patients."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
+import numpy as np
 from sklearn.base import clone
 
 from .. import __version__
+from ..alignment.batches import Alignment, warn_of_losses
+from ..alignment.offsets import Offsets
 from ..learners.clinical import ClinicalLearner
+from ..preprocessing.settings import Preprocessing
 from ..seeds import as_seed
 from ..tasks.covariates import Covariate
 from ..tasks.predictions import Predictions
 from ..tasks.study import Study
 from .inner_cv import InnerCV, Job, cross_fit
-from .state import FittedLearner, ModelState, expectations_of
+from .state import FittedLearner, ModelState, expectations_of, guarded
 
 if TYPE_CHECKING:
     from ._base import Model
@@ -25,6 +29,7 @@ class Training:
 
     model: Model
     training: Study
+    """As the learners take it: with its batches aligned."""
     fits: list[InnerCV]
 
     @classmethod
@@ -37,15 +42,30 @@ class Training:
             for name, fit in kept.items()
         ]
         sheet = training.cohort.covariates if model.learns_covariates(training) else None
+        given, alignment = training.cohort, None
+        preprocessing = model.preprocessing or Preprocessing()
+        if given.batch is not None:
+            alignment = Alignment.fit(given, preprocessing)
+            training = replace(training, cohort=alignment.apply(given))
+            warn_of_losses(given, training.cohort)
+        members = [member for fitted in learners for member in fitted.members]
+        expectations = {
+            name: guarded(expectation, training, given.layers[name], preprocessing)
+            for name, expectation in expectations_of(members, training.cohort).items()
+        }
+        used = {name: expectation.features for name, expectation in expectations.items()}
+        offsets, held_out = _with_offsets(list(kept.values()), training, slice(None))
         model.fit_ = ModelState(
             outcome.name,
             outcome.classes.tolist(),
-            expectations_of([m for fitted in learners for m in fitted.members], training.cohort),
+            expectations,
             [] if sheet is None else [Covariate.fit(values) for _, values in sheet.items()],
             learners,
-            model.calibrate([fit.held_out for fit in kept.values()], training),
+            model.calibrate(held_out, training),
             __version__,
             origin=training.cohort.origin,
+            alignment=alignment and alignment.narrowed(used),
+            offsets=offsets,
         )
         return cls(model, training, list(kept.values()))
 
@@ -53,13 +73,25 @@ class Training:
         """Each training patient from the inner fit that left it out, calibrated on the others."""
         folds = []
         for rest, fold in self.fits[0].folds:
-            others = [fit.held_out[rest] for fit in self.fits]
+            _, held_out = _with_offsets(self.fits, self.training, rest)
+            others, scores = ([each[rows] for each in held_out] for rows in (rest, fold))
             calibrator = self.model.calibrate(others, self.training.take(rest))
-            scores = [fit.held_out[fold] for fit in self.fits]
             folds.append(
                 self.model.predictions(self.training.cohort.take(fold), scores, calibrator)
             )
         return Predictions.join(folds)
+
+
+def _with_offsets(
+    fits: Sequence[InnerCV], training: Study, known: np.ndarray | slice
+) -> tuple[Offsets | None, list[np.ndarray]]:
+    """Everyone's held-out scores, with batch offsets from the outcomes of the `known` patients."""
+    held_out = [fit.held_out for fit in fits]
+    if training.cohort.batch is None:
+        return None, held_out
+    rows, roles = np.arange(len(training))[known], [fit.learner.role for fit in fits]
+    offsets = Offsets.fit([each[rows] for each in held_out], training.take(rows), roles)
+    return offsets, offsets.apply(held_out, training.cohort)
 
 
 def train_all(
@@ -95,4 +127,5 @@ def _jobs(model: Model, training: Study, refit: bool) -> dict[str, Job]:
     if model.learns_covariates(training):
         learners["clinical"] = ClinicalLearner()  # last, where `Stacking` looks for it
     seed = as_seed(model.random_state)
-    return {name: Job(learner, model.inner_folds, seed) for name, learner in learners.items()}
+    aligning = None if training.cohort.batch is None else model.preprocessing or Preprocessing()
+    return {name: Job(each, model.inner_folds, seed, aligning) for name, each in learners.items()}

@@ -20,7 +20,7 @@ def with_floors(transform: Transform, layer: Layer, how: str, outcome: Outcome |
     """The transform, with a floor for each feature whose missing values count as low."""
     gaps = layer.stats.missing.any() or 0 in transform.missing_codes
     bounded = transform.of_calls or transform.kind == "proportions"
-    if how == "mean" or not gaps or (how == "auto" and bounded):
+    if how == "mean" or layer.aligned or not gaps or (how == "auto" and bounded):
         return transform
     table = _features(transform, layer, outcome)
     low = table["seen"].to_numpy() >= _FEWEST_SEEN

@@ -15,6 +15,7 @@ from ..storage import stored
 from ..tasks import Outcome
 from ..tasks.study import Study
 from . import scaling
+from .agreement import Agreement
 from .detection import MISSING, with_floors
 from .kinds import KINDS
 from .pipeline import Pipeline
@@ -91,11 +92,16 @@ class Preprocessing:
     def of_layer(self, name: str) -> dict[str, Any]:
         return {f.name: for_layer(getattr(self, f.name), name, f.default) for f in fields(self)}
 
-    def screen(self, layer: Layer, outcome: Outcome | None) -> tuple[Transform, np.ndarray]:
+    def screen(
+        self, layer: Layer, outcome: Outcome | None, batches: np.ndarray | None = None
+    ) -> tuple[Transform, np.ndarray]:
         """Fit the transform, and score each feature against `outcome`; NaN if filtered out."""
         settings, patients = self.of_layer(layer.name), int(layer.present.sum())
         transform = Transform.fit(layer, settings["transform"])
         transform = with_floors(transform, layer, settings["missing"], outcome)
+        association = outcome.association if outcome else None
+        if outcome and batches is not None and np.ptp(batches):
+            association = Agreement(outcome, batches)
         limits = settings["max_missing"], settings["min_nonzero"]
         if transform.of_calls:
             limits = limits[0], min(limits[1], ENOUGH_CARRIERS / patients)
@@ -109,7 +115,7 @@ class Preprocessing:
             if not len(positions):
                 continue
             block, missing = block.astype(float, copy=False), layer.stats.missing[positions]
-            if settings["min_sd"]:
+            if settings["min_sd"] and not layer.aligned:
                 _, squares = products(filled(block, missing), np.empty((patients, 0)))
                 keep[positions] = squares > settings["min_sd"] ** 2 * (patients - missing)
             block = entrywise(transform.apply, dense(block) if recount else block, depth)
@@ -118,8 +124,8 @@ class Preprocessing:
                 stats = ColumnStats.of(block := transform.floored(block, layer.features[positions]))
                 keep[positions] &= detected & stats.informative(patients, *limits)
                 missing = stats.missing
-            if outcome:
-                scores[positions] = outcome.association(filled(block, missing))
+            if association:
+                scores[positions] = association(filled(block, missing))
         return transform, np.where(keep, scores, np.nan)
 
     def overview(self, cohort: Cohort, training: Cohort) -> pd.DataFrame:
@@ -147,12 +153,19 @@ class Preprocessing:
         return transform, ~np.isnan(scores)
 
     def select(
-        self, layer: Layer, outcome: Outcome, selection: Selection
+        self,
+        layer: Layer,
+        outcome: Outcome,
+        selection: Selection,
+        batches: np.ndarray | None = None,
     ) -> tuple[Transform, np.ndarray, np.ndarray]:
         """The transform, every feature's score, and the positions of the features to keep."""
         labels = outcome.take(layer.present)
         question = (*self.of_layer(layer.name).items(), labels.task, labels.array.tobytes())
-        transform, scores = layer.once(question, partial(self.screen, layer, labels))
+        if batches is not None:
+            batches = batches[layer.present]
+            question = (*question, batches.tobytes())
+        transform, scores = layer.once(question, partial(self.screen, layer, labels, batches))
         kept = selection.choose(layer.name, scores, partial(transform.read, layer), labels)
         return transform, scores, kept
 
@@ -161,7 +174,9 @@ class Preprocessing:
         fitted = {}
         for name, layer in training.cohort.layers.items():
             if self.of_layer(name)["use"] and layer.present.sum() >= FEWEST_PATIENTS:
-                transform, _, kept = self.select(layer, training.outcome, selection)
+                transform, _, kept = self.select(
+                    layer, training.outcome, selection, training.batches
+                )
                 if len(kept):
                     scale = self.of_layer(name)["scale"]
                     fitted[name] = Pipeline.fit(layer, transform, kept, scale)

@@ -59,7 +59,13 @@ _ADDED_2: dict[str, dict[str, Any]] = {
         "floor_features": (),
         "floors": None,
     },
-    "fit": {"origin": "", "version": "0.1.0"},
+    "fit": {
+        "origin": "",
+        "version": "0.1.0",
+        "alignment": None,
+        "offsets": None,
+        "adaptation": None,
+    },
 }
 """By kind: the fields that format 2 added, with the values that keep a model as it was."""
 _TEMINET_1: dict[str, Any] = {
@@ -102,7 +108,55 @@ def _to_format_2(root: dict[str, Node]) -> Any:
         Node("fitted_learner", {"name": name, "role": role, "learner": learner, **committee.fields})
         for (name, learner, role), committee in zip(learners, committees, strict=True)
     ]
-    return rebuilt(root, _node_2)
+    changed = rebuilt(root, _node_2)
+    state = changed["fit"].fields
+    every = [m.fields for fitted in state["learners"] for m in fitted.fields["members"]]
+    for name, expectation in state["expectations"].items():
+        pipelines = [m["pipelines"][name].fields for m in every if name in m.get("pipelines", ())]
+        expectation.fields = _expectation_2(expectation.fields, pipelines)
+    return changed
+
+
+def _expectation_2(old: dict[str, Any], pipelines: list[dict[str, Any]]) -> dict[str, Any]:
+    """Format 2 keeps the training range without a margin, and a profile of the training data.
+
+    Of that, format 1 has each feature's mean and spread, so its limits are fixed and wide.
+    """
+    low, high, features = old["low"], old["high"], old["features"]
+    margin = (high - low) / 4
+    ends = (low * 10, high / 10) if np.isfinite(old["min_total"]) else (low + margin, high - margin)
+    new = old | {"low": ends[0], "high": ends[1], "most_blank": (0.5, 0.5), "listed": []}
+    if not pipelines:
+        return new | {"profile": None}
+    count, column = len(features), {key: at for at, key in enumerate(features)}
+    knots = np.full((3, count), np.nan, np.float32)
+    for pipeline in pipelines:
+        scaler = pipeline["steps"][-1].fields
+        mean, standard = scaler["mean"], np.array_equal(scaler["origin"], scaler["mean"])
+        at = [column[key] for key in pipeline["feature_names_in"][: len(mean)]]
+        knots[:, at] = mean + np.outer([-2, 0, 2], scaler["unit"] / (1 if standard else 4))
+    transform, none, wide = pipelines[0]["steps"][0], np.zeros((count, 0), np.float32), np.inf
+    scores = {"features": features, "transform": transform, "knots": knots, "reach": 2.0}
+    limits = {
+        "low": np.array([-wide, -wide, -2, -wide]),
+        "high": np.array([np.log(6), wide, 2, wide]),
+        "median": np.zeros(4),
+        "edges": np.outer([-1, 1], [wide, wide, 0.75, wide]),
+    }
+    profile = {
+        "scores": Node("normal_scores", scores),
+        "centre": np.zeros(count, np.float32),
+        "weights": np.full(count, 1 / count, np.float32),
+        "watched": np.arange(count),
+        "variance": 1.0,
+        "factors": Node("factors", {"axes": none, "variances": np.zeros(0), "noise": 1.0}),
+        "limits": Node("limits", limits),
+        "outcome_axes": none,
+        "outcome_range": np.zeros((2, 0)),
+        # One class of a layer of chosen markers can lie this far from the mean of all.
+        "allowance": 1.2,
+    }
+    return new | {"profile": Node("profile", profile)}
 
 
 def _node_2(node: Node) -> Node:

@@ -122,6 +122,13 @@ class Stacking:
     def covariate_weight(self) -> float:
         return float(self.weights[-1])
 
+    def rescaled(self, slope: float, shift: np.ndarray) -> Self:
+        """The stacking whose logits are `slope` times these, plus `shift`."""
+        omics = self.omics and self.omics.rescaled(slope, shift)
+        return replace(
+            self, weights=slope * self.weights, bias=slope * self.bias + shift, omics=omics
+        )
+
     def part_weights(self, present: np.ndarray) -> np.ndarray:
         """What each part counts for in each patient's logits, given who has which."""
         weights = present * self.weights

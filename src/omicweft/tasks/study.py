@@ -90,6 +90,7 @@ class Study:
             cohort = replace(cohort, covariates=checked_covariates(cohort.covariates))
         training = replace(subset, cohort=cohort, outcome=outcome)
         training._check_outcome_is_no_input()
+        training.check_batches()
         if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")
         return training
@@ -107,6 +108,21 @@ class Study:
             warnings.filterwarnings("ignore", "The least populated class")
             splits = splitter(count, shuffle=True, random_state=seed).split(strata, strata, groups)
             return [(train, test) for train, test in splits if len(train) and len(test)]
+
+    def check_batches(self) -> None:
+        """Refuse batches within which there is nothing to learn."""
+        if (batch := self.cohort.batch) is None or (codes := self.batches) is None:
+            return
+        if batch.isna().any():
+            raise InputError(
+                f"Patient {examples(batch.index[batch.isna()])} has a label but no batch in "
+                f"{batch.name!r}: give every labelled patient one."
+            )
+        if not any(self.outcome.take(codes == code).varies for code in np.unique(codes)):
+            raise InputError(
+                f"{self.outcome.name!r} is alike within every batch of {batch.name!r}, so nothing "
+                "can tell it from a batch effect: measure different outcomes in one batch."
+            )
 
     def _check_overlap(self) -> None:
         patients, labelled = self.cohort.patients, self.outcome.known

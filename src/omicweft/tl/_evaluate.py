@@ -32,6 +32,7 @@ def evaluate(
     split: Column | None = None,
     test: MuData | AnnData | None = None,
     group: Column | None = None,
+    batch: Column | None = None,
     folds: int = FOLDS,
     repeats: int = 1,
     positive: object = None,
@@ -50,7 +51,7 @@ def evaluate(
 
     Parameters
     ----------
-    data, target, time, event, task, times, split, group, folds, repeats, positive
+    data, target, time, event, task, times, split, group, batch, folds, repeats, positive
         As in :func:`ensemble`.
     covariates
         Clinical columns for every model to use. The first model is then also scored on the omics
@@ -91,7 +92,15 @@ def evaluate(
     named = resolve_all(models, random_state=seed, backend=backend)
     wanted = Target(target, time, event, task, times, covariates)
     design = Design.of(
-        data, wanted, split=split, test=test, group=group, folds=folds, repeats=repeats, seed=seed
+        data,
+        wanted,
+        split=split,
+        test=test,
+        group=group,
+        batch=batch,
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
     )
     named = evaluation.with_baselines(design, named)
     design = evaluation.checked(design, named)

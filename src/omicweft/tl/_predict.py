@@ -43,6 +43,9 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
         A column that holds ``train`` and ``test``.
     group
         A column whose equal values stay together, in the inner folds too.
+    batch
+        A column of batches or cohorts, each of which is put on a common scale inside each fit.
+        With the same column as `group`, each is left out in turn.
     folds, repeats
         Of the stratified cross-validation.
     positive
@@ -108,6 +111,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         covariates: Sequence[str] = (),
         split: Column | None = None,
         group: Column | None = None,
+        batch: Column | None = None,
         folds: int = FOLDS,
         repeats: int = 1,
         positive: object = None,
@@ -120,12 +124,19 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
     ) -> Data | None:
         data = writable(data, copy)
         wanted = Target(target, time, event, task, times, covariates)
-        check_key(data, key_added, target, time, split, group, *wanted.covariate_names)
+        check_key(data, key_added, target, time, split, group, batch, *wanted.covariate_names)
         if unknown := set(params) - set(model().get_params(deep=False)):
             raise InputError(f"{model.__name__} has no setting {examples(sorted(unknown))}.")
         seed = as_seed(random_state)
         design = Design.of(
-            data, wanted, split=split, group=group, folds=folds, repeats=repeats, seed=seed
+            data,
+            wanted,
+            split=split,
+            group=group,
+            batch=batch,
+            folds=folds,
+            repeats=repeats,
+            seed=seed,
         )
         models = with_baselines(design, {model.name: model(random_state=seed, **params)})
         design = checked(design, models)

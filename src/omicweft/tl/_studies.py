@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     split: Column | None
     test: MuData | AnnData | None
     group: Column | None
+    batch: Column | None
     folds: int
     repeats: int
     positive: object
@@ -76,6 +77,7 @@ def study_components(
         Names the results.
     **options
         ``time``, ``event``, ``task``, ``times``, ``covariates``, ``split``, ``test``, ``group``,
+        ``batch``,
         ``folds``, ``repeats``, ``positive``, ``random_state``, ``n_jobs``, ``verbose`` and
         ``copy``, as in :func:`evaluate`.
 
@@ -222,6 +224,7 @@ def _run(
     split: Column | None = None,
     test: MuData | AnnData | None = None,
     group: Column | None = None,
+    batch: Column | None = None,
     folds: int = FOLDS,
     repeats: int = 1,
     positive: object = None,
@@ -243,6 +246,7 @@ def _run(
             split=split,
             test=test,
             group=group,
+            batch=batch,
             folds=folds,
             repeats=repeats,
             seed=seed,

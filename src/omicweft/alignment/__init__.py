@@ -1,0 +1,1 @@
+"""Putting batches, and another lab's data, on one scale."""

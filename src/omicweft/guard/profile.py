@@ -1,0 +1,253 @@
+"""What the training patients of a layer looked like, and how far others are from that."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import stats
+
+from ..data.cohort import Layer
+from ..preprocessing.normal_scores import NormalScores
+from ..preprocessing.scaling import column_means
+from ..preprocessing.transforms import Transform
+from ..storage import stored
+from ..tasks import Outcome
+from ..tasks.study import Study
+from .structure import Factors, common_shift, orthonormal
+
+SMALLEST_SET = 10
+"""Fewer patients are judged one by one only."""
+MOST_WATCHED = 5000
+_MOST_PATIENTS = 400
+_FOLDS = 3
+_NARROWEST = np.array([0.2, 0.12, 0.15, 0.1])
+"""For each distance, the least that its usual range counts as: a trifle misleads no model."""
+_TWO_SIDED = np.array([False, False, True, True])
+_MISLEADING, _NOTICEABLE = (0.45, 0.2), (0.04, 0.015)
+"""Bounds on `Shift.whole` and `Shift.odd`."""
+_SAME_VARIANCE = 0.7
+_FEWEST_TO_SHUFFLE, _CLEAR_STRUCTURE = 30, 0.25
+_SHALLOW, _FEWEST_READS = 0.5, 10
+_LIFT = 0.5
+_ERRORS = 2
+_DIFFUSE = 10
+
+
+@stored("limits")
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """For each of `Factors.distances`, what sound patients stay within."""
+
+    low: np.ndarray
+    high: np.ndarray
+    median: np.ndarray
+    edges: np.ndarray
+    """Below and above: what few patients pass, and the median patient of no class does."""
+
+    @classmethod
+    def of(cls, distances: np.ndarray, kinds: list[np.ndarray]) -> Self:
+        bottom, median, top = np.quantile(distances, [0.05, 0.5, 0.95], axis=0)
+        down, up = np.maximum(median - bottom, _NARROWEST), np.maximum(top - median, _NARROWEST)
+        medians = [median, *(np.median(distances[kind], axis=0) for kind in kinds if kind.any())]
+        least, most = np.min(medians, axis=0), np.max(medians, axis=0)
+        # Few patients show little of the tails.
+        reach = 2 + 15 / len(distances)
+        low = np.where(_TWO_SIDED, np.minimum(median - reach * down, least - down), -np.inf)
+        high = np.maximum(median + reach * up, most + up)
+        edges = np.minimum(median - down, least - down / 2), np.maximum(median + up, most + up / 2)
+        return cls(low, high, median, np.array(edges))
+
+    def widened(self, other: Limits) -> Self:
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        edges = np.minimum(self.edges, other.edges)[0], np.maximum(self.edges, other.edges)[1]
+        return replace(self, low=low, high=high, edges=np.array(edges))
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How far a set of patients is from the training ones, beyond what its outcomes explain."""
+
+    whole: float
+    """The mean square of the features' shifts, in training variances."""
+    whole_error: float
+    odd: float
+    """The same, in directions in which the training patients hardly vary."""
+    odd_error: float
+    variance: float
+    """Among the patients themselves, as a share of that in training."""
+    scrambled: bool
+    """Whether the features no longer go together as they did."""
+    lifted: bool
+    """Whether the median patient's features are all higher, or all lower, than nearly anyone's."""
+
+    @property
+    def size(self) -> float:
+        """The typical feature's shift, in standard deviations."""
+        return float(np.sqrt(max(self.whole, 0)))
+
+    def exceeds(self, bounds: tuple[float, float], allowance: float) -> bool:
+        # Patients who are much alike, and off centre, are a kind of their own.
+        alike = min(max(2 * self.variance, 0.05), 1)
+        return (
+            self.whole - _ERRORS * self.whole_error - allowance > bounds[0] * alike
+            or self.odd - _ERRORS * self.odd_error - allowance > bounds[1]
+        )
+
+
+@stored("profile")
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """The features' quantiles and joint structure. It holds no patient's row."""
+
+    scores: NormalScores
+    centre: np.ndarray
+    """Each feature's mean score, which ties move from 0."""
+    weights: np.ndarray
+    """Each feature's share of what the layer tells of the outcome."""
+    watched: np.ndarray
+    """The positions of the features that the rest describes."""
+    variance: float
+    factors: Factors
+    limits: Limits
+    outcome_axes: np.ndarray
+    """Watched features × the directions along which patients differ by their outcome."""
+    outcome_range: np.ndarray
+    allowance: float
+    """The shift that the training patients' own sampling error can account for."""
+
+    @classmethod
+    def fit(cls, training: Study, name: str, features: list[str], transform: Transform) -> Self:
+        """From patients who all have the layer."""
+        scores = NormalScores.fit(training.cohort.layers[name], features, transform)
+        # Each stratum, however rare, keeps its share of the patients.
+        order = np.argsort(training.outcome.strata, kind="stable")
+        some = training.take(order[evenly(len(order), _MOST_PATIENTS)])
+        values = scores.apply(some.cohort.layers[name])
+        values -= (centre := column_means(values).astype(np.float32))
+        weights, watched = _weights(np.nan_to_num(values), some.outcome), np.arange(len(features))
+        if len(features) > MOST_WATCHED:
+            heaviest = np.argsort(-weights, kind="stable")[: MOST_WATCHED // 2]
+            watched = np.union1d(heaviest, evenly(len(features), MOST_WATCHED // 2))
+            values = values[:, watched]
+        filled, indicators = np.nan_to_num(values), some.outcome.indicators
+        axes = orthonormal(filled.T @ (indicators - indicators.mean(axis=0)))
+        along = filled @ axes
+        classes = [kind for kind in some.outcome.kinds if kind.any() and some.outcome.has_classes]
+        rarest = min([0.5, *(kind.mean() for kind in classes)])
+        return cls(
+            scores,
+            centre,
+            weights,
+            watched,
+            max(float(np.square(filled).mean()), 1e-6),
+            Factors.fit(values, indicators),
+            Limits.of(_held_out_distances(values, indicators, some.groups), classes),
+            axes,
+            np.array([along.min(axis=0), along.max(axis=0)]),
+            float(1 / (rarest * training.units)),
+        )
+
+    @property
+    def has_structure(self) -> bool:
+        """False for a model from before 0.2, which knows each feature's mean and spread only."""
+        return self.outcome_axes.shape[1] > 0
+
+    def read(self, layer: Layer) -> np.ndarray:
+        """The centred scores of the watched features, for the patients who have the layer."""
+        watched = self.scores.take(self.watched)
+        scores = watched.apply(layer) - self.centre[self.watched]
+        if np.any(shallow := (depth := watched.transform.depth(layer)) < _SHALLOW):
+            # Small counts in a shallow library are noisy and often zero, which is no fault.
+            usual = watched.inverse(np.zeros((1, len(self.watched))))
+            scores[shallow & (usual * depth < _FEWEST_READS)] = np.nan
+        return scores
+
+    def unfamiliar(self, scores: np.ndarray) -> np.ndarray:
+        """Mask the patients who are unlike any in training, judging each alone."""
+        distances = self.factors.distances(scores)
+        return ((distances < self.limits.low) | (distances > self.limits.high)).any(axis=1)
+
+    def shift(self, scores: np.ndarray) -> Shift:
+        """How the patients differ, as a set, from the training ones."""
+        if not (measured := ~np.isnan(scores).all(axis=0)).any():
+            return Shift(0, 0, 0, 0, 1, scrambled=False, lifted=False)
+        filled = np.nan_to_num(scores)
+        along = (filled @ self.outcome_axes).clip(*self.outcome_range)
+        rest = (scores - along @ self.outcome_axes.T)[:, measured]
+        whole, odd = common_shift(rest), common_shift(self.factors.residuals(scores)[:, measured])
+        median = np.median(self.factors.distances(scores), axis=0)
+        below, above = self.limits.edges
+        return Shift(
+            *(value / self.variance for value in (*whole, *odd)),
+            variance=float(np.nanvar(scores[:, measured], axis=0).mean() / self.variance),
+            scrambled=bool(median[1] > above[1] and median[0] > self.limits.median[0]),
+            lifted=bool(abs(median[2]) > _LIFT and not below[2] < median[2] < above[2]),
+        )
+
+    def misleads(self, shift: Shift) -> bool:
+        """Whether the set has moved so far that its predictions cannot be trusted."""
+        return shift.scrambled or shift.lifted or shift.exceeds(_MISLEADING, self.allowance)
+
+    def shows(self, shift: Shift) -> bool:
+        """Whether the set has moved at all, as far as one can tell."""
+        spread = _SAME_VARIANCE < shift.variance < 1 / _SAME_VARIANCE
+        return self.misleads(shift) or not spread or shift.exceeds(_NOTICEABLE, self.allowance)
+
+    def has_stray_feature(self, scores: np.ndarray) -> bool:
+        """Whether some single feature has clearly moved, where the others do not explain it."""
+        error = np.sqrt(1 / np.maximum((~np.isnan(scores)).sum(axis=0), 1) + self.allowance)
+        chance = np.sqrt(2 * np.log(scores.shape[1])) + 1
+        return bool((np.abs(column_means(self.factors.residuals(scores))) > chance * error).any())
+
+    def is_scrambled(self, scores: np.ndarray) -> bool:
+        """Whether aligned scores of all features fit the factors no better than shuffled ones."""
+        scores = scores[:, self.watched]
+        measured = np.flatnonzero(~np.isnan(scores).all(axis=0))
+        shuffled = scores.copy()
+        shuffled[:, measured] = scores[:, np.random.default_rng(0).permutation(measured)]
+        fit, chance = (np.median(self.factors.distances(x)[:, 1]) for x in (scores, shuffled))
+        expected = chance - self.limits.median[1]
+        # Among a few features, or patients, a shuffle may fit well by luck.
+        clear = len(measured) >= _FEWEST_TO_SHUFFLE and expected > _CLEAR_STRUCTURE
+        return bool(self.has_structure and clear and chance - fit < expected / 10)
+
+    def at_site(self, layer: Layer) -> Self:
+        """With limits that also hold for patients like these, on whom an alignment was fitted."""
+        distances = self.factors.distances(self.read(layer))
+        # New patients will fit the alignment less well than these do.
+        unseen = np.array([8 / len(distances), 0, 0, 0]) + np.array([0, 2, 2, 1]) / len(distances)
+        limits = self.limits.widened(Limits.of(np.vstack([distances, distances + unseen]), []))
+        return replace(self, limits=limits, allowance=self.allowance + 3 / len(distances))
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most `most` of `count` positions, evenly spaced."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _weights(scores: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """Clear markers count by their test statistic, and all other features share a fixed amount."""
+    weights = np.full(scores.shape[1], _DIFFUSE / scores.shape[1])
+    if outcome.varies and (outcome := outcome.observed()).freedom < len(scores) - 1:
+        statistic = outcome.association(scores.astype(float)) * (len(scores) - 1)
+        found = stats.false_discovery_control(stats.chi2.sf(statistic, outcome.freedom)) < 0.1
+        weights += found * (statistic - outcome.freedom)
+    return (weights / weights.sum()).astype(np.float32)
+
+
+def _held_out_distances(
+    scores: np.ndarray, indicators: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    """Each patient's distances from factors, means and spreads that were found without it."""
+    units = np.arange(len(scores)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    distances, spread = np.zeros((len(scores), 4)), np.nan_to_num(scores).std(axis=0)
+    for fold in range(min(_FOLDS, units.max() + 1)):
+        out = units % _FOLDS == fold
+        others = out if out.all() else ~out
+        rest = np.nan_to_num(scores[others])
+        # A feature that only the held-out patients carry would have no spread.
+        unit = np.maximum(rest.std(axis=0), spread / 2) + 1e-6
+        mean, ratio = rest.mean(axis=0), spread / unit
+        factors = Factors.fit((rest - mean) * ratio, indicators[others])
+        distances[out] = factors.distances((scores[out] - mean) * ratio)
+    return distances
