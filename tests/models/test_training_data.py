@@ -124,7 +124,8 @@ def test_spaces_do_not_make_a_class_and_case_is_asked_about():
     data = cohort(classes=("AD", "ad", "Control"))
     with pytest.raises(ow.InputError, match=r"'AD' \(16\), 'ad' \(16\): merge"):
         Study.of(data, "y")
-    assert len(Study.of(data, data.obs["y"].astype("category")).outcome.classes) == 3
+    data.uns["labels_as_given"] = ["y"]
+    assert len(Study.of(data, "y").outcome.classes) == 3
 
 
 def test_the_target_may_be_a_column_of_one_layer():

@@ -247,7 +247,7 @@ def test_metrics_of_numbers_equal_scikit_learn_and_scipy():
     assert found["interval_width"] == pytest.approx(8)
 
 
-@pytest.mark.parametrize("longest", [9, 99_999])
+@pytest.mark.parametrize("longest", [9, 90_000])
 def test_without_features_survival_is_kaplan_and_meiers_even_with_ties(longest):
     data = simulated("survival", 300)
     data.obs["time"] = np.append(longest, np.ceil(2 * data.obs["time"][1:]))

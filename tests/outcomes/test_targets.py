@@ -38,7 +38,7 @@ def test_the_task_is_inferred_where_it_is_plain(y, task):
 
 @pytest.mark.parametrize("y", [1000 + 7 * np.arange(48), np.arange(48) % 12])
 def test_whole_numbers_that_could_be_ids_or_classes_need_the_task(y):
-    with pytest.raises(ow.InputError, match="--task"):
+    with pytest.raises(ow.InputError, match="task="):
         training(y)
     assert training(y, task="regression").outcome.values.tolist() == y.tolist()
 
@@ -68,16 +68,16 @@ def test_usual_codings_of_the_event(pair, form):
 def test_any_other_coding_needs_the_event_named(pair, event):
     y = [pair[int(own)] for own in DIED]
     if pair != (1, 0):
-        with pytest.raises(ow.InputError, match="--event"):
+        with pytest.raises(ow.InputError, match="`event`"):
             training(y, time="t")
     assert training(y, time="t", event=event).outcome.event.tolist() == DIED.tolist()
 
 
 def test_several_values_may_be_the_event_or_censored():
-    y = np.array(list("abcd"))[np.arange(48) % 4]
-    with pytest.warns(ow.DataWarning, match="'c', 'd' all count as censored"):
-        outcome = training(y, time="t", event=["a", "b"]).outcome
-    assert outcome.event.tolist() == (y < "c").tolist()
+    y = np.array(["a", "b", "alive", "censored"])[np.arange(48) % 4]
+    outcome = training(y, time="t", event=["a", "b"]).outcome
+    assert outcome.event.tolist() == (np.arange(48) % 4 < 2).tolist()
+    assert outcome.competing is None
 
 
 def test_a_patient_without_a_time_or_a_status_is_unlabelled():
@@ -100,8 +100,8 @@ def test_a_patient_without_a_time_or_a_status_is_unlabelled():
         (DIED, {"time": "t", "times": [10, 99]}, "says nothing of 99"),
         (DIED, {"time": "t", "times": [-1]}, "at least 0"),
         (DIED, {"time": "t", "task": "regression"}, "drop one"),
-        (DIED, {"task": "survival"}, "--time"),
-        (DIED, {"event": True}, "--time"),
+        (DIED, {"task": "survival"}, "`time`"),
+        (DIED, {"event": True}, "`time`"),
         (DIED & False, {"time": "t"}, "has 0 in 48"),
         (DIED | True, {"time": "t", "sheet": {"t": 5}}, "outlives"),
         (TIME * 0, {"task": "regression"}, "varies"),
@@ -117,8 +117,8 @@ def test_a_patient_without_a_time_or_a_status_is_unlabelled():
         (DIED, {"covariates": "c", "sheet": {"c": pd.to_datetime(TIME % 4, unit="D")}}, "dates"),
         (
             DIED,
-            {"covariates": "c", "sheet": {"c": pd.Categorical([*"?0", *map(str, TIME[2:] % 20)])}},
-            r"'\?'",
+            {"covariates": "c", "sheet": {"c": pd.Categorical([*"x0", *map(str, TIME[2:] % 20)])}},
+            "'x'",
         ),
         (DIED, {"covariates": "age"}, "no covariate column 'age'"),
         (DIED, {"covariates": "c", "sheet": {"c": np.nan}}, "blank"),

@@ -96,6 +96,9 @@ outcome = _options(
         help="What means the event, unless 1, true, Y or dead does; repeatable.",
     ),
     click.option(
+        "--entry", metavar="COL", help="When each patient came under observation, if not at 0."
+    ),
+    click.option(
         "--at",
         multiple=True,
         type=float,
@@ -129,7 +132,7 @@ training = _options(
         "--transform",
         multiple=True,
         metavar="LAYER=KIND",
-        help="counts, abundances, proportions, binary or normalised, if not to be detected.",
+        help="counts, abundances, intensities, proportions, calls or normalised, if not detected.",
     ),
     click.option(
         "--set",

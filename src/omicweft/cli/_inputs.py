@@ -29,7 +29,7 @@ def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | Non
 
 def settle_columns(data: MuData, options: Mapping[str, Any]) -> None:
     if how := options.get("label_case"):
-        data.obs[options["target"]] = settle_case(column(data, options["target"], "target"), how)
+        settle_case(data, options["target"], how)
     for name in options.get("categorical", ()):
         data.obs[name] = column(data, name, "categorical").astype("category")
 
@@ -40,6 +40,7 @@ def outcome(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "time": list(time) if len(time) > 1 else next(iter(time), None),
         "event": options["event"] or None,
+        "entry": options["entry"],
         "task": options["task"],
         "times": options["at"] or None,
         "covariates": options["covariate"],

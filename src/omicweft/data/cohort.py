@@ -39,6 +39,11 @@ def feature_name(key: str) -> str:
 def modalities(data: MuData | AnnData) -> dict[str, AnnData]:
     """The layers of `data`, sorted by name. An AnnData is a single layer."""
     if isinstance(data, MuData):
+        if data.axis == 1:
+            raise InputError(
+                "This MuData has axis=1, so its parts are sets of patients, not omics layers: join "
+                "them with anndata.concat(mdata.mod, label='site'), and give that column as batch."
+            )
         return {name: data.mod[name] for name in sorted(data.mod)}
     if isinstance(data, AnnData):
         return {SINGLE_LAYER: data}
@@ -244,6 +249,8 @@ def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
         raise InputError(f"Layer {name!r} has no {slot}: put its measurements there.")
     if hasattr(values, "to_memory"):
         values = values.to_memory()
+    if np.ma.is_masked(values):
+        values = values.astype(float).filled(np.nan)
     if not sparse.issparse(values):
         values = np.asarray(values)
     elif not (values := sparse.csc_array(values)).has_canonical_format:
@@ -256,6 +263,11 @@ def _numeric_matrix(name: str, mod: AnnData, matrix: str | None) -> Any:
 def _align(name: str, mod: AnnData, matrix: str | None, patients: pd.Index) -> Layer:
     check_shape(f"Layer {name!r}", mod.n_obs, mod.n_vars)
     rows = _patient_ids(mod.obs_names, f"layer {name!r}").get_indexer(patients)
+    if (rows >= 0).sum() < mod.n_obs:
+        raise InputError(
+            f"Layer {name!r} has patients ({examples(mod.obs_names.difference(patients))}) that "
+            "the MuData does not list: call its update() after adding or changing a layer."
+        )
     keys = feature_keys(mod.var_names)
     if not mod.var_names.is_unique:
         repeated = mod.var_names[mod.var_names.duplicated()].unique()

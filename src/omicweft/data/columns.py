@@ -7,19 +7,27 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from ..errors import InputError, examples
+from ..errors import InputError, Option, examples
 from .cohort import modalities
+from .missing import MISSING_CODES, MISSING_NUMBER
 
 type Column = str | pd.Series | np.ndarray | list[Any]
 """The name of a column in ``obs``, or a value for each patient."""
+_BLANKS = MISSING_CODES | {"", "nan", "NaN", "<NA>"}
+_NUMBERS_FOR_MISSING = (-99999, -9999, -999, -888, -99, -88, -9, 99, 888, 999, 9999, 99999)
+_AS_GIVEN = "labels_as_given"
 
 
 def column(data: MuData | AnnData, values: Column, role: str) -> pd.Series:
-    """A value for each patient of `data`, in its order. Text is stripped, and blank is missing."""
+    """A value for each patient of `data`, in its order, as a file with the same cells would give.
+
+    Text is stripped, a blank or a code such as ``[Not Available]`` is missing, and a duration is
+    a number of days.
+    """
     if isinstance(values, str):
         series = _named(data, values, role)
-    elif isinstance(values, pd.Series) and _is_by_patient(values, data.obs_names):
-        series = values.reindex(data.obs_names)
+    elif isinstance(values, pd.Series) and (ids := _ids(values, data.obs_names, role)) is not None:
+        series = values.set_axis(ids).reindex(data.obs_names)
     elif np.ndim(values) == 1 and len(values) == data.n_obs:
         series = pd.Series(values).set_axis(data.obs_names)
     else:
@@ -27,14 +35,58 @@ def column(data: MuData | AnnData, values: Column, role: str) -> pd.Series:
             f"The {role} must be a column's name or one value for each of the {data.n_obs} "
             f"patients, but has the shape {np.shape(values)}."
         )
-    if isinstance(series.dtype, pd.CategoricalDtype) or pd.api.types.is_numeric_dtype(series):
-        return series
-    stripped = [(value.strip() or None) if isinstance(value, str) else value for value in series]
-    return pd.Series(stripped, series.index, object, series.name)
+    if series.dtype.kind == "m":
+        return series / pd.Timedelta(days=1)
+    return series if pd.api.types.is_numeric_dtype(series) else _tidied(series)
 
 
-def _is_by_patient(values: pd.Series, patients: pd.Index) -> bool:
-    return values.index.is_unique and bool(values.index.isin(patients).any())
+def _tidied(series: pd.Series) -> pd.Series:
+    def tidy(value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        return None if value.strip() in _BLANKS else value.strip()
+
+    tidied = pd.Series(list(map(tidy, series)), series.index, object, series.name)
+    text = tidied[[isinstance(value, str) for value in tidied]]
+    # Numbers that are text only because of the codes among them.
+    coded = text.isin(MISSING_NUMBER)
+    if (coded.any() or tidied.count() < series.count()) and len(text) > coded.sum():
+        parsed = pd.to_numeric(tidied.mask(tidied.isin(MISSING_NUMBER)), errors="coerce")
+        if parsed.count() == tidied.count() - coded.sum():
+            whole = (parsed.dropna() % 1 == 0).all()
+            return parsed.astype("Int64") if whole else parsed
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        return tidied
+    levels = [tidy(level) for level in series.cat.categories]
+    kept = dict.fromkeys(level for level in levels if level is not None)
+    return tidied.astype(pd.CategoricalDtype(list(kept), series.cat.ordered))
+
+
+def _ids(values: pd.Series, patients: pd.Index, role: str) -> pd.Index | None:
+    """The index as these patients' IDs; None if it only counts rows."""
+    ids, numbered = values.index.map(str), pd.api.types.is_integer_dtype(values.index)
+    if numbered and patients.str.fullmatch(r"\d+").all():
+        padded = dict(zip(patients.map(int), patients, strict=True))
+        ids = pd.Index([padded.get(number, str(number)) for number in values.index])
+    matched, counts_rows = ids.isin(patients), values.index.equals(pd.RangeIndex(len(patients)))
+    if ids.equals(patients) or (numbered and not matched.any()):
+        return None
+    if not numbered and ids.is_unique and matched.any():
+        return ids
+    if (
+        numbered
+        and ids.is_unique
+        and not counts_rows
+        and (matched.all() or patients.isin(ids).all())
+    ):
+        return ids
+    if counts_rows and not matched.all():
+        return None
+    raise InputError(
+        f"The {role} is indexed by {examples(values.index)}, and the patients are "
+        f"{examples(patients)}: index it by their IDs as text or, if it is in their order, pass "
+        "its .to_numpy()."
+    )
 
 
 def _named(data: MuData | AnnData, name: str, role: str) -> pd.Series:
@@ -102,13 +154,64 @@ def check_no_stray_text(known: pd.Series) -> None:
         )
 
 
-def settle_case(labels: pd.Series, how: Literal["merge", "keep"]) -> pd.Series:
+def check_no_missing_code(values: pd.Series, what: str) -> None:
+    """Refuse a number such as −999 that lies far from all the others."""
+    coded = values.isin(_NUMBERS_FOR_MISSING)
+    if (others := values[~coded].dropna()).nunique() < 2:
+        return
+    low, high = others.min(), others.max()
+    far = coded & ((values < low - 2 * (high - low)) | (values > high + 3 * (high - low)))
+    far |= coded & (values <= -88) & (low >= 0)
+    if far.any():
+        raise InputError(
+            f"{what} is {values[far].iloc[0]:g} for patient {examples(values.index[far])}, and "
+            f"otherwise runs from {low:g} to {high:g}: if that stands for unknown, leave it blank."
+        )
+
+
+def settle_case(data: MuData | AnnData, name: str, how: Literal["merge", "keep"]) -> None:
     """Settle labels that differ only in case: keep them apart, or use the commonest spelling."""
-    if how == "merge":
-        commonest = labels.value_counts().sort_index().sort_values(kind="stable").index
-        spelling = {str(label).casefold(): label for label in commonest}
-        labels = labels.map(lambda label: spelling[str(label).casefold()], na_action="ignore")
-    return labels.astype("category")
+    if how == "keep":
+        accept_labels(data, name)
+        return
+    labels = column(data, name, "target").astype(object)
+    commonest = labels.value_counts().sort_index().sort_values(kind="stable").index
+    spelling = {str(label).casefold(): label for label in commonest}
+    merged = labels.map(lambda label: spelling[str(label).casefold()], na_action="ignore")
+    data.obs[name] = merged.astype("category")
+
+
+def accept_labels(data: MuData | AnnData, name: str) -> None:
+    """Record that each label of the column is a class: ``Unknown``, or ``aa`` beside ``Aa``."""
+    data.uns[_AS_GIVEN] = [*data.uns.get(_AS_GIVEN, ()), name]
+
+
+def check_labels(data: MuData | AnnData, labels: pd.Series) -> None:
+    """Ask about labels that may not be classes of their own."""
+    if labels.name in list(data.uns.get(_AS_GIVEN, ())):
+        return
+    check_case(labels, "target")
+    counts = as_words(labels).value_counts()
+    if len(unsure := counts[counts.index.str.casefold().isin(("unknown", "unk", "missing"))]):
+        raise InputError(
+            f"The target {str(labels.name)!r} is {unsure.index[0]!r} for {unsure.iloc[0]} of the "
+            "patients. Is that a class? If so rename it, and if not, leave those cells blank."
+        )
+
+
+def check_case(labels: pd.Series, role: str) -> None:
+    """Refuse labels that differ only in case."""
+    counts = as_words(labels).value_counts().sort_index().sort_values(kind="stable")
+    if len(alike := counts[counts.index.str.casefold().duplicated(keep=False)]):
+        ways = {"merge": "fix the spelling", "keep": "rename them"}
+        merge, keep = (
+            Option("label_case", k, v) if role == "target" else v for k, v in ways.items()
+        )
+        found = ", ".join(f"{label!r} ({count})" for label, count in alike.head(8).items())
+        raise InputError(
+            t"The {role} {str(labels.name)!r} has classes that differ only in case, {found}: merge "
+            t"them ({merge}) or keep them apart ({keep})."
+        )
 
 
 def group_codes(groups: pd.Series) -> np.ndarray:

@@ -81,7 +81,7 @@ class Design:
             _check_groups_apart(study, trains, tests)
             return cls.held_out(study.training(trains), study, study.usable(tests), seed)
         if test is not None:
-            if not isinstance(target.column, str) or not isinstance(target.time, str | None):
+            if not isinstance(target.column, str) or not (target.time is None or target.names[1:]):
                 raise InputError("With a test cohort, the target must be a column's name.")
             shares_group = isinstance(group, str) and group in test.obs
             # The training data decide the task, and a covariate may be lacking, as a layer may.

@@ -278,7 +278,8 @@ def held_out(data: Data, key: str = "evaluation") -> pd.DataFrame:
     Returns
     -------
     A row for each ``model``, ``repeat`` and ``sample``, with the ``truth`` and the columns of
-    :func:`predictions`. For survival, ``truth`` is whether the event happened, at ``time``.
+    :func:`predictions`. For survival, ``truth`` is whether the event happened, at ``time``;
+    ``entry`` and ``competing`` follow if the study has them.
 
     Examples
     --------
@@ -291,8 +292,9 @@ def held_out(data: Data, key: str = "evaluation") -> pd.DataFrame:
     for m, r in np.ndindex(arrays["decision"].shape[:2]):
         repeat = {name: array[m, r] for name, array in arrays.items()}
         frame = Predictions(patients, classes, repeat, tuple(result.get("times", ()))).table()
-        if "truth_time" in result:
-            frame.insert(1, "time", result["truth_time"])
+        for name in ("competing", "entry", "time"):
+            if f"truth_{name}" in result:
+                frame.insert(1, name, result[f"truth_{name}"])
         frame.insert(1, "truth", result["truth"])
         frame.insert(0, "repeat", r)
         frame.insert(0, "model", result["models"][m])

@@ -1,12 +1,11 @@
 """What became of the held-out patients, by Kaplan and Meier's estimate."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from ..errors import InputError
+from ..tasks import Times
+from ..tasks.life_table import LifeTable, log_rank
 from ._results import answered
 from .records import Data, entry, remembered
 
@@ -41,19 +40,17 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
             label: patients[patients["prediction"] == label] for label in data.uns[key]["classes"]
         }
         groups = {str(label): rows for label, rows in groups.items() if len(rows)}
-        # Without an event there is no test.
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            p = stats.logrank(*map(_sample, groups.values())).pvalue if len(groups) == 2 else np.nan
+        p = log_rank(*map(_life_table, groups.values())) if len(groups) == 2 else np.nan
         for label, rows in groups.items():
             time = np.union1d(0, rows["time"])
             survival, low, high = event_free(rows, time)
-            censored = rows.loc[~rows["truth"], "time"].value_counts()
+            censored = rows.loc[~Times.in_table(rows).ended, "time"].value_counts()
             curve = {
                 "time": time,
                 "survival": survival,
                 "low": np.where(np.isnan(low), survival, low),
                 "high": np.where(np.isnan(high), survival, high),
-                "at_risk": len(rows) - np.sort(rows["time"]).searchsorted(time),
+                "at_risk": _life_table(rows).at_risk(time),
                 "censored": censored.reindex(time, fill_value=0).to_numpy(),
             }
             frames.append(pd.DataFrame({"model": model, "group": label, **curve, "p": p}))
@@ -82,14 +79,8 @@ def survival_calibration(data: Data, key: str, n_bins: int) -> pd.DataFrame:
 
 def event_free(patients: pd.DataFrame, time: float | np.ndarray) -> np.ndarray:
     """The share without an event by `time`, and its 95% interval; NaN where nobody can tell."""
-    curve = stats.ecdf(_sample(patients)).sf
-    # Where a curve is at 0 or 1 it has no interval.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        band = curve.confidence_interval(method="log-log")
-    share, low, high = (line.evaluate(time) for line in (curve, band.low, band.high))
-    known = (time <= patients["time"].max()) | (share == 0)
-    ends = np.where((share > 0) & (share < 1), [low, high], np.nan)
-    return np.where(known, [share, *ends], np.nan)
+    curve = _life_table(patients).curve(time)
+    return np.where((time <= patients["time"].max()) | (curve[0] == 0), curve, np.nan)
 
 
 def _first_repeat(data: Data, key: str) -> pd.DataFrame:
@@ -97,5 +88,5 @@ def _first_repeat(data: Data, key: str) -> pd.DataFrame:
     return scored[scored["repeat"] == 0]
 
 
-def _sample(patients: pd.DataFrame) -> stats.CensoredData:
-    return stats.CensoredData.right_censored(patients["time"], ~patients["truth"])
+def _life_table(patients: pd.DataFrame) -> LifeTable:
+    return Times.in_table(patients).life_table

@@ -110,6 +110,7 @@ class Model(ClassifierMixin, BaseEstimator):
         *,
         time: Column | None = None,
         event: object = None,
+        entry: Column | None = None,
         task: str = "auto",
         times: Sequence[float] | None = None,
         covariates: Sequence[str] = (),
@@ -122,7 +123,7 @@ class Model(ClassifierMixin, BaseEstimator):
         :func:`omicweft.tl.ensemble`.
         """
         task = self.task if task == "auto" else task
-        study = Study.of(X, Target(y, time, event, task, times, covariates), groups, batch)
+        study = Study.of(X, Target(y, time, event, task, times, covariates, entry), groups, batch)
         return self.fit_study(study.training(), self.n_jobs, self.verbose)
 
     def adapt(

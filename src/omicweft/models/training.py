@@ -104,6 +104,7 @@ def train_all(
 
     With `refit`, the models are fitted ones, and get the learners that they were trained with.
     """
+    work = [(training.typed(), models) for training, models in work]
     wanted = [[_jobs(model, training, refit) for model in models] for training, models in work]
     flat = [
         (training, [job for named in jobs for job in named.values()])

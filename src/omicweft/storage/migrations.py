@@ -59,6 +59,8 @@ _ADDED_2: dict[str, dict[str, Any]] = {
         "floor_features": (),
         "floors": None,
     },
+    "times": {"entry": None, "entry_name": "", "competing": None, "competing_names": ()},
+    "calibrator.times": {"entry_name": "", "competing_names": ()},
     "fit": {
         "origin": "",
         "version": "0.1.0",

@@ -195,6 +195,8 @@ class SurvivalCalibrator(ScaleCalibrator):
     horizons: tuple[float, ...]
     time_name: str
     event_names: tuple[str, ...]
+    entry_name: str
+    competing_names: tuple[str, ...]
 
     @classmethod
     def fit(cls, held_out: HeldOut) -> Self:
@@ -212,6 +214,8 @@ class SurvivalCalibrator(ScaleCalibrator):
             outcome.horizons,
             outcome.time_name,
             outcome.event_names,
+            outcome.entry_name,
+            outcome.competing_names,
         )
 
     @property
@@ -220,7 +224,13 @@ class SurvivalCalibrator(ScaleCalibrator):
 
     @property
     def target_settings(self) -> dict[str, Any]:
-        return {"time": self.time_name, "event": self.event_names, "times": self.horizons}
+        return {
+            "time": self.time_name,
+            "event": self.event_names,
+            "times": self.horizons,
+            "entry": self.entry_name or None,
+            "competing": self.competing_names,
+        }
 
     def survival(self, risk: np.ndarray, times: Sequence[float] | np.ndarray) -> np.ndarray:
         baseline = np.append(0, self.hazard)[self.times.searchsorted(times, "right")]

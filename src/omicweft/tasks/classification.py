@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from ..data.blocks import Block, products
-from ..errors import InputError, examples, warn
+from ..errors import InputError, Option, examples, warn
 from ..storage import stored
 from .base import KeyMetrics, Outcome, Terms
 from .calibrators import ClassCalibrator
@@ -41,7 +41,7 @@ class Labels(Outcome):
     codes: np.ndarray
 
     @classmethod
-    def of(cls, values: pd.Series, role: str = "target") -> Self:
+    def of(cls, values: pd.Series) -> Self:
         name = "target" if values.name is None else str(values.name)
         given = values.astype(object)
         if len({isinstance(value, str) for value in given.dropna()}) > 1:
@@ -50,10 +50,7 @@ class Labels(Outcome):
         classes = np.array(found.tolist())
         if classes.dtype.kind not in "biuf":
             classes = np.array([str(label) for label in found], dtype=object)
-        labels = cls(name, classes, codes.astype(np.int64))
-        if not isinstance(values.dtype, pd.CategoricalDtype):
-            labels._check_spelling(role)
-        return labels
+        return cls(name, classes, codes.astype(np.int64))
 
     @classmethod
     def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:
@@ -195,24 +192,14 @@ class Labels(Outcome):
             )
         if classes > MAX_CLASSES or (classes > 3 and 2 * classes > patients):
             raise InputError(
-                f"The target {self.name!r} has {classes} different values in {patients} patients "
-                f"({examples(self.classes)}), like an ID or a measurement: choose a column with "
-                f"a few classes (at most {MAX_CLASSES}) or, for numbers, --task regression."
+                t"The target {self.name!r} has {classes} different values in {patients} patients "
+                t"({examples(self.classes)}), like an ID or a measurement: choose a column with "
+                t"a few classes (at most {MAX_CLASSES}) or, for numbers, "
+                t"{Option('task', 'regression')}."
             )
         if self.counts.min() < least:
             raise InputError(
                 f"Each class of {self.name!r} needs {least} patients {why}, but the counts are "
                 f"{self.summary()}: merge or drop the small classes"
                 + (", or use fewer folds." if self.counts.min() > 2 else ".")
-            )
-
-    def _check_spelling(self, role: str) -> None:
-        alike = pd.Index([str(label).casefold() for label in self.classes]).duplicated(keep=False)
-        if alike.any():
-            merge, keep = ("--label-case merge, or ", "--label-case keep, or ")
-            merge, keep = (merge, keep) if role == "target" else ("", "")
-            raise InputError(
-                f"The {role} {self.name!r} has classes that differ only in case, "
-                f"{self.summary(alike)}: merge them ({merge}fix the spelling) or "
-                f"keep them apart ({keep}make the column categorical)."
             )

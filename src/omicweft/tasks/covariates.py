@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..data.columns import as_words, check_no_stray_text, numbers
+from ..data.columns import as_words, check_case, check_no_stray_text, numbers
 from ..errors import InputError, examples, warn
 from ..storage import stored
-from . import Labels
 
 MOST_LEVELS = 100
 _WILD = 10
@@ -44,7 +43,10 @@ class Covariate:
     def encode(self, values: pd.Series) -> np.ndarray:
         """The number, or an indicator of each level; NaN where missing or never seen."""
         if self.levels is None:
-            return numbers(values, f"The covariate {self.name!r}")[:, None]
+            # Text among numbers is unknown, unless there is nothing else.
+            parsed = pd.to_numeric(values.astype(object), errors="coerce")
+            given = parsed if parsed.count() or values.count() < 2 else values
+            return numbers(given, f"The covariate {self.name!r}")[:, None]
         codes = pd.Index(self.levels, dtype=object).get_indexer(as_words(values))
         return np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(len(self.levels)))
 
@@ -54,11 +56,12 @@ class Covariate:
         odd = given & ~((encoded >= self.low) & (encoded <= self.high)).any(axis=1)
         if not odd.any():
             return values
-        known = (
-            "is far outside the training range"
-            if self.levels is None
-            else f"is none of the training values ({examples(self.levels, 8)})"
-        )
+        if self.levels is not None:
+            known = f"is none of the training values ({examples(self.levels, 8)})"
+        elif (text := odd & np.isnan(encoded[:, 0])).any():
+            known = f"is no number ({examples(values[text], 2)})"
+        else:
+            known = "is far outside the training range"
         found = f"The covariate {self.name!r} {known} for patient {examples(values.index[odd])}"
         if self.levels is None and odd.sum() == given.sum() > 1:
             raise InputError(f"{found}: use the units of the training data.")
@@ -75,7 +78,27 @@ def fences(values: np.ndarray, reach: float) -> tuple[float, float]:
 
 def checked_covariates(sheet: pd.DataFrame) -> pd.DataFrame:
     """The training patients' columns, each plainly numbers or text, so that all folds agree."""
-    return pd.DataFrame({name: _checked(values) for name, values in sheet.items()})
+    return pd.DataFrame({name: _checked(_typed(values)) for name, values in sheet.items()})
+
+
+def typed_covariates(sheet: pd.DataFrame) -> pd.DataFrame:
+    """The columns as these patients alone make them: text that others brought changes nothing."""
+    return pd.DataFrame({name: _typed(values) for name, values in sheet.items()})
+
+
+def _typed(values: pd.Series) -> pd.Series:
+    if _are_codes(values) or pd.api.types.infer_dtype(values.astype(object)) != "string":
+        return values
+    parsed = pd.to_numeric(values.astype(object), errors="coerce")
+    return parsed if parsed.count() == values.count() else values
+
+
+def _are_codes(values: pd.Series) -> bool:
+    """Numbers made categorical on purpose. A file makes any column with text in it categorical."""
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return False
+    levels = pd.Series(values.cat.categories, dtype=object)
+    return bool(values.cat.ordered or pd.to_numeric(levels, errors="coerce").notna().all())
 
 
 def _checked(values: pd.Series) -> pd.Series:
@@ -94,14 +117,15 @@ def _checked(values: pd.Series) -> pd.Series:
             )
         return values
     check_no_stray_text(known)
-    if not isinstance(values.dtype, pd.CategoricalDtype):
-        Labels.of(as_words(known), "covariate")
+    if not _are_codes(values):
+        check_case(known, "covariate")
     if len(levels) > MOST_LEVELS or len(levels) > max(10, len(known) / 2):
         raise InputError(
             f"{what} has {len(levels)} different values in {len(known)} patients "
             f"({examples(levels)}), like an ID: merge them, or leave it out."
         )
-    return as_words(values)
+    words = as_words(values)
+    return words.astype(pd.CategoricalDtype(levels, True)) if _are_codes(values) else words
 
 
 def prepare_covariates(

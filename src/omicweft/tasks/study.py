@@ -15,7 +15,7 @@ from ..data.cohort import Cohort, feature_name
 from ..data.columns import Column, batch_labels, column, group_codes
 from ..errors import InputError, examples
 from .base import Outcome
-from .covariates import checked_covariates
+from .covariates import checked_covariates, typed_covariates
 from .target import Target
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -44,7 +44,7 @@ class Study:
     ) -> Self:
         cohort, target = Cohort.of(data), Target.of(target)
         outcome = target.outcome(data)
-        cohort = cohort.hiding(outcome.columns).with_covariates(
+        cohort = cohort.hiding([*outcome.columns, *target.names]).with_covariates(
             {name: column(data, name, "covariate") for name in target.covariate_names}
         )
         groups = None if group is None else group_codes(column(data, group, "group"))
@@ -94,6 +94,12 @@ class Study:
         if training.units < 2:
             raise InputError("All training patients are in one group: give at least two groups.")
         return training
+
+    def typed(self) -> Self:
+        """With each covariate numbers or levels, as these patients alone make it."""
+        if (sheet := self.cohort.covariates) is None:
+            return self
+        return replace(self, cohort=replace(self.cohort, covariates=typed_covariates(sheet)))
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Stratified folds that keep groups together; fewer than `count` if no more exist."""

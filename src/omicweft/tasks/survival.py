@@ -1,6 +1,7 @@
 """Right-censored survival times."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,18 +9,17 @@ import pandas as pd
 
 from ..data.blocks import Block, dense
 from ..data.cohort import BLOCK_VALUES
-from ..data.columns import as_words, numbers
+from ..data.columns import as_words
 from ..errors import InputError, examples, warn
 from ..storage import stored
 from .base import KeyMetrics, Terms
 from .calibrators import SurvivalCalibrator
 from .cox import RiskSets, concordance
+from .follow_up import read_status, read_times
+from .life_table import LifeTable
 from .predictions import Predictions
 from .scale import Scale
 from .survival_metrics import of_times
-
-CODINGS = (("0", "1"), ("false", "true"), ("n", "y"), ("no", "yes"), ("alive", "dead"))
-"""Censored, then the event."""
 
 
 @stored("times")
@@ -53,34 +53,88 @@ class Times(Scale):
     """The values of the target that the user named as the event."""
     horizons: tuple[float, ...] = ()
     """The times at which to give survival probabilities."""
+    entry: np.ndarray | None = None
+    """When each patient came under observation, if not at 0."""
+    entry_name: str = ""
+    competing: np.ndarray | None = None
+    """Whether the follow-up ended in another event, which rules this one out."""
+    competing_names: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, status: pd.Series, time: pd.Series, event: object = None, horizons: object = None
+        cls,
+        status: pd.Series,
+        time: pd.Series,
+        event: object = None,
+        horizons: object = None,
+        entry: pd.Series | None = None,
+        competing: tuple[str, ...] = (),
     ) -> Self:
         name = "event" if status.name is None else str(status.name)
         time_name = "time" if time.name is None else str(time.name)
-        elapsed = numbers(time, f"The time {time_name!r}")
-        if (negative := elapsed < 0).any():
-            raise InputError(
-                f"The time {time_name!r} is negative for patient {examples(time.index[negative])}: "
-                "correct it, or leave it blank."
-            )
-        words = as_words(status).map(str.casefold, na_action="ignore")
-        named = as_words(pd.Series(np.ravel(np.array(event, dtype=object)))).dropna()
-        happened = words.isin(_event_words(name, words, named)).to_numpy(bool)
-        if (untimed := words.notna().to_numpy() & np.isnan(elapsed)).any():
+        elapsed = read_times(time, time_name, from_zero=entry is None)
+        named = tuple(as_words(pd.Series(np.ravel(np.array(event, dtype=object)))).dropna())
+        happened, competed, competing = read_status(status, name, named, competing)
+        if (untimed := status.notna().to_numpy() & np.isnan(elapsed)).any():
             warn(
                 f"Patient {examples(time.index[untimed])} has a value for {name!r} but no time in "
                 f"{time_name!r}, and so counts as unlabelled."
             )
-        elapsed = np.where(words.isna(), np.nan, elapsed)
-        return cls(name, elapsed, happened, time_name, tuple(named), checked_times(horizons))
+        elapsed = np.where(status.isna(), np.nan, elapsed)
+        outcome = cls(name, elapsed, happened, time_name, named, checked_times(horizons))
+        if competing:
+            outcome = replace(outcome, competing=competed, competing_names=competing)
+        return outcome if entry is None else outcome._entering(entry)
+
+    def _entering(self, entry: pd.Series) -> Self:
+        name = "entry" if entry.name is None else str(entry.name)
+        entered = read_times(entry, name, from_zero=False)
+        if (late := entered > self.time).any():
+            raise InputError(
+                f"Patient {examples(entry.index[late])} enters ({name!r}) after leaving "
+                f"({self.time_name!r}): give both on one scale, such as age."
+            )
+        if (unseen := self.known & ~(entered < self.time)).any():
+            warn(
+                f"Patient {examples(entry.index[unseen])} has no {name!r}, or no follow-up after "
+                "it, and so counts as unlabelled."
+            )
+        return replace(
+            self, time=np.where(unseen, np.nan, self.time), entry=entered, entry_name=name
+        )
 
     @classmethod
     def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:
-        names = calibrator.time_name, calibrator.event_names
-        return cls(name, array[:, 0], array[:, 1] > 0, *names, calibrator.horizons)
+        time, status, *entry = array.T
+        return cls(
+            name,
+            time,
+            status == 1,
+            calibrator.time_name,
+            calibrator.event_names,
+            calibrator.horizons,
+            next(iter(entry), None),
+            calibrator.entry_name,
+            status == 2 if calibrator.competing_names else None,
+            calibrator.competing_names,
+        )
+
+    @classmethod
+    def in_table(cls, patients: pd.DataFrame) -> Self:
+        """From rows of :func:`omicweft.get.held_out`."""
+        given = {
+            name: patients[name].to_numpy() for name in ("entry", "competing") if name in patients
+        }
+        return cls("truth", patients["time"].to_numpy(), patients["truth"].to_numpy(bool), **given)
+
+    @property
+    def ended(self) -> np.ndarray:
+        """Masks those with the event, or a competing one."""
+        return self.event if self.competing is None else self.event | self.competing
+
+    @cached_property
+    def life_table(self) -> LifeTable:
+        return LifeTable(self)
 
     @property
     def known(self) -> np.ndarray:
@@ -102,10 +156,12 @@ class Times(Scale):
 
     @property
     def array(self) -> np.ndarray:
-        return np.column_stack([self.time, self.event])
+        status = np.where(self.event, 1, 2 * self.ended)
+        return np.column_stack([self.time, status, *([] if self.entry is None else [self.entry])])
 
     def take(self, positions: np.ndarray) -> Self:
-        return replace(self, time=self.time[positions], event=self.event[positions])
+        arrays = {name: getattr(self, name) for name in ("time", "event", "entry", "competing")}
+        return replace(self, **{k: x[positions] for k, x in arrays.items() if x is not None})
 
     @property
     def columns(self) -> dict[str, np.ndarray]:
@@ -113,7 +169,9 @@ class Times(Scale):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"time": self.time_name, "times": np.array(self.horizons)}
+        design = {"entry": self.entry_name, "competing": "|".join(self.competing_names)}
+        given = {name: value for name, value in design.items() if value}
+        return {"time": self.time_name, "times": np.array(self.horizons), **given}
 
     def for_training(self) -> Self:
         """Unless horizons were chosen: the quartiles of the times of events, to two digits."""
@@ -125,13 +183,18 @@ class Times(Scale):
                 f"nothing of {late[0]:g}: choose earlier times."
             )
         quartiles = np.quantile(self.time[self.event], [0.25, 0.5, 0.75])
-        rounded = {min(float(f"{time:.2g}"), last) for time in quartiles if time > 0}
-        return replace(self, horizons=self.horizons or tuple(sorted(rounded or {last})))
+        # At 0 nothing has happened yet, and at the end nobody is left to compare with.
+        inside = self.time[(self.time > 0) & (self.time < last)]
+        first, latest = (inside.min(), inside.max()) if len(inside) else (last / 2, last / 2)
+        digits = 2 if self.entry is None else 4
+        rounded = [float(f"{time:.{digits}g}") for time in quartiles]
+        usable = {float(min(time or first, latest)) for time in rounded}
+        return replace(self, horizons=self.horizons or tuple(sorted(usable)))
 
     def association(self, values: Block) -> np.ndarray:
         """Each column's Cox score statistic, for each patient but one, as for ANOVA's share."""
         patients, features = values.shape
-        null = RiskSets(self.time, self.event, np.zeros((patients, 1)), True)
+        null = RiskSets(self, np.zeros((patients, 1)))
         # Sums over risk sets are dense, whatever the input.
         width = max(BLOCK_VALUES // patients, 1)
         blocks = (dense(values[:, at : at + width]) for at in range(0, max(features, 1), width))
@@ -141,11 +204,11 @@ class Times(Scale):
         self, scores: np.ndarray, counted: np.ndarray | bool = True, rows: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         subset = self if rows is None else self.take(rows)
-        return RiskSets(subset.time, subset.event, scores, counted).error()
+        return RiskSets(subset, scores, counted).error()
 
     def baseline(self, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The times of events, and the cumulative hazard by each at a risk of 0."""
-        steps = RiskSets(self.time, self.event, risk[:, None], True).baseline()[self.event, 0]
+        steps = RiskSets(self, risk[:, None]).baseline()[self.event, 0]
         times, at = np.unique(self.time[self.event], return_inverse=True)
         return times, np.bincount(at, steps).cumsum().astype(float)
 
@@ -156,13 +219,17 @@ class Times(Scale):
     def concordance(
         self, risk: np.ndarray, weights: np.ndarray, of_event: np.ndarray | float = 1.0
     ) -> np.ndarray:
-        return concordance(self.time, self.event, risk, weights, of_event)
+        return concordance(self, risk, weights, of_event)
 
     def test_statistic(self, association: np.ndarray) -> np.ndarray:
         """The χ² of Cox's score test."""
         return association * (len(self.time) - 1)
 
     def xgboost_objective(self) -> tuple[np.ndarray, dict[str, Any]]:
+        if self.entry is not None or self.competing is not None:
+            # XGBoost's Cox loss knows neither, so its trees fit the martingale residuals.
+            residuals = np.diff(self.indicators)[:, 0]
+            return residuals, {"objective": "reg:squarederror", "base_score": 0}
         # A negative time marks censoring, which a time of 0 could not show. Only the order counts.
         signed = (np.unique(self.time, return_inverse=True)[1] + 1) * np.where(self.event, 1, -1)
         return signed, {"objective": "survival:cox", "base_score": 1}
@@ -182,7 +249,9 @@ class Times(Scale):
         return predictions.constant(curve=curve)
 
     def record(self) -> dict[str, Any]:
-        return {"truth": self.event, "truth_time": self.time}
+        design = {"truth_entry": self.entry, "truth_competing": self.competing}
+        given = {name: array for name, array in design.items() if array is not None}
+        return {"truth": self.event, "truth_time": self.time, **given}
 
     def check_comparable(self, test: Self) -> None:
         if test.time.max() < self.horizons[0] or test.time.min() > self.time.max():
@@ -194,8 +263,9 @@ class Times(Scale):
 
     def summary(self) -> str:
         known = self.take(self.known)
+        competing = f" and {known.competing.sum()} competing" if known.competing is not None else ""
         return (
-            f"{known.event.sum()} events in {len(known.time)} patients, followed up to "
+            f"{known.event.sum()} events{competing} in {len(known.time)} patients, followed up to "
             f"{self.time_name} {known.time.max(initial=0):g}"
         )
 
@@ -222,22 +292,3 @@ def checked_times(times: object) -> tuple[float, ...]:
     if not (np.isfinite(values) & (values >= 0)).all():
         raise InputError(f"times must be numbers of at least 0, not {times!r}.")
     return tuple(np.unique(values).tolist())
-
-
-def _event_words(name: str, words: pd.Series, named: pd.Series) -> set[str]:
-    found, chosen = set(words.dropna()), {word.casefold() for word in named}
-    if not chosen:
-        if coding := next((pair for pair in CODINGS if found <= set(pair)), None):
-            return {coding[1]}
-        raise InputError(
-            f"The target {name!r} holds {examples(sorted(found), 5)}, which is not 0/1, "
-            "true/false, Y/N or alive/dead: name the value that means the event (--event)."
-        )
-    if not chosen & found and len(found) > 1:
-        raise InputError(
-            f"The event {examples(named)} does not occur in {name!r}, which holds "
-            f"{examples(sorted(found), 5)}: name one of those."
-        )
-    if len(others := found - chosen) > 1:
-        warn(f"In {name!r}, {examples(sorted(others), 5)} all count as censored.")
-    return chosen

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import stats
 
 from .class_metrics import of_ranking
 from .predictions import Predictions
@@ -27,7 +26,8 @@ def of_times(predictions: Predictions, truth: Times, weights: np.ndarray) -> dic
 
     grid = np.linspace(0, horizons[-1], predictions["curve"].shape[1])
     inverse = np.column_stack([censoring.weights(time) for time in grid])
-    errors = ((truth.time[:, None] > grid) - predictions["curve"]) ** 2
+    free = (truth.time[:, None] > grid) | ~truth.event[:, None]
+    errors = (free - predictions["curve"]) ** 2
     # Past the last of these patients there may be nobody to score.
     scored = inverse.any(axis=0)
     brier = (weights @ (inverse * errors))[:, scored] / (weights @ inverse)[:, scored]
@@ -35,7 +35,7 @@ def of_times(predictions: Predictions, truth: Times, weights: np.ndarray) -> dic
     return {
         "concordance": truth.concordance(risk, weights),
         "concordance_uno": truth.concordance(
-            risk, weights, (truth.time <= horizons[-1]) / censoring.before**2
+            risk, weights, (truth.time <= horizons[-1]) / censoring.retained**2
         ),
         "time_dependent_auc": np.mean(known, axis=0),
         **aucs,
@@ -44,19 +44,21 @@ def of_times(predictions: Predictions, truth: Times, weights: np.ndarray) -> dic
 
 
 class _Censoring:
-    """Kaplan and Meier's chance of being uncensored. At a tie, events come before censoring."""
+    """The chance of being under observation: without late entry, of being uncensored."""
 
     def __init__(self, truth: Times) -> None:
-        self.truth, self.times = truth, np.unique(truth.time)
-        order = 2 * self.times.searchsorted(truth.time) + ~truth.event
-        self.curve = stats.ecdf(stats.CensoredData.right_censored(order, truth.event)).sf
-        self.before = self.curve.evaluate(order - 0.5)
+        self.truth, self.before = truth, truth.life_table.observed(truth.time)
+        # Squared, the weights of the first few to enter would swamp all others.
+        table = truth.life_table
+        self.retained = self.before / np.maximum.accumulate(table.observed(table.times))[table.row]
 
     def weights(self, time: float) -> np.ndarray:
         """For those whose state at `time` is known; 0 for the others."""
         truth, inverse = self.truth, np.zeros(len(self.before))
-        had, free = truth.event & (truth.time <= time), truth.time > time
+        had, free = truth.ended & (truth.time <= time), truth.time > time
+        if truth.entry is not None:
+            free &= truth.entry <= time
         inverse[had] = 1 / self.before[had]
         if free.any():
-            inverse[free] = 1 / self.curve.evaluate(2 * self.times.searchsorted(time, "right") - 1)
+            inverse[free] = 1 / truth.life_table.observed(time, after=True)
         return inverse

@@ -21,6 +21,7 @@ def check(
     *,
     time: Column | None = None,
     event: object = None,
+    entry: Column | None = None,
     task: str = "auto",
     covariates: Sequence[str] = (),
     split: Column | None = None,
@@ -38,7 +39,7 @@ def check(
 
     Parameters
     ----------
-    data, target, time, event, task, covariates, group
+    data, target, time, event, entry, task, covariates, group
         As in :func:`ensemble`.
     split, test
         As in :func:`evaluate`. The training patients are checked, and the test patients are only
@@ -66,7 +67,7 @@ def check(
     """
     data = writable(data, copy)
     check_table_key(data, key_added)
-    wanted = Target(target, time, event, task, None, covariates)
+    wanted = Target(target, time, event, task, None, covariates, entry)
     if split is None and test is None:
         training = checks.with_replicates_grouped(Study.of(data, wanted, group).training())
         findings = checks.run_checks(training, preprocessing)

@@ -26,6 +26,7 @@ def evaluate(
     *,
     time: Column | None = None,
     event: object = None,
+    entry: Column | None = None,
     task: str = "auto",
     times: Sequence[float] | None = None,
     covariates: Sequence[str] = (),
@@ -51,7 +52,7 @@ def evaluate(
 
     Parameters
     ----------
-    data, target, time, event, task, times, split, group, batch, folds, repeats, positive
+    data, target, time, event, entry, task, times, split, group, batch, folds, repeats, positive
         As in :func:`ensemble`.
     covariates
         Clinical columns for every model to use. The first model is then also scored on the omics
@@ -90,7 +91,7 @@ def evaluate(
     check_number("permutations", permutations, 0, whole=True)
     seed = as_seed(random_state)
     named = resolve_all(models, random_state=seed, backend=backend)
-    wanted = Target(target, time, event, task, times, covariates)
+    wanted = Target(target, time, event, task, times, covariates, entry)
     design = Design.of(
         data,
         wanted,

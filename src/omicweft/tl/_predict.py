@@ -29,10 +29,14 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
         The column of ``obs`` to predict, or a value for each patient. With `time`, whether the
         event happened.
     time
-        The column of follow-up times, which makes the task survival.
+        The column of follow-up times, which makes the task survival. Of a list of columns, as
+        TCGA's days to death and to last follow-up, each patient's latest is taken.
     event
         The value, or values, of `target` that mean the event. It is needed unless the column holds
-        0/1, true/false, Y/N or alive/dead.
+        0/1, true/false, Y/N or alive/dead. Of several other values, 0 or a word for alive is
+        censored, and the rest are competing events.
+    entry
+        The column of times at which patients came under observation, on the scale of `time`.
     task
         ``"classification"``, ``"regression"`` or ``"survival"``; ``"auto"`` tells from the values.
     times
@@ -106,6 +110,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         *,
         time: Column | None = None,
         event: object = None,
+        entry: Column | None = None,
         task: str = "auto",
         times: Sequence[float] | None = None,
         covariates: Sequence[str] = (),
@@ -123,7 +128,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         **params: Any,
     ) -> Data | None:
         data = writable(data, copy)
-        wanted = Target(target, time, event, task, times, covariates)
+        wanted = Target(target, time, event, task, times, covariates, entry)
         check_key(data, key_added, target, time, split, group, batch, *wanted.covariate_names)
         if unknown := set(params) - set(model().get_params(deep=False)):
             raise InputError(f"{model.__name__} has no setting {examples(sorted(unknown))}.")

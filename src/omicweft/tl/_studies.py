@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
 
     time: Column | None
     event: object
+    entry: Column | None
     task: str
     times: Sequence[float] | None
     covariates: Sequence[str]
@@ -218,6 +219,7 @@ def _run(
     *,
     time: Column | None = None,
     event: object = None,
+    entry: Column | None = None,
     task: str = "auto",
     times: Sequence[float] | None = None,
     covariates: Sequence[str] = (),
@@ -242,7 +244,7 @@ def _run(
         seed = (first + offset) % 2**32
         design = Design.of(
             data,
-            Target(target, time, event, task, times, covariates),
+            Target(target, time, event, task, times, covariates, entry),
             split=split,
             test=test,
             group=group,

@@ -44,6 +44,7 @@ def run(
     models: Models = DEFAULT_MODELS,
     time: Column | None = None,
     event: object = None,
+    entry: Column | None = None,
     task: str = "auto",
     times: Sequence[float] | None = None,
     covariates: Sequence[str] = (),
@@ -68,7 +69,9 @@ def run(
 
     Parameters
     ----------
-    data, target, time, event, task, times, covariates, split, group, folds, repeats, positive
+    data, target, time, event, entry, task, times, covariates
+        As in :func:`omicweft.tl.ensemble`.
+    split, group, folds, repeats, positive
         As in :func:`omicweft.tl.ensemble`.
     out
         The folder for the report, the tables, the model and ``results.h5mu``. None writes no file.
@@ -115,7 +118,7 @@ def run(
     chosen = chosen_models(
         models, settings, transform, random_state=seed, backend=backend, device=device
     )
-    wanted = Target(target, time, event, task, times, covariates)
+    wanted = Target(target, time, event, task, times, covariates, entry)
     check_key(data, next(iter(chosen)), target, time, split, group, *wanted.covariate_names)
     design = Design.of(
         data, wanted, split=split, group=group, folds=folds, repeats=repeats, seed=seed
