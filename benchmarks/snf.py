@@ -38,7 +38,7 @@ def fuse(layers, backend="python"):
 
 def compare(n_patients):
     layers = networks(n_patients)
-    has_snftool = rbridge.resolve_backend("auto", "SNFtool") == "r"
+    has_snftool = rbridge.status()["SNFtool"].version is not None
     if not has_snftool:
         print("SNFtool does not load, so the baseline is the dense matrix products in NumPy.")
     ours = seconds(lambda: fuse(layers))

@@ -21,7 +21,7 @@ PICK = 'function(w, x) data.matrix(w$pickSoftThreshold(x, networkType = "signed"
 def selection(values):
     row = {"patients": len(values), "features": values.shape[1]}
     row["python_s"] = seconds(lambda: fit_table(values, backend="python"))
-    if rbridge.resolve_backend("auto", "WGCNA") == "r":
+    if rbridge.status()["WGCNA"].version:
         tables = []
         row["wgcna_s"] = seconds(
             lambda: tables.append(rbridge.call("WGCNA", PICK, values)), repeats=1, warm_up=False

@@ -67,7 +67,7 @@ def test_both_backends_equal_wgcna(network, correlation):
 def test_backends_choose_the_same_graph_silently(shape, network, capfd):
     # Weak correlations at high powers leave every connectivity at zero, where WGCNA itself stops.
     values = np.random.default_rng(1).normal(size=shape)
-    r, python = (coexpression(values, network=network, backend=b) for b in ("auto", "python"))
+    r, python = (coexpression(values, network=network, backend=b) for b in ("r", "auto"))
     assert (r.backend, python.backend) == ("r", "python")
     assert (r.power, r.rule) == (python.power, python.rule)
     np.testing.assert_allclose(r.fit_table, python.fit_table, rtol=1e-8, atol=1e-8)

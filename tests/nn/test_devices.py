@@ -28,7 +28,7 @@ def test_a_trial_leaves_no_trace_in_the_model(monkeypatch):
     data = cohort()
     expected = quick_teminet().fit(data, "y").predict_proba(data)
     monkeypatch.setattr(
-        "omicweft.learners.teminet.choose_device", lambda _, trial: trial("cpu") and "cpu"
+        "omicweft.learners.teminet_training.choose_device", lambda _, trial: trial("cpu") and "cpu"
     )
     found = quick_teminet(device="auto").fit(data, "y").predict_proba(data)
     np.testing.assert_array_equal(found, expected)

@@ -151,7 +151,7 @@ training = _options(
         "--backend",
         type=click.Choice(["auto", "r", "python"]),
         default="auto",
-        help="What computes WGCNA and SNF; auto is R if it loads.",
+        help="What computes WGCNA and SNF; auto is Python, the quicker.",
     ),
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace another job's results.")

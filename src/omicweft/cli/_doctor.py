@@ -66,13 +66,9 @@ def examine() -> tuple[str, bool]:
         rows[extra] = f"missing ({error}); install omicweft's extra [{extra}]" if error else "ready"
     for name, status in rbridge.status().items():
         rows[name] = status.version or f"missing; {status.hint}"
-    backends = " and ".join(
-        f"{package} in {'R' if rbridge.resolve_backend('auto', package) == 'r' else 'Python'}"
-        for package in ("WGCNA", "SNFtool")
-    )
     verdict = (
         f"All {len(REQUIRED)} required libraries import. "
-        f"By default omicweft runs {backends}; the results are the same."
+        "By default omicweft runs SNF and WGCNA in Python, which gives R's results sooner."
     )
     return f"{_table(rows)}\n\n{verdict}", True
 

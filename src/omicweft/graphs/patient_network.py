@@ -100,7 +100,7 @@ def patient_network(
     standardize
         Give each feature mean 0 and standard deviation 1 first.
     backend
-        WGCNA or SNFtool (``"r"``), ``"python"``, or R if that package loads (``"auto"``).
+        WGCNA or SNFtool (``"r"``), or the quicker ``"python"``, which ``"auto"`` means.
     """
     check_choice("kernel", kernel, ("correlation", "affinity"))
     wgcna.check_power(power)

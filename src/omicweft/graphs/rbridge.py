@@ -64,20 +64,17 @@ class Status(NamedTuple):
 def resolve_backend(backend: str, package: str) -> Resolved:
     """Say which backend will run a method of the R package `package`.
 
-    ``"auto"`` is R if rpy2 and the package load. ``"r"`` raises rather than fall back.
+    ``"auto"`` is Python, which gives the same results sooner. ``"r"`` raises rather than fall back.
     """
     check_choice("backend", backend, ("auto", "r", "python"))
-    if backend == "python":
+    if backend != "r":
         return "python"
     if _r_is_host():
-        if backend == "r":
-            raise InputError("rpy2 can crash the R session that hosts it: use backend 'python'.")
-        return "python"
-    problem = _problem(package)
-    if problem and backend == "r":
+        raise InputError("rpy2 can crash the R session that hosts it: use backend 'python'.")
+    if problem := _problem(package):
         component, reason = problem
         raise InputError(t"{reason}: {HINTS[component]}; or use {Option('backend', 'python')}.")
-    return "python" if problem else "r"
+    return "r"
 
 
 def status() -> dict[str, Status]:

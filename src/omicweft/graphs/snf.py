@@ -44,7 +44,7 @@ def snf(
     n_neighbors, n_iterations
         SNFtool's ``K`` (lowered to the number of other patients if need be) and ``t``.
     backend
-        The SNFtool package (``"r"``), ``"python"``, or R if it loads (``"auto"``).
+        The SNFtool package (``"r"``), or the quicker ``"python"``, which ``"auto"`` means.
     """
     check_number("n_neighbors", n_neighbors, 1, whole=True)
     check_number("n_iterations", n_iterations, 1, whole=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from types import ModuleType
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from .. import limits
 from ..errors import InputError, check_choice
-from . import scale_free, wgcna_python, wgcna_r
+from . import scale_free, wgcna_r
 from .rbridge import Backend, Resolved, resolve_backend
 
 Network = Literal["signed", "unsigned", "signed hybrid"]
@@ -19,7 +20,6 @@ Correlation = Literal["pearson", "bicor"]
 
 POWERS = (*range(1, 11), *range(12, 21, 2))
 USUAL_POWER = {"signed": 12.0, "unsigned": 6.0, "signed hybrid": 6.0}
-_ENGINES = {"r": wgcna_r, "python": wgcna_python}
 _SAMPLED_FEATURES = 2000
 _COPIES = 3
 """At its peak, a weight that is kept takes the memory of three numbers."""
@@ -75,7 +75,7 @@ def coexpression(
     overlap
         Replace the adjacency by its topological overlap before thresholding.
     backend
-        The WGCNA package (``"r"``), ``"python"``, or R if it loads (``"auto"``).
+        ``"r"`` for the WGCNA package; ``"python"`` and ``"auto"`` give the same results sooner.
     """
     check_settings(power, threshold, network, correlation)
     values = finite_matrix(values)
@@ -103,7 +103,7 @@ def coexpression(
             power, rule = scale_free.choose_power(table, len(positions), power)
         check_memory(power)
 
-    engine = _ENGINES[ran]
+    engine = _engine(ran)
     make = engine.overlap_strips if overlap else engine.adjacency_strips
     strips = make(varying, float(power), network, correlation) if len(positions) > 1 else ()
     graph = _symmetric_graph(strips, threshold, positions, values.shape[1])
@@ -132,7 +132,7 @@ def fit_table(
     varying, _ = _varying(values)
     if min(varying.shape) < 3:
         return None
-    engine = _ENGINES[resolve_backend(backend, "WGCNA")]
+    engine = _engine(resolve_backend(backend, "WGCNA"))
     rows = engine.fit_rows(varying, whole, network, correlation)
     return pd.DataFrame(rows, columns=scale_free.COLUMNS)
 
@@ -162,6 +162,12 @@ def finite_matrix(values: np.ndarray) -> np.ndarray:
     return values
 
 
+def _engine(backend: Resolved) -> ModuleType:
+    from . import wgcna_python  # it loads numba, which scoring a model does without
+
+    return wgcna_r if backend == "r" else wgcna_python
+
+
 def _varying(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The columns that have a correlation at all, and their positions."""
     varies = (values != values[:1]).any(axis=0)
@@ -172,9 +178,10 @@ def _share_of_edges(
     values: np.ndarray, power: float, threshold: float, network: str, correlation: str
 ) -> float:
     """Of the pairs of features, estimated from some."""
+    python = _engine("python")
     some = np.random.default_rng(0).choice(values.shape[1], _SAMPLED_FEATURES, replace=False)
-    left, right = np.split(wgcna_python.unit_rows(values[:, some], correlation), 2)
-    return float((wgcna_python.similarity(left, right, network) > threshold ** (1 / power)).mean())
+    left, right = np.split(python.unit_rows(values[:, some], correlation), 2)
+    return float((python.similarity(left, right, network) > threshold ** (1 / power)).mean())
 
 
 def _symmetric_graph(

@@ -76,6 +76,8 @@ class BaseLearner:
     per_layer: Any = False
     """Whether the parts are the layers, or just `JOINT`."""
     preprocessing: Any = None
+    prior_weight: Any = 1.0
+    """Its weight among the learners, before held-out scores adjust it."""
 
     def fit_cohort(self, training: Study, seed: int) -> Member:
         """Learn from `training` alone, in which some classes or layers may have no patient."""

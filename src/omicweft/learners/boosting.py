@@ -1,7 +1,7 @@
 """Boosted trees: grown by XGBoost, and kept as arrays that any later version can read."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from ..storage import stored
 from ..tasks import POLES, Outcome
 from .tabular import Learner, Scorer
 
-_PATIENTS_AT_ONCE = 1024
+_PATHS_AT_ONCE = 2**16
 _DEEPEST = 1000
 
 
@@ -26,18 +26,31 @@ class Trees(Scorer):
     """A node's threshold, or a leaf's score."""
     children: np.ndarray
     depth: int
+    cover: np.ndarray = field(default_factory=lambda: np.empty(0, np.float32))
+    """The weight of the training patients at each node; empty if it was not kept."""
 
     def __post_init__(self) -> None:
         nodes = len(self.value)
         sound = (
             self.feature.shape == (nodes,)
             and self.children.shape == (2, nodes)
+            and self.cover.shape in ((0,), (nodes,))
+            and (self.cover >= 0).all()
             and 0 <= self.depth <= _DEEPEST
             and self.feature.min() >= 0
             and all(at.min() >= 0 and at.max() < nodes for at in (self.roots, self.children))
         )
         if not sound:
             raise ValueError("the trees' indices are not valid")
+        if len(self.cover):  # a blank goes down both sides, so a loop would multiply it without end
+            nodes_at = np.arange(nodes)
+            below = self.children[:, (self.children != nodes_at).any(axis=0)]
+            if np.bincount(np.append(below, self.roots)).max() > 1:
+                raise ValueError("a node of the trees has several parents")
+
+    @property
+    def takes_blanks(self) -> bool:
+        return len(self.cover) > 0
 
     @classmethod
     def of(cls, booster: Any, classes: int, depth: int) -> Self:
@@ -46,9 +59,9 @@ class Trees(Scorer):
         ]
         sizes = [len(tree["left_children"]) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
-        feature, value, left, right = (
-            np.concatenate([tree[field] for tree in trees])
-            for field in ("split_indices", "split_conditions", "left_children", "right_children")
+        names = "split_indices", "split_conditions", "left_children", "right_children"
+        feature, value, left, right, cover = (
+            np.concatenate([tree[name] for tree in trees]) for name in (*names, "sum_hessian")
         )
         children = np.where(
             left < 0, np.arange(len(left)), np.repeat(roots, sizes) + np.array([left, right])
@@ -59,6 +72,7 @@ class Trees(Scorer):
             value.astype(np.float32),
             children.astype(np.int32),
             depth,
+            cover.astype(np.float32),
         )
 
     def opposed(self) -> Self:
@@ -71,47 +85,40 @@ class Trees(Scorer):
             feature=np.tile(self.feature, 2),
             value=(self.value * np.where(leaf, POLES[:, None], 1)).astype(np.float32).ravel(),
             children=np.hstack([self.children, self.children + nodes]),
+            cover=np.tile(self.cover, 2),
         )
 
     def decision_function(self, values: np.ndarray) -> np.ndarray:
         if self.feature.max() >= values.shape[1]:
             raise ValueError("a tree splits on a feature that is not there")
-        sums = []
-        for start in range(0, len(values), _PATIENTS_AT_ONCE):
-            block = values[start : start + _PATIENTS_AT_ONCE].astype(np.float32)
-            patient, node = np.arange(len(block))[:, None, None], self.roots[None]
-            for _ in range(self.depth):
-                goes_right = block[patient, self.feature[node]] >= self.value[node]
-                node = self.children[goes_right.astype(np.intp), node]
-            sums.append(self.value[node].sum(axis=1, dtype=float))
-        return np.concatenate(sums)
+        blocks = np.array_split(values, 1 + len(values) * self.roots.size // _PATHS_AT_ONCE)
+        return np.concatenate([self._sums(block.astype(np.float32)) for block in blocks])
 
-    def attribute(self, values: np.ndarray, baseline: np.ndarray) -> np.ndarray:
-        """Only the few features on a patient's path through a tree can change that tree's score."""
-        values, baseline = values.astype(np.float32), baseline.astype(np.float32)
-        shape = (*values.shape, self.roots.shape[1])
-        patient, of_class = np.arange(len(values))[:, None, None], np.arange(shape[2])
-
-        def descend(node: np.ndarray, ablated: np.ndarray | int) -> np.ndarray:
-            feature = self.feature[node]
-            value = np.where(feature == ablated, baseline[feature], values[patient, feature])
-            return self.children[(value >= self.value[node]).astype(np.intp), node]
-
-        path = [np.broadcast_to(self.roots, (len(values), *self.roots.shape))]
+    def _sums(self, values: np.ndarray) -> np.ndarray:
+        """Follow every patient down every tree. At a blank the path forks, by the cover."""
+        classes, nodes = self.roots.shape[1], len(self.value)
+        node, row = np.tile(self.roots.ravel(), len(values)).astype(np.intp), np.arange(len(values))
+        start, share = np.repeat(row * values.shape[1], self.roots.size), np.ones(len(node))
+        cell = np.tile(
+            np.arange(len(values) * classes).reshape(-1, classes), len(self.roots)
+        ).ravel()
         for _ in range(self.depth):
-            path.append(descend(path[-1], -1))
-        asked = [self.feature[node] for node in path[:-1]]
-        total = np.zeros(np.prod(shape))
-        for depth, feature in enumerate(asked):
-            node = path[depth]
-            for _ in range(depth, self.depth):
-                node = descend(node, feature)
-            fall = self.value[path[-1]] - self.value[node]
-            for earlier in asked[:depth]:
-                fall[earlier == feature] = 0  # counted where the path first met it
-            cell = (patient * shape[1] + feature) * shape[2] + of_class
-            total += np.bincount(cell.ravel(), fall.ravel(), len(total))
-        return total.reshape(shape).astype(np.float32)
+            value, parent = values.take(start + self.feature.take(node)), node
+            node = self.children.take(node + nodes * (value >= self.value.take(node)))
+            forks = np.flatnonzero(np.isnan(value) & (node != parent))
+            if len(forks) and self.takes_blanks:
+                left, right = self.children[:, parent[forks]]
+                both = np.maximum(self.cover[left] + self.cover[right], 1e-30)
+                to_right = share[forks] * self.cover[right] / both
+                share[forks] -= to_right
+                node, share = np.append(node, right), np.append(share, to_right)
+                start, cell = np.append(start, start[forks]), np.append(cell, cell[forks])
+        return np.bincount(cell, share * self.value.take(node)).reshape(-1, classes)
+
+    def attribute(self, values: np.ndarray, baseline: np.ndarray) -> np.ndarray | None:
+        from .tree_shap import shap_values  # scoring needs no numba
+
+        return shap_values(self, values) if len(self.cover) else None
 
 
 @stored("boosting")

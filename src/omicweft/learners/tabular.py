@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ..tasks import POLES, Outcome
 from ..tasks.study import Study
 from ..words import ranged
 from .base import JOINT, BaseLearner, Forward, Member
+from .blanks import unfilled
 
 ABSENT_CLASS_GAP = 5.0
 """A class that a fit never saw scores this far below the patient's least likely other one."""
@@ -23,6 +25,9 @@ class Scorer:
 
     Only :meth:`decision_function` is needed. See :class:`Learner` for an example.
     """
+
+    takes_blanks: Any = False
+    """Whether a missing value should come as NaN, and not as the training mean."""
 
     def decision_function(self, values: np.ndarray) -> np.ndarray:
         """Scores on any log scale, from patients × features; calibration sets their size.
@@ -74,6 +79,8 @@ class Learner(BaseLearner):
     (10, 2)
     """
 
+    takes_blanks: ClassVar[bool] = False
+    """Whether a missing value should come to `fit` as NaN, and not as the training mean."""
     n_features: int | Mapping[str, int] = N_FEATURES
     per_layer: bool = True
     preprocessing: Preprocessing | None = None
@@ -93,6 +100,8 @@ class Learner(BaseLearner):
         for name in member.pipelines if self.per_layer else [JOINT]:
             inputs = Inputs.of(training.cohort, member.pipelines_of(name))
             values, outcome = inputs.joined[inputs.measured], training.outcome.take(inputs.measured)
+            if self.takes_blanks:
+                values = unfilled(values, member.baseline(name))
             if part := Part.fit(self, values, outcome, seed):
                 member.parts[name] = part
         if not member.parts:
@@ -156,11 +165,18 @@ class TabularMember(Member):
         return list(self.parts)
 
     def score_part(self, part: str, inputs: Inputs) -> np.ndarray:
-        return self.parts[part].decision_function(inputs.joined)
+        return self.parts[part].decision_function(self._values(part, inputs))
 
     def differentiable(self, part: str) -> Forward | None:
         return self.parts[part].differentiable()
 
     def attribute(self, part: str, inputs: Inputs) -> np.ndarray | None:
-        baselines = [pipeline.baseline for pipeline in self.pipelines_of(part).values()]
-        return self.parts[part].attribute(inputs.joined, np.hstack(baselines))
+        return self.parts[part].attribute(self._values(part, inputs), self.baseline(part))
+
+    def baseline(self, part: str) -> np.ndarray:
+        return np.hstack([pipeline.baseline for pipeline in self.pipelines_of(part).values()])
+
+    def _values(self, part: str, inputs: Inputs) -> np.ndarray:
+        if self.parts[part].scorer.takes_blanks:
+            return unfilled(inputs.joined, self.baseline(part))
+        return inputs.joined

@@ -3,29 +3,19 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import torch
 
 from ..data.cohort import Cohort, for_layer
 from ..graphs.rbridge import Backend
 from ..graphs.wgcna import Correlation, coexpression
 from ..graphs.wgcna import Network as NetworkType
-from ..nn.devices import choose_device
+from ..nn import plain
+from ..nn.architecture import Architecture
 from ..nn.graph import Graph
-from ..nn.teminet import Architecture, Network
-from ..nn.training import (
-    Schedule,
-    error_of,
-    load_weights,
-    reproducible,
-    tensor,
-    train,
-    weights_of,
-)
 from ..preprocessing.pipeline import Inputs, Pipeline
 from ..preprocessing.selection import Anova
 from ..preprocessing.settings import Preprocessing
@@ -34,13 +24,18 @@ from ..tasks import Outcome
 from ..tasks.study import Study
 from ..words import counted, listed, ranged
 from .base import JOINT, BaseLearner, Forward, Member
+from .blanks import drawn, unfilled
+
+if TYPE_CHECKING:
+    from ..nn.teminet import Network
 
 THRESHOLD = 0.08
+MAX_NEIGHBORS = 16
 STEPS = 200
-FEWEST_EPOCHS = 10
-MOST_STEPS = 3000
-_PREDICTION_BATCH = 64
-_TRIAL_STEPS = 3
+_STEPS_FOR_AN_EPOCH = 20
+"""A large cohort gets an epoch for every so many of the steps that were asked for..."""
+_LONGEST = 15
+"""...up to this many times those steps."""
 
 
 @stored("teminet.graph")
@@ -75,10 +70,9 @@ class TeminetMember(Member):
 
     @cached_property
     def network(self) -> Network:
-        graphs = [graph.graph for graph in self.graphs]
-        network = Network(graphs, self.classes, self.architecture, torch.Generator())
-        load_weights(network, self.weights)
-        return network
+        from .teminet_training import restored
+
+        return restored(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "network"}
@@ -96,14 +90,20 @@ class TeminetMember(Member):
 
     def decision_function(self, cohort: Cohort) -> dict[str, np.ndarray]:
         inputs = Inputs.of(cohort, self.pipelines)
-        columns = [tensor(a).split(_PREDICTION_BATCH) for a in (*inputs.values, inputs.present)]
-        with reproducible():
-            batches = [self.network(x, present) for *x, present in zip(*columns, strict=True)]
-        layers, joint = zip(*batches, strict=True)
-        if self.architecture.fusion == "concatenate":
-            return {JOINT: inputs.where_any(torch.cat(joint).numpy())}
-        logits = np.where(inputs.present[..., None], torch.cat(layers).numpy(), np.nan)
-        return dict(zip(self.pipelines, logits.swapaxes(0, 1), strict=True))
+        if not all(plain.is_small(graph.graph, self.architecture) for graph in self.graphs):
+            from .teminet_training import logits
+
+            scores = logits(self.network, inputs)
+        else:
+            scores = np.stack([self._plainly(*layer) for layer in enumerate(inputs.values)], axis=1)
+        has = inputs.measured[:, None] if self.part_names == [JOINT] else inputs.present
+        scores = np.where(has[..., None], scores, np.nan)
+        return dict(zip(self.part_names, scores.swapaxes(0, 1), strict=True))
+
+    def _plainly(self, layer: int, values: np.ndarray) -> np.ndarray:
+        prefix = f"encoders.{layer}."
+        weights = {name.removeprefix(prefix): array for name, array in self.weights.items()}
+        return plain.logits(values, self.graphs[layer].graph, self.architecture, weights)
 
 
 @stored("teminet.learner")
@@ -114,10 +114,12 @@ class TeminetLearner(BaseLearner):
     architecture: Architecture
     power: float | Mapping[str, float] | None
     threshold: float | Mapping[str, float]
+    max_neighbors: int | None
     network: NetworkType
     correlation: Correlation
     backend: Backend
     epochs: int | None
+    steps: int
     batch_size: int
     learning_rate: float
     weight_decay: float
@@ -125,6 +127,8 @@ class TeminetLearner(BaseLearner):
     annealing: float
     gamma: float
     device: str
+    draw_blanks: bool
+    prior_weight: float
 
     @property
     def per_layer(self) -> bool:
@@ -132,8 +136,8 @@ class TeminetLearner(BaseLearner):
 
     def epochs_for(self, patients: int) -> int:
         steps_an_epoch = max(1, round(patients / self.batch_size))
-        epochs = max(FEWEST_EPOCHS, math.ceil(STEPS / steps_an_epoch))
-        return self.epochs or min(epochs, math.ceil(MOST_STEPS / steps_an_epoch))
+        epochs = math.ceil(self.steps / min(steps_an_epoch, _STEPS_FOR_AN_EPOCH))
+        return self.epochs or min(epochs, math.ceil(_LONGEST * self.steps / steps_an_epoch))
 
     @property
     def attention_levels(self) -> int:
@@ -144,47 +148,20 @@ class TeminetLearner(BaseLearner):
         return self.with_settings(epochs=self.epochs_for(patients))
 
     def fit_cohort(self, training: Study, seed: int) -> TeminetMember:
+        from .teminet_training import trained_weights
+
         pipelines = self.preprocessing.fit(training, self.selection)
         inputs = Inputs.of(training.cohort, pipelines)
         graphs = [self._graph(*layer) for layer in zip(pipelines, inputs.observed, strict=True)]
         outcome, edges = training.outcome, [graph.graph for graph in graphs]
-        train_on = partial(self._train, edges, inputs, outcome, seed)
-        device = choose_device(self.device, partial(train_on, trial=True))
-        weights = weights_of(train_on(device))
+        if self.draw_blanks:
+            rng = np.random.default_rng(seed)
+            for x, has, pipe in zip(
+                inputs.values, inputs.present.T, pipelines.values(), strict=True
+            ):
+                x[has] = drawn(unfilled(x[has], pipe.baseline), rng)
+        weights = trained_weights(self, edges, inputs, outcome, seed)
         return TeminetMember(pipelines, graphs, len(outcome.classes), self.architecture, weights)
-
-    def _train(
-        self,
-        graphs: list[Graph],
-        inputs: Inputs,
-        outcome: Outcome,
-        seed: int,
-        device: str,
-        trial: bool = False,
-    ) -> Network:
-        """A `trial` takes just a few steps, to be timed."""
-        generator = torch.Generator().manual_seed(seed)
-        network = Network(graphs, len(outcome.classes), self.architecture, generator).to(device)
-        *layers, present, truth = (
-            tensor(array).to(device)
-            for array in (*inputs.values, inputs.present, outcome.indicators)
-        )
-        patients = min(len(truth), self.batch_size) if trial else len(truth)
-        epochs = _TRIAL_STEPS if trial else self.epochs_for(patients)
-
-        def loss(rows: torch.Tensor, epoch: int) -> torch.Tensor:
-            batch = [x[rows] for x in layers]
-            if not outcome.has_classes:
-                return network.scale_loss(batch, present[rows], partial(error_of, outcome, rows))
-            kl_weight = min(1, epoch / (self.annealing * epochs)) if self.annealing else 1
-            return network.loss(batch, present[rows], truth[rows], kl_weight, self.gamma)
-
-        schedule = Schedule(
-            epochs, self.batch_size, self.learning_rate, self.weight_decay, self.averaged
-        )
-        with reproducible():
-            train(network, loss, patients, schedule, generator)
-        return network
 
     def _graph(self, layer: str, values: np.ndarray) -> FeatureGraph:
         threshold = for_layer(self.threshold, layer, THRESHOLD)
@@ -198,9 +175,8 @@ class TeminetLearner(BaseLearner):
             correlation=self.correlation,
             backend=self.backend,
         )
-        return FeatureGraph(
-            Graph.of(found.graph), found.power, threshold, found.rule, found.backend
-        )
+        graph = Graph.of(found.graph, self.max_neighbors)
+        return FeatureGraph(graph, found.power, threshold, found.rule, found.backend)
 
     def describe(self, outcome: type[Outcome]) -> str:
         return "TEMINET (Luo et al., Int. J. Mol. Sci. 25:1655, 2024)"
@@ -214,10 +190,11 @@ class TeminetLearner(BaseLearner):
         if design.heads:
             package = "the WGCNA package" if graphs[0].backend == "r" else "the method of WGCNA"
             correlation = "Pearson" if self.correlation == "pearson" else "biweight"
+            bound = self.max_neighbors and f", the strongest {self.max_neighbors} links of each"
             yield (
                 f"{selected}, and linked them by {package} ({self.network} network of "
                 f"{correlation} correlations, power {ranged(g.power for g in graphs)}, adjacency "
-                f"above {ranged(g.threshold for g in graphs)})."
+                f"above {ranged(g.threshold for g in graphs)}{bound or ''})."
             )
             levels = counted(len(design.heads), "level")
             stages.append(f"{levels} of graph attention ({listed(design.heads)} heads)")
@@ -231,7 +208,7 @@ class TeminetLearner(BaseLearner):
             fused = "their opinions fused by Dempster's rule"
         else:
             fused = "their scores then weighted by their precision on held-out patients"
-        length = f"at least {STEPS} steps" if self.epochs is None else counted(self.epochs, "epoch")
+        length = counted(self.epochs, "epoch") if self.epochs else f"at least {self.steps} steps"
         yield (
             f"Each layer's encoder had {listed(stages) or 'no hidden stage'}, and the encoders "
             f"were trained{terms.loss} for {length} at a learning rate of {self.learning_rate:g}, "

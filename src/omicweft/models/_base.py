@@ -472,10 +472,19 @@ class Model(ClassifierMixin, BaseEstimator):
             )
         return self.assess(self.admit(X))
 
+    def prior_weights(self) -> list[float]:
+        """The first learners' weights before held-out scores adjust them; the others' are 1."""
+        return []
+
     def calibrate(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
         """Fit the calibrator to the learners' held-out scores."""
         outcome, clinical = training.outcome, self.learns_covariates(training)
-        stack = partial(Stacking.fit, weigh_layers=self.weighs_layers, clinical=clinical)
+        stack = partial(
+            Stacking.fit,
+            weigh_layers=self.weighs_layers,
+            clinical=clinical,
+            prior_weights=self.prior_weights(),
+        )
         evidence = self.evidence(held_out, outcome.task)
         return outcome.calibrator.fit(
             HeldOut(evidence, training, stack, self.coverage, self.per_class)

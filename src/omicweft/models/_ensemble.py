@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, clone
 from ..errors import InputError
 from ..graphs.rbridge import Backend
 from ..learners.base import BaseLearner
-from ..learners.boosting import Boosting
 from ..learners.estimator import Estimator
-from ..learners.ridge import Ridge
+from ..learners.gaussian_process import GaussianProcess
+from ..learners.random_boosting import RandomBoosting
 from ..storage import stored
 from ..tasks.study import Study
 from ._base import Model
@@ -21,13 +21,17 @@ type Method = BaseLearner | BaseEstimator
 
 
 def default_learners() -> list[tuple[str, Method]]:
-    return [("teminet", TEMINET()), ("ridge", Ridge()), ("boosting", Boosting())]
+    return [
+        ("teminet", TEMINET.small()),
+        ("ridge", GaussianProcess()),
+        ("boosting", RandomBoosting()),
+    ]
 
 
 @stored("ensemble")
 @dataclass(eq=False, repr=False, kw_only=True)
 class Ensemble(Model):
-    """Several learners, pooled: by default TEMINET, ridge regression and boosted trees.
+    """Several learners, pooled: by default a small TEMINET, a Gaussian process and boosted trees.
 
     Every default learner sees one layer at a time, so any pattern of missing layers works, in
     training and later. The weights of the learners and of the layers come from held-out scores,
@@ -75,6 +79,9 @@ class Ensemble(Model):
                 preprocessing = learner.preprocessing or self._preprocessing
                 named[name] = learner.with_settings(preprocessing=preprocessing)
         return named
+
+    def prior_weights(self) -> list[float]:
+        return [learner.prior_weight for learner in self.named_learners().values()]
 
     def check(self, training: Study) -> None:
         super().check(training)

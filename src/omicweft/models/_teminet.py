@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-import torch
 
 from ..data.cohort import check_layer_names, for_layer
 from ..errors import InputError, check_choice, check_number
@@ -14,10 +13,8 @@ from ..graphs.rbridge import Backend, resolve_backend
 from ..graphs.wgcna import Correlation, check_settings
 from ..graphs.wgcna import Network as NetworkType
 from ..learners.base import BaseLearner
-from ..learners.teminet import THRESHOLD, TeminetLearner
-from ..nn import opinions
-from ..nn.devices import check_device
-from ..nn.teminet import Architecture
+from ..learners.teminet import MAX_NEIGHBORS, STEPS, THRESHOLD, TeminetLearner
+from ..nn.architecture import Architecture
 from ..preprocessing.selection import MAX_FEATURES, N_FEATURES, Anova
 from ..preprocessing.settings import Preprocessing
 from ..storage import stored
@@ -50,6 +47,9 @@ class TEMINET(Model):
     threshold
         Features are linked where their adjacency exceeds this; or a dict by layer. A list of
         values, or ``"grid"`` for 0.05 to 0.5, keeps the one with the best held-out likelihood.
+    max_neighbors
+        Each feature attends to at most this many others, its strongest links; None for no bound.
+        ``"auto"`` is 16, unless you set `power` or `threshold`.
     network, correlation, backend
         As in :func:`omicweft.pp.coexpression`.
     graph_attention, fusion
@@ -61,8 +61,9 @@ class TEMINET(Model):
         Of the LeakyReLU in the attention scores.
     hidden, dropout
         The widths of the fully connected layers, and the dropout on their inputs.
-    epochs
-        None trains for about 200 steps, or for ten epochs if that is more, up to 3,000 steps.
+    epochs, steps
+        Without `epochs`, it trains for about `steps` steps; or for ``steps / 20`` epochs if that
+        is more, up to 15 times the `steps`.
     batch_size, learning_rate, weight_decay
         Adam's settings.
     averaged
@@ -76,6 +77,11 @@ class TEMINET(Model):
     device
         The torch device to train on, or ``"auto"`` for a GPU if a trial shows it to be faster.
         Prediction runs on the CPU.
+    draw_blanks
+        In training, fill a missing value with another patient's and not with the mean, so that the
+        network cannot learn who has blanks.
+    prior_weight
+        As one of an :class:`Ensemble`'s learners, its weight before held-out scores adjust it.
 
     Examples
     --------
@@ -91,6 +97,7 @@ class TEMINET(Model):
     max_features: int | Mapping[str, int] = MAX_FEATURES
     power: float | Mapping[str, float] | None = None
     threshold: float | Mapping[str, float] | Sequence[float] | str = THRESHOLD
+    max_neighbors: int | str | None = "auto"
     network: NetworkType = "signed"
     correlation: Correlation = "pearson"
     backend: Backend = "auto"
@@ -102,6 +109,7 @@ class TEMINET(Model):
     hidden: Sequence[int] = (64,)
     dropout: float = 0.3
     epochs: int | None = None
+    steps: int = STEPS
     batch_size: int = 32
     learning_rate: float = 1e-3
     weight_decay: float = 1e-2
@@ -110,6 +118,8 @@ class TEMINET(Model):
     gamma: float = 1.0
     attention: str = "auto"
     device: str = "cpu"
+    draw_blanks: bool = True
+    prior_weight: float = 1.0
 
     @classmethod
     def published(cls, **changes: Any) -> Self:
@@ -127,6 +137,26 @@ class TEMINET(Model):
             "weight_decay": 1e-5,
             "averaged": 0.0,
             "annealing": 0.25,
+            "max_neighbors": None,
+            "draw_blanks": False,
+        }
+        return cls(**settings | changes)
+
+    @classmethod
+    def small(cls, **changes: Any) -> Self:
+        """The default ensemble's TEMINET, on each layer's few best features.
+
+        `changes` override any of its settings.
+        """
+        settings: dict[str, Any] = {
+            "n_features": 100,
+            "max_features": 100,
+            "heads": (2,),
+            "channels": (4,),
+            "hidden": (32,),
+            "steps": 24,
+            "learning_rate": 1e-2,
+            "prior_weight": 0.4,
         }
         return cls(**settings | changes)
 
@@ -146,6 +176,9 @@ class TEMINET(Model):
             "selection": Anova(self.n_features, self.max_features),
             "architecture": architecture,
         }
+        if self.max_neighbors == "auto":
+            chosen = self.power is not None or self._thresholds() != [THRESHOLD]
+            shared["max_neighbors"] = None if chosen else MAX_NEIGHBORS
         learner, thresholds = TeminetLearner(**shared), self._thresholds()  # type: ignore[arg-type]
         names = [self.name] if len(thresholds) == 1 else [f"{self.name}_{t}" for t in thresholds]
         return {
@@ -160,6 +193,8 @@ class TEMINET(Model):
         return np.ravel(np.array(self.threshold, dtype=object)).tolist() or [None]
 
     def check(self, training: Study) -> None:
+        from ..nn.devices import check_device  # scoring a small network needs no torch
+
         super().check(training)
         layers = training.cohort.layers
         Anova(self.n_features, self.max_features).check(layers)
@@ -181,7 +216,11 @@ class TEMINET(Model):
         if len(self.heads) != len(self.channels):
             raise InputError("heads and channels must both have a number for each attention level.")
         check_number("epochs", 1 if self.epochs is None else self.epochs, 1, whole=True)
-        check_number("batch_size", self.batch_size, 1, whole=True)
+        for name in ("steps", "batch_size"):
+            check_number(name, getattr(self, name), 1, whole=True)
+        if self.max_neighbors not in ("auto", None):
+            check_number("max_neighbors", self.max_neighbors, 1, whole=True)
+        check_number("prior_weight", self.prior_weight, 0.001, 1000)
         check_number("dropout", self.dropout, 0, 0.99)
         for name in ("slope", "averaged", "annealing", "learning_rate"):
             check_number(name, getattr(self, name), 0, 1)
@@ -201,15 +240,25 @@ class TEMINET(Model):
         return self.fusion == "trust" and task == Labels.task
 
     def link(self, task: str) -> Callable[[Any], Any] | None:
+        from ..nn import opinions
+
         return opinions.log_evidence if self.has_opinions(task) else None
 
     def evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
+        import torch
+
+        from ..nn import opinions
+
         # Calibration sums the layers with equal weights, and that sum is Dempster's rule.
         if not self.has_opinions(task):
             return list(scores)
         return [opinions.log_evidence(torch.from_numpy(scores[0])).numpy(), *scores[1:]]
 
     def _extras(self, evidence: list[np.ndarray], calibrator: Calibrator) -> dict[str, np.ndarray]:
+        import torch
+
+        from ..nn import opinions
+
         if self.fusion == "concatenate":
             return {}
         if not self.has_opinions(calibrator.task):

@@ -32,8 +32,16 @@ class Graph:
             raise ValueError("the graph's indices are not valid")
 
     @classmethod
-    def of(cls, adjacency: sparse.sparray | np.ndarray) -> Self:
-        """The graph with an edge wherever `adjacency` is not zero, and every self-loop."""
+    def of(cls, adjacency: sparse.sparray | np.ndarray, most: int | None = None) -> Self:
+        """The graph with an edge wherever `adjacency` is not zero, and every self-loop.
+
+        With `most`, a node attends to only that many others: those of its largest weights.
+        """
+        if most is not None:
+            adjacency = sparse.csr_array(adjacency, copy=True)
+            for node in np.flatnonzero(np.diff(adjacency.indptr) > most):
+                row = adjacency.data[adjacency.indptr[node] : adjacency.indptr[node + 1]]
+                row[np.argsort(-row.round(9), kind="stable")[most:]] = 0  # ties stay in order
         edges = sparse.csr_array(adjacency != 0) + sparse.eye_array(adjacency.shape[0], dtype=bool)
         edges = sparse.csr_array(edges).sorted_indices()
         return cls(edges.indptr.astype(np.int32), edges.indices.astype(np.int32))

@@ -1,29 +1,15 @@
 """The TEMINET network: an encoder for each omics layer, and the fusion of their opinions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from ..storage import stored
 from . import opinions
+from .architecture import Architecture
 from .attention import GraphAttention, in_blocks
 from .graph import Graph
 from .layers import Dropout, Linear, hidden_layers, uniform
-
-
-@stored("teminet.architecture")
-@dataclass(frozen=True)
-class Architecture:
-    heads: tuple[int, ...]
-    """Of each attention level; none gives the plain network."""
-    channels: tuple[int, ...]
-    slope: float
-    hidden: tuple[int, ...]
-    dropout: float
-    fusion: str
-    use_pyg: bool = False
 
 
 class Encoder(nn.Module):

@@ -43,7 +43,7 @@ def coexpression(
     overlap
         Replace the adjacency by its topological overlap before thresholding.
     backend
-        The WGCNA package (``"r"``), ``"python"``, or R if it loads (``"auto"``).
+        The WGCNA package (``"r"``), or the quicker ``"python"``, which ``"auto"`` means.
     layer
         The entry of ``.layers`` to use instead of ``.X``.
     mask_var

@@ -46,7 +46,7 @@ def snf(
     mods
         The layers to fuse; by default all.
     backend
-        The SNFtool package (``"r"``), ``"python"``, or R if it loads (``"auto"``).
+        The SNFtool package (``"r"``), or the quicker ``"python"``, which ``"auto"`` means.
     key
         The name of the networks in each modality's ``obsp``.
     key_added

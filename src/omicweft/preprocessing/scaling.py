@@ -56,6 +56,8 @@ class Scaler(Step):
         if np.isnan(mean).any():
             filled = impute(values, mean := column_means(values))
         sd = filled.std(axis=0)
+        # Only a blank may stand exactly at the mean: that is how a learner can tell it.
+        mean = mean + 1e-10 * sd * (values == mean).any(axis=0)
         # A feature that is nearly constant in training would otherwise give huge z-scores later.
         low = np.maximum(filled.min(axis=0), mean - LARGEST_Z * sd)
         high = np.minimum(filled.max(axis=0), mean + LARGEST_Z * sd)

@@ -46,9 +46,12 @@ _FIELDS_2 = {
     "judge": "calibrator",
     "preprocessors": "pipelines",
 }
+_TEMINET_2 = {"max_neighbors": None, "steps": 200, "draw_blanks": False, "prior_weight": 1.0}
 _ADDED_2: dict[str, dict[str, Any]] = {
     "ensemble": {"task": "auto", "learners": None},
-    "teminet": {"task": "auto"},
+    "teminet": {"task": "auto", **_TEMINET_2},
+    "teminet.learner": _TEMINET_2,
+    "trees": {"cover": np.empty(0, np.float32)},
     "psn": {"task": "auto"},
     "panel": {"task": "auto"},
     "preprocessing": {"missing": "mean"},

@@ -159,6 +159,17 @@ class Outcome(ABC):
         """
         raise NotImplementedError
 
+    @property
+    def residuals(self) -> np.ndarray:
+        """The `indicators` about their means; of two columns, just their difference."""
+        centred = self.indicators - self.indicators.mean(axis=0)
+        return np.diff(centred) if centred.shape[1] == 2 else centred
+
+    @property
+    def exposure(self) -> np.ndarray | None:
+        """For events in time: how many each patient would have, if all had the same hazard."""
+        return None
+
     def explained(self, spread: np.ndarray) -> np.ndarray:
         """On one scale: the share of variance that a calibrated score of this spread explains."""
         raise NotImplementedError

@@ -22,7 +22,7 @@ from .scale import POLES
 
 # Standard deviations of the priors: of the log factors, and of the bias around the class shares.
 SCALE_SD = 1.5
-LEARNER_SD = 0.3
+LEARNER_SD = 0.6
 LAYER_SD = 0.5
 BIAS_SD = 0.5
 CLINICAL_SD = 1.0
@@ -54,6 +54,7 @@ class Stacking:
         outcome: Outcome,
         weigh_layers: bool = False,
         clinical: bool = False,
+        prior_weights: Sequence[float] = (),
     ) -> Self:
         """With `clinical`, the last learner is that of the covariates."""
         scores, present = _contrasts(held_out)
@@ -75,6 +76,7 @@ class Stacking:
             spread = np.sqrt((np.einsum("ipk,pl->ilk", scores, of_learner) ** 2).mean(axis=(0, 2)))
             start = present.any(axis=0) / np.where(spread > 1e-9, spread, np.inf)[learner]
             start = start / len(sizes)
+        start = start * np.append(prior_weights, np.ones(len(sizes)))[learner]
         learner_sd = np.full(len(sizes), LEARNER_SD * (len(sizes) > 1))
         learner_sd[-1] = CLINICAL_SD if clinical else learner_sd[-1]
         factors = np.column_stack(
@@ -102,7 +104,11 @@ class Stacking:
         best = minimize(
             objective, np.zeros(size), jac=True, bounds=[(-9, 9)] * size, options=options
         )
-        omics = cls.fit(held_out[:-1], outcome, weigh_layers) if clinical and sizes[1:] else None
+        omics = (
+            cls.fit(held_out[:-1], outcome, weigh_layers, False, prior_weights)
+            if clinical and sizes[1:]
+            else None
+        )
         fitted = cls(centre, *unpack(best.x), 0.0, part_spread, unexplained, omics)
         # Leaving out each layer in turn shows how much the others repeat it.
         masks = [present & ~parts for parts in of_layer.T if parts.any()]

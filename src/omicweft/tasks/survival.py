@@ -206,6 +206,10 @@ class Times(Scale):
         subset = self if rows is None else self.take(rows)
         return RiskSets(subset, scores, counted).error()
 
+    @property
+    def exposure(self) -> np.ndarray:
+        return (self.event - self.residuals[:, 0]).clip(0)
+
     def baseline(self, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The times of events, and the cumulative hazard by each at a risk of 0."""
         steps = RiskSets(self, risk[:, None]).baseline()[self.event, 0]

@@ -1,0 +1,72 @@
+"""Values replaced by the normal scores of their ranks among the training patients."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ..storage import stored
+
+_LEVELS = ndtr(np.linspace(-2.25, 2.25, 8))
+_VALUES_AT_ONCE = 2**16
+"""As many as stay in the cache."""
+
+
+@stored("normal_scores")
+@dataclass(frozen=True, eq=False)
+class NormalScores:
+    """For each feature, a broken line through a few of its quantiles, and flat beyond them."""
+
+    knots: np.ndarray
+    scores: np.ndarray
+    """Like the `knots`, levels × features. They have mean 0 and variance 1 in training."""
+
+    @classmethod
+    def fit_apply(cls, values: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The fitted map, and the scores of these patients × features."""
+        ordered = values.T.astype(np.float32, order="C")
+        ordered.sort()
+        observed = np.maximum(len(values) - np.isnan(ordered).sum(axis=1), 1)
+        # Counted from the nearer end, so that a feature and its negative are treated alike.
+        low = np.rint(np.outer(_LEVELS[: len(_LEVELS) // 2], observed - 1)).astype(int)
+        knots = ordered[np.arange(len(ordered)), np.vstack([low, observed - 1 - low[::-1]])]
+        knots = _reaching_rare_values(np.nan_to_num(knots), np.nan_to_num(ordered), observed)
+        ranks = [
+            np.count_nonzero(ordered < knot, axis=1) + np.count_nonzero(ordered <= knot, axis=1)
+            for knot in knots[..., None]
+        ]
+        raw = ndtri((np.array(ranks) + 1) / (2 * observed + 2)).astype(np.float32)
+        scores = cls(knots, raw).apply(values)
+        mean = np.nansum(scores, axis=0) / observed.astype(np.float32)
+        scores -= mean
+        sd = np.sqrt(np.nansum(scores * scores, axis=0) / np.float32(len(values)))
+        sd[sd < 1e-5] = np.inf
+        scores /= sd
+        return cls(knots, (raw - mean) / sd), scores
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Patients × features, in single precision; NaN stays NaN."""
+        gaps = np.diff(self.knots, axis=0)
+        slopes = np.diff(self.scores, axis=0) / np.where(gaps > 0, gaps, np.inf)
+        scores = np.tile(self.scores[0], (len(values), 1))
+        step = max(1, _VALUES_AT_ONCE // values.shape[1])
+        for start in range(0, len(values), step):
+            block = values[start : start + step].astype(np.float32)
+            total, rise = scores[start : start + step], np.empty_like(block)
+            for knot, gap, slope in zip(self.knots, gaps, slopes, strict=False):
+                np.subtract(block, knot, out=rise)
+                np.minimum(np.maximum(rise, 0, out=rise), gap, out=rise)
+                rise *= slope
+                total += rise
+        return scores
+
+
+def _reaching_rare_values(
+    knots: np.ndarray, ordered: np.ndarray, observed: np.ndarray
+) -> np.ndarray:
+    """Where the outermost quantiles tie, as for a rare mutation, go on to the extreme."""
+    lowest, highest = ordered[:, 0], ordered[np.arange(len(ordered)), observed - 1]
+    knots[0] = np.where(knots[0] == knots[1], lowest, knots[0])
+    knots[-1] = np.where(knots[-1] == knots[-2], highest, knots[-1])
+    return knots
