@@ -9,7 +9,7 @@
 #' `pip_options = c("--extra-index-url", url)`.
 #'
 #' @param source The folder of a clone, or a git URL, of the same version as this R package.
-#' @param extras Optional parts: `"enrich"` for [ow_enrich()], `"mofa"` for that comparator.
+#' @param extras Optional parts: `"mofa"` for that comparator.
 #' @param python Python 3.11 or later, built with a shared library, to make the environment from.
 #' @param pip_options More arguments for `pip install`.
 #' @param topic A step, such as `"ow_teminet"`; a table of [ow_get()], such as `"get.biomarkers"`;

@@ -23,7 +23,7 @@ ow_help(topic)
 \arguments{
 \item{source}{The folder of a clone, or a git URL, of the same version as this R package.}
 
-\item{extras}{Optional parts: \code{"enrich"} for \code{\link[=ow_enrich]{ow_enrich()}}, \code{"mofa"} for that comparator.}
+\item{extras}{Optional parts: \code{"mofa"} for that comparator.}
 
 \item{python}{Python 3.11 or later, built with a shared library, to make the environment from.}
 

@@ -10,7 +10,6 @@ from scipy import stats
 from torch_geometric.nn import GATConv
 
 import omicweft as ow
-from omicweft.explain import enrichment
 from omicweft.tl._fitted import fitted_of
 
 
@@ -76,9 +75,7 @@ def test_the_graph_opens_as_graphml(data, tmp_path):
     assert graph.nodes["<b>é&"]["importance"] == data["rna"].var["teminet_importance"]["<b>é&"]
 
 
-def test_enrichment_is_against_the_measured_features(data, tmp_path, monkeypatch):
-    pytest.importorskip("decoupler")
-    monkeypatch.setattr(enrichment, "_SETS_AT_ONCE", 1)
+def test_enrichment_is_against_the_measured_features(data, tmp_path):
     sets = {
         "the markers": ["rna0", "rna1", "rna2", "rna10", "rna11", "unmeasured"],
         "others": [f"rna{j}" for j in range(11, 20)],

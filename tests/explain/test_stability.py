@@ -4,7 +4,8 @@ import pytest
 from cohorts import QUICK, cohort
 
 import omicweft as ow
-from omicweft.explain.stability import Halves, default_top, refit_halves
+from omicweft.explain.refits import Halves, refit_halves
+from omicweft.explain.stability import default_top, share_in_top
 from omicweft.learners.teminet import TeminetLearner
 from omicweft.tasks.study import Study
 
@@ -18,7 +19,7 @@ def ridge_halves(seed, **options):
 
 def test_stability_is_the_share_of_refits_with_a_high_rank():
     importance = pd.DataFrame([[3, 1, 0, 5], [2, 2, 0, 0], [1, 3, 0, 0]], dtype=float)
-    assert Halves(importance, importance).stability(2).tolist() == [0.5, 0.5, 0.25]
+    assert share_in_top(importance, 2).tolist() == [0.5, 0.5, 0.25]
 
 
 def test_false_discovery_follows_from_the_share_that_point_away():
@@ -30,7 +31,7 @@ def test_false_discovery_follows_from_the_share_that_point_away():
 
 def test_noise_is_neither_stable_nor_believed():
     halves, _ = ridge_halves(0, effect=0)
-    assert (halves.stability(default_top(400)) >= 0.9).sum() <= 2
+    assert (share_in_top(halves.importance, default_top(400)) >= 0.9).sum() <= 2
     top = halves.importance.mean(axis=1).nlargest(20).index
     assert halves.false_discovery()[top].sum() > 18
 
@@ -56,6 +57,10 @@ def test_halves_share_no_group_and_hold_no_test_patient(monkeypatch):
         return fit(learner, training, seed)
 
     monkeypatch.setattr(TeminetLearner, "fit_cohort", spy)
+    ow.tl.stability(data, "teminet")
+    assert not seen
+    ow.tl.attribute(data, "teminet", method="ablation")
+    assert ow.get.biomarkers(data, "teminet")["stability"].isna().all()
     ow.tl.stability(data, "teminet", n_pairs=2)
     assert [sorted([*seen[at], *seen[at + 1]]) for at in (0, 2)] == [list(range(10))] * 2
     assert len(seen) == 4

@@ -37,7 +37,7 @@ def three():
 def test_the_tables_name_the_markers_and_their_classes(three):
     table = ow.get.biomarkers(three)
     columns = ["layer", "feature", "importance", "stability", "higher_in", "false_discoveries"]
-    assert list(table) == columns
+    assert set(table) > set(columns)
     assert dict(table[["feature", "higher_in"]][:6].to_numpy()) == {
         name: ("a/1", "b", "NA")[int(name[-1])] for name in MARKERS
     }
@@ -49,7 +49,7 @@ def test_test_patients_are_explained_by_the_whole_model_and_give_the_importance(
     model, test = ow.get.model(three), three[[f"P{i:03}" for i in range(48, 60)]]
     found = attribute(model, model.prepare(Cohort.of(test)))
     expected = pd.Series(np.abs(found.values["rna"]).mean(axis=(0, 2)), found.features["rna"])
-    importance = three["rna"].var["ensemble_importance"]
+    importance = three["rna"].var["ensemble_reliance"]
     np.testing.assert_allclose(importance[expected.index], expected, rtol=1e-4)
     table = ow.get.explanation(three, "ensemble", "P050").set_index(["feature", "class"])
     own = table.loc["rna1", "attribution"][list(model.classes_)]
@@ -92,7 +92,7 @@ def test_a_training_patient_is_explained_by_the_member_that_never_saw_it():
     assert b"P0" not in data.uns["teminet"]["model"]["json"].tobytes()
 
 
-@pytest.mark.parametrize("method", ["integrated_gradients", "f1"])
+@pytest.mark.parametrize("method", ["shared", "integrated_gradients", "f1"])
 def test_the_labels_of_test_patients_choose_nothing(method):
     layers, y = frames(60)
     tables = []

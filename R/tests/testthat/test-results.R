@@ -44,7 +44,6 @@ test_that("attention and gene sets give their tables", {
   graph <- readLines(ow_write_graphml(edges, withr::local_tempfile(), nodes), warn = FALSE)
   expect_identical(sum(unlist(gregexpr("<edge ", graph)) > 0), nrow(edges))
   expect_match(graph, "importance", all = FALSE)
-  skip_if_not(reticulate::py_module_available("decoupler"))
   sets <- list(planted = paste0("rna", 1:3), others = paste0("rna", 4:8), one = "rna1")
   enriched <- ow_get(ow_enrich(shared_fit(), sets, top = 3, min_size = 3), "enrichment")
   expect_identical(enriched$gene_set, c("planted", "others"))

@@ -42,7 +42,7 @@ REQUIRED = {
     "zarr": "zarr",
 }
 _VERSIONS_SHOWN = ("mudata", "numba", "torch", "xgboost")
-_EXTRAS = {"dask": "distributed", "mofa": "mofapy2", "enrich": "decoupler"}
+_EXTRAS = {"dask": "distributed", "mofa": "mofapy2"}
 
 
 def examine() -> tuple[str, bool]:

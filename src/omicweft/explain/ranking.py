@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from ..data.cohort import feature_name
 from .attribution import Attribution
@@ -44,6 +44,15 @@ def layer_shares(attribution: Attribution, among: dict[str, np.ndarray]) -> pd.S
         }
     )
     return pushes / (pushes.sum() or 1)
+
+
+def omics_scores(fitted: HeldOutModel, attribution: Attribution) -> np.ndarray:
+    """What the features alone say of each training patient, who is held out: patients × classes."""
+    outcome, rows = fitted.training.outcome, fitted.trained
+    pushes = sum(values.sum(axis=1, dtype=float)[rows] for values in attribution.values.values())
+    classes = len(outcome.classes)
+    logits = outcome.prior + pushes * (classes - 1) / classes
+    return softmax(logits, axis=1) if outcome.has_classes else logits
 
 
 def fall_in_f1(fitted: HeldOutModel, ablation: Attribution, positive: int | None) -> pd.DataFrame:

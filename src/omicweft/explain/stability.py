@@ -1,64 +1,19 @@
-"""Refits on disjoint halves: which features rank high again, and how many of a list are false.
+"""Which features rank high again in disjoint halves of the patients.
 
-A refit is explained on the half that it never saw. There the attribution of a feature that is
-unrelated to the outcome is as likely to point away from the true class as towards it. So among
-features that point about equally hard, twice the share that point away estimates the share that
-are unrelated: a local false discovery rate.
+Cross-validation folds share most of their patients, and so agree even on noise.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from joblib import delayed
-from sklearn.isotonic import IsotonicRegression
-from threadpoolctl import threadpool_limits
 
-from ..learners.base import BaseLearner
-from ..models import Model
-from ..models.state import expectations_of
-from ..parallel import run_all
-from ..preprocessing.settings import NothingToLearnError
 from ..tasks.study import Study
-from .attribution import attribute
-from .fitted import with_members
-from .ranking import summarise
+from .candidates import Candidates, combined, index_of, targets_of
+from .linear_test import Layout
+from .pairs import joined, members, standardised
 
 PAIRS = 5
-_STEPS = 2
-"""A ranking needs less of the integral than one patient's explanation does."""
-_DOUBT = 0.5
-"""Features that each refit is taken to have got wrong at the very top, so that none is certain."""
-_AWAY_IF_UNRELATED = 0.4
-"""A half, less a margin: the estimate errs both ways, and its cap at 1 cuts off only one."""
-
-
-@dataclass(frozen=True, eq=False)
-class Halves:
-    """Features (by layer and key) × refits. Refits 2i and 2i + 1 share no patient or group."""
-
-    importance: pd.DataFrame
-    support: pd.DataFrame
-    """The covariance of the attribution with the class, in the other half."""
-
-    def stability(self, top: int) -> pd.Series:
-        """The share of the refits that have the feature among their `top`."""
-        ranks = self.importance.rank(ascending=False, method="max")
-        return ((ranks <= top) & (self.importance > 0)).mean(axis=1)
-
-    def false_discovery(self) -> pd.Series:
-        """The estimated chance that each feature is unrelated to the outcome."""
-        support = self.support.to_numpy()
-        away, used = np.full(support.shape, 0.5), support != 0
-        if used.any():
-            size = np.abs(support[used])
-            away[used] = IsotonicRegression(increasing=False).fit_transform(
-                np.append(size, size.max()),
-                np.append(support[used] < 0, True).astype(float),
-                sample_weight=np.append(np.ones(len(size)), _DOUBT * support.shape[1]),
-            )[:-1]
-        return pd.Series(np.minimum(away.mean(axis=1) / _AWAY_IF_UNRELATED, 1), self.support.index)
 
 
 def default_top(features: int) -> int:
@@ -66,49 +21,49 @@ def default_top(features: int) -> int:
     return max(1, round(np.sqrt(0.8 * features)))
 
 
-def refit_halves(
-    model: Model, training: Study, pairs: int, seed: int, n_jobs: int | None, progress: bool
-) -> Halves:
-    """Refit one member of each of the model's learners on each half of `pairs` splits."""
-    learners = [learner.for_half(len(training)) for learner in model.learners_.values()]
-    # The refits need the calibration's weights, and none of the fitted members.
-    shell = with_members(model, [None] * len(learners))  # type: ignore[list-item]
-    tasks = [
-        delayed(_refit)(shell, learners, training.take(half), training.take(other), int(own))
-        for own in np.random.SeedSequence([seed, 1]).generate_state(pairs) >> 1
-        for half, other in training.folds(2, int(own))
+def halves(training: Study, pairs: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+    """Each half of each split, the other half, and the split's seed."""
+    for split_seed in np.random.SeedSequence([seed, 1]).generate_state(pairs) >> 1:
+        for half, other in training.folds(2, int(split_seed)):
+            yield half, other, int(split_seed)
+
+
+def share_in_top(importance: pd.DataFrame, top: int) -> pd.Series:
+    """The share of the columns that have the feature among their `top`."""
+    values = importance.to_numpy()
+    beaten = -np.partition(-values, top, axis=0)[top] if top < len(values) else 0
+    return pd.Series((values > np.maximum(beaten, 0)).mean(axis=1), importance.index)
+
+
+def in_halves(
+    layers: Mapping[str, Candidates],
+    training: Study,
+    found_pairs: pd.DataFrame | None,
+    splits: int,
+    seed: int,
+) -> pd.DataFrame:
+    """Features × halves: how closely each follows the outcome there, alone or with its partner."""
+    everyone = np.arange(len(training))
+    masks = np.array(
+        [np.isin(everyone, half) for half, *_ in halves(training, splits, seed)], float
+    )
+
+    def sizes(layout: Layout, values: np.ndarray, study: Study, masks: np.ndarray) -> np.ndarray:
+        z = layout.fit(values, targets_of(study.outcome)).z_within(masks[:, layout.first])
+        return combined(z, training.outcome).T
+
+    blocks = [
+        sizes(own.within_batches, values, own.study, masks[:, own.layer.present])
+        for own in layers.values()
+        for values, _ in own.blocks()
     ]
-    results = list(run_all(tasks, n_jobs, "Stability", progress))
-    layers = training.cohort.layers
-    index = pd.concat({n: pd.Series(0, layer.features) for n, layer in layers.items()}).index
-    importance, support = (
-        pd.DataFrame(
-            {at: 0.0 if own is None else own[field] for at, own in enumerate(results)}, index
-        ).fillna(0.0)
-        for field in ("importance", "support")
-    )
-    return Halves(importance, support)
-
-
-def _refit(
-    shell: Model, learners: Sequence[BaseLearner], half: Study, other: Study, seed: int
-) -> pd.DataFrame | None:
-    with threadpool_limits(1, "blas"):
-        try:
-            members = [learner.fit_cohort(half, seed) for learner in learners]
-        except NothingToLearnError:
-            return None
-        model = with_members(shell, members)
-        model.fit_ = replace(model.fit_, expectations=expectations_of(members, half.cohort))
-        found = attribute(model, other.cohort, steps=_STEPS)
-    table = summarise(found, found.present)
-    truth = other.outcome.indicators
-    table["support"] = np.concatenate(
-        [_covariance(found.values[name][has], truth[has]) for name, has in found.present.items()]
-    )
-    return table
-
-
-def _covariance(values: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    patients = max(len(truth), 1)
-    return np.einsum("ijk,ik->j", values, truth - truth.sum(axis=0) / patients) / patients
+    importance = pd.DataFrame(np.vstack(blocks), index_of(layers))
+    if found_pairs is not None and (both := members(found_pairs)).isin(importance.index).all():
+        first = np.arange(len(found_pairs))
+        pairs = found_pairs.assign(first=first, second=first + len(first))
+        values = joined(standardised(layers, both), pairs)
+        together = sizes(Layout.of(training, training.batches), values, training, masks)
+        # A pair was picked from far more candidates than a feature, on both halves.
+        together = np.sqrt(np.maximum(together**2 - np.log(len(importance)), 0))
+        importance.loc[both] = np.maximum(importance.loc[both], np.tile(together, (2, 1)))
+    return importance

@@ -3,7 +3,6 @@
 from ._across_layers import correlation_circle, marker_correlations, marker_heatmap
 from ._biomarkers import (
     attention,
-    biomarkers,
     enrichment,
     explanation,
     layer_shares,
@@ -17,6 +16,8 @@ from ._checks import checks, within
 from ._cohort import layer_overview, layer_presence
 from ._curves import calibration, confusion, precision_recall_curve, roc_curve
 from ._layer_axes import layer_axes
+from ._marker_methods import biomarker_methods
+from ._markers import biomarkers, marker_modules, marker_pairs
 from ._networks import coexpression, patient_network, scale_free_fit
 from ._results import (
     added_value,
@@ -36,6 +37,7 @@ from .survival import kaplan_meier
 __all__ = [
     "added_value",
     "attention",
+    "biomarker_methods",
     "biomarkers",
     "by_class",
     "calibration",
@@ -55,6 +57,8 @@ __all__ = [
     "layer_shares",
     "marker_correlations",
     "marker_heatmap",
+    "marker_modules",
+    "marker_pairs",
     "metrics",
     "model",
     "network_relevance",

@@ -8,7 +8,7 @@ from scipy.spatial.distance import squareform
 
 from ..data.cohort import modalities
 from ..errors import InputError, check_number
-from ._biomarkers import biomarkers
+from ._markers import biomarkers
 from .measurements import outcomes, z_scores
 from .records import Data, remembered
 

@@ -8,40 +8,7 @@ from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models import Model
 from ..models.loading import restore
-from .records import Data, entry, ranked_by, remembered, table
-
-
-@remembered
-def biomarkers(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each feature, best first.
-
-    Besides ``layer``, ``feature`` and ``importance``, it has ``stability``; ``higher_in``, the
-    class that high values point to (None for an unused feature); and ``false_discoveries``, the
-    number expected in the list down to this row. The first and the last are NaN until
-    :func:`omicweft.tl.stability` has run. The ranking by F1 adds ``log_loss_rise``.
-    """
-    fields, refitted = ranked_by(data, key), "stability" in data.uns[key]
-    frames = []
-    for name, mod in modalities(data).items():
-        var = mod.var.reset_index(drop=True)
-        if f"{key}_importance" in var:
-            classes = var[f"{key}_higher_in"].astype(object)
-            columns = {
-                "layer": name,
-                "feature": mod.var_names.to_numpy(dtype=object),
-                "importance": var[f"{key}_importance"],
-                "stability": var[f"{key}_stability"] if refitted else np.nan,
-                "higher_in": classes.where(classes.notna(), None),
-                "false_discoveries": var[f"{key}_false_discovery"] if refitted else np.nan,
-                **{field: var[f"{key}_{field}"] for field in fields[1:]},
-            }
-            frames.append(pd.DataFrame(columns))
-    frame = pd.concat(frames).sort_values(
-        [*fields, "layer", "feature"],
-        ascending=[False] * len(fields) + [True, True],
-        ignore_index=True,
-    )
-    return frame.assign(false_discoveries=frame["false_discoveries"].cumsum())
+from .records import Data, entry, table
 
 
 def layer_shares(data: Data, key: str = "ensemble") -> pd.DataFrame:

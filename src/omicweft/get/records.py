@@ -11,6 +11,7 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from ..annotation import gene_symbols
 from ..errors import InputError, examples
 from ..storage import FORMAT
 
@@ -77,3 +78,10 @@ def ranked_by(data: Data, key: str) -> list[str]:
     """The fields that order the features: the importance, and any tie-break."""
     by_f1 = entry(data, key, "attribution")["method"] == "f1"
     return ["importance", "log_loss_rise"] if by_f1 else ["importance"]
+
+
+def symbols(mod: AnnData) -> np.ndarray:
+    """Each feature's gene symbol, or an empty text."""
+    if "symbol" in mod.var:
+        return mod.var["symbol"].astype(object).fillna("").map(str).to_numpy(object)
+    return gene_symbols(mod.var_names)

@@ -1,7 +1,6 @@
 """Which features drive a model's predictions."""
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 from scipy import sparse
@@ -10,15 +9,19 @@ from ..data.cohort import feature_keys, modalities
 from ..errors import InputError, check_choice, check_number
 from ..explain import ranking
 from ..explain.attribution import Attribution, attribute_held_out
+from ..explain.candidates import Candidates
 from ..explain.fitted import HeldOutModel
 from ..explain.gradients import STEPS
+from ..explain.markers import Markers
 from ..explain.relevance import network_relevance
 from ..get._results import decisions
 from ..pp.layers import Data, writable
-from ._fitted import by_feature, fitted_of
+from ._enrich import record_default_enrichment
+from ._fitted import fitted_of
+from ._markers import record_markers
 from .record import _indexed
 
-METHODS = ("integrated_gradients", "ablation", "f1")
+METHODS = ("shared", "integrated_gradients", "ablation", "f1")
 _DENSE_FEATURES = 20_000
 
 
@@ -26,15 +29,16 @@ def attribute(
     data: Data,
     key: str = "ensemble",
     *,
-    method: str = "integrated_gradients",
+    method: str = "shared",
     n_steps: int = STEPS,
     copy: bool = False,
 ) -> Data | None:
-    """Share out each patient's log-odds among the features, and rank the features.
+    """Rank the features as biomarkers, and share out each patient's prediction among them.
 
     Nothing is refitted, and no patient is explained by a fit that saw that patient: a training
-    patient is explained by the inner fit that left it out, anyone else by the whole model. The
-    baseline is the training mean. A feature that the model does not use scores exactly 0.
+    patient is explained by the inner fit that left it out, anyone else by the whole model. Effects
+    and q-values come from the training patients, and honour their groups. If a layer is of human
+    genes, :func:`enrich` is run with the bundled gene sets.
 
     Parameters
     ----------
@@ -43,12 +47,14 @@ def attribute(
     key
         The ``key_added`` of :func:`ensemble`, :func:`teminet` or :func:`psn`.
     method
-        ``"integrated_gradients"`` for the parts of the model that have a gradient, with ablation
-        for the rest. ``"ablation"`` sets one feature at a time to its mean, in every part. For
-        both, importance is the mean size of the attribution: over the test patients if there is
-        a split, else over the training patients. ``"f1"`` is TEMINET's published ranking: the
-        fall in F1 on ablation, with ties broken by the rise in log loss. It needs labels, so it
-        always uses the training patients.
+        ``"shared"`` ranks a feature by how closely it follows the outcome and the model's held-out
+        predictions, so that correlated features share their credit; it also finds pairs that
+        matter only together. The others rank by the model alone, and replicate less well.
+        ``"integrated_gradients"`` ranks by the mean size of the attribution: over the test
+        patients if there is a split, else over the training patients. ``"ablation"`` does so with
+        one feature at a time set to its mean, in place of gradients. ``"f1"`` is TEMINET's
+        published ranking: the fall in F1 on ablation in the training patients, with ties broken by
+        the rise in log loss.
     n_steps
         Points on the path of Integrated Gradients.
     copy
@@ -58,10 +64,9 @@ def attribute(
     -------
     The copy if `copy`, else None. In each layer these fields are written:
 
-    ``var[key + "_importance"]``, ``var[key + "_higher_in"]``
-        The importance, and the class that high values point to.
-    ``var[key + "_log_loss_rise"]``
-        For ``"f1"`` only.
+    ``var[key + "_importance"]``, ``var[key + "_effect"]`` and so on
+        The columns of :func:`omicweft.get.biomarkers`. With more than two classes, ``varm`` has
+        each class's values under the same names.
     ``layers[key + "_attribution"]``
         With two classes, the push on the log-odds of the second. With more, on those of the
         patient's predicted class. For numbers, on the value; for survival, on the log hazard.
@@ -69,9 +74,8 @@ def attribute(
     ``layers[key + "_attribution_0"]``, ``…_1`` and so on
         With more than two classes, the push towards each, in the order of the classes.
 
-    ``uns[key]`` gets ``attribution`` (the settings), ``layer_shares`` and, for a PSN,
-    ``network_relevance``. See :func:`omicweft.get.biomarkers` and
-    :func:`~omicweft.get.explanation`.
+    ``uns[key]`` gets ``attribution`` (the settings), ``marker_pairs``, ``layer_shares`` and, for a
+    PSN, ``network_relevance``.
 
     Examples
     --------
@@ -94,35 +98,35 @@ def record_attribution(
     data: MuData | AnnData,
     key: str,
     fitted: HeldOutModel,
-    method: str = METHODS[0],
+    method: str = "shared",
     steps: int = STEPS,
 ) -> None:
     result, classes = data.uns[key], fitted.model.fit_.score_names
     if method == "f1" and fitted.model.task_ != "classification":
         raise InputError(f"F1 is for classes: for {fitted.model.task_}, use another method.")
-    found = attribute_held_out(fitted, ablate=method != METHODS[0], steps=steps)
+    layers = Candidates.of(fitted.training, fitted.model.preprocessing)
+    if method == "shared" and not layers:  # only test patients are left, whose labels are not read
+        method = "integrated_gradients"
+    found = attribute_held_out(fitted, ablate=method in ("ablation", "f1"), steps=steps)
     among = ranking.reference_patients(fitted, found)
-    table = ranking.summarise(found, among)
+    by_model = ranking.summarise(found, among)
+    by_model["reliance"] = by_model["importance"]
     if method == "f1":
         fitted.training.outcome.check_learnable(1, "for F1")
         names = [str(label) for label in classes]
         positive = names.index(result["positive"]) if "positive" in result else None
-        table = table.assign(**ranking.fall_in_f1(fitted, found, positive))
+        by_model = by_model.assign(**ranking.fall_in_f1(fitted, found, positive))
+    scores = ranking.omics_scores(fitted, found)
+    markers = Markers.of(layers, fitted.training, scores) if layers else None
+    record_markers(data, key, layers, markers, by_model, shared=method == "shared")
 
-    for mod, codes in by_feature(data, table.pop("higher_in"), -1):
-        mod.var[f"{key}_higher_in"] = pd.Categorical.from_codes(codes, pd.Index(list(classes)))
-        if f"{key}_log_loss_rise" in mod.var:
-            del mod.var[f"{key}_log_loss_rise"]
-    for field, column in table.items():
-        for mod, values in by_feature(data, column, 0.0):
-            mod.var[f"{key}_{field}"] = values
     predicted = decisions(data, key)
     for name, mod in modalities(data).items():
         rows = data.obs_names.get_indexer(mod.obs_names)
         toward = {"": predicted[rows] if len(classes) > 2 else 1}
         toward |= {f"_{k}": k for k in range(len(classes)) if len(classes) > 2}
-        for suffix, own in toward.items():
-            mod.layers[f"{key}_attribution{suffix}"] = _matrix(found, name, mod, rows, own)
+        for suffix, codes in toward.items():
+            mod.layers[f"{key}_attribution{suffix}"] = _matrix(found, name, mod, rows, codes)
 
     shares = ranking.layer_shares(found, among).reindex(list(modalities(data)), fill_value=0.0)
     result["layer_shares"] = _indexed(shares.rename_axis("layer").reset_index(name="share"))
@@ -130,6 +134,7 @@ def record_attribution(
         result["network_relevance"] = _indexed(relevance)
     patients = "test" if fitted.tested.any() and method != "f1" else "out-of-fold"
     result["attribution"] = {"method": method, "n_steps": steps, "patients": patients}
+    record_default_enrichment(data, key)
 
 
 def _matrix(

@@ -42,6 +42,5 @@ def by_feature(
 ) -> Iterator[tuple[AnnData, np.ndarray]]:
     """Each modality, with `values` (by layer and feature key) in the order of its ``var``."""
     for name, mod in modalities(data).items():
-        keys = feature_keys(mod.var_names)
-        wanted = pd.MultiIndex.from_arrays([[name] * len(keys), keys])
-        yield mod, values.reindex(wanted, fill_value=fill).to_numpy()
+        own = values[values.index.get_level_values(0) == name].droplevel(0)
+        yield mod, own.reindex(feature_keys(mod.var_names), fill_value=fill).to_numpy()

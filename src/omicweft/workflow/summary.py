@@ -107,13 +107,16 @@ def marker_summary(markers: pd.DataFrame, beat_chance: bool) -> str:
     top = top[top["importance"] > 0]
     if top.empty:
         return "\nThe model uses no feature, so there are no markers."
-    shown = top.drop(columns="false_discoveries").dropna(axis=1)
+    columns = ["layer", "feature", "importance", "stability", "higher_in", "q"]
+    shown = top.filter(columns).dropna(axis=1)
+    if "q" in shown:
+        shown["q"] = shown["q"].map("{:.1g}".format)
     notes = []
     if "stability" in shown:
         notes.append(
-            "Stability is the share of refits on half of the patients in which a feature ranks "
+            "Stability is the share of halves of the patients in which a feature ranks "
             f"high. An estimated {top['false_discoveries'].iloc[-1]:.1f} of these {len(top)} are "
             "false discoveries."
         )
-    lines = ["\nTop markers", indented(shown.round({"importance": 4, "stability": 2}))]
+    lines = ["\nTop markers", indented(shown.round({"importance": 3, "stability": 2}))]
     return "\n".join([*lines, "", textwrap.fill(" ".join(notes), 96)]).rstrip()

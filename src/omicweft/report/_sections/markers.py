@@ -7,19 +7,13 @@ import pandas as pd
 
 from ... import get, pl
 from ...pl.formats import number
-from ...words import counted, listed
+from ...words import listed
 from .._analysis import Analysis
 from .._blocks import Block, Plot, Table, Text
 from .._tasks import Task
 from .base import Section
 
 MOST_FEATURES = 500
-_RANKINGS = {
-    "integrated_gradients": "their mean absolute attribution to {score} (Integrated Gradients "
-    "from the training mean, and ablation where a method has no gradient)",
-    "ablation": "the mean absolute change in {score} when each was set to its training mean",
-    "f1": "the fall in F1 when each was set to its training mean",
-}
 
 
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
@@ -101,23 +95,8 @@ def _gene_sets(analysis: Analysis) -> Table:
 
 
 def methods(analysis: Analysis, task: Task) -> Iterator[str]:
-    if analysis.markers is None:
-        return
-    result = analysis.result
-    attribution = result["attribution"]
-    ranking = _RANKINGS[attribution["method"]].format(score=task.score)
-    yield f"Features were ranked by {ranking}, in {attribution['patients']} patients."
-    if stability := result.get("stability"):
-        yield (
-            f"Stability is the share of refits, on {counted(stability['n_pairs'], 'pair')} of "
-            f"disjoint halves of the training patients, in which a feature was in the top "
-            f"{stability['top']}."
-        )
-    if panel := result.get("panel"):
-        yield (
-            f"A panel of {counted(panel['size'], 'feature')} was chosen by {panel['folds']}-fold "
-            "cross-validation, with the ranking repeated in each fold."
-        )
+    if analysis.markers is not None:
+        yield from get.biomarker_methods(analysis.data, analysis.key)
 
 
 SECTION = Section("Markers", blocks, methods=methods)

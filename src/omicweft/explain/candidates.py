@@ -1,0 +1,111 @@
+"""The features that can be tested, layer by layer, as the model's transforms leave them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..data.cohort import Layer
+from ..preprocessing.settings import FEWEST_PATIENTS, Preprocessing
+from ..preprocessing.transforms import Transform
+from ..tasks import Outcome
+from ..tasks.study import Study
+from .linear_test import Layout
+
+_BLOCK_VALUES = 250_000
+"""A test holds several arrays of this size, which should stay in the processor's cache."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """One layer's features that pass the filters."""
+
+    layer: Layer
+    study: Study
+    """The patients who have the layer."""
+    transform: Transform
+    positions: np.ndarray
+
+    @classmethod
+    def of(cls, training: Study, preprocessing: Preprocessing | None) -> dict[str, Self]:
+        found, preprocessing = {}, preprocessing or Preprocessing()
+        for name, layer in training.cohort.layers.items():
+            if preprocessing.of_layer(name)["use"] and layer.present.sum() > FEWEST_PATIENTS:
+                study = training.take(np.flatnonzero(layer.present))
+                transform, scores = preprocessing.screen(layer, study.outcome)
+                if study.outcome.varies and len(positions := np.flatnonzero(~np.isnan(scores))):
+                    found[name] = cls(layer, study, transform, positions)
+        return found
+
+    @property
+    def features(self) -> pd.Index:
+        return self.layer.features[self.positions]
+
+    @cached_property
+    def plain(self) -> Layout:
+        return Layout.of(self.study)
+
+    @cached_property
+    def within_batches(self) -> Layout:
+        """The plain layout if there are no batches, or if none holds more than one outcome."""
+        if (batches := self.study.batches) is None:
+            return self.plain
+        outcomes = pd.DataFrame(self.study.outcome.array).groupby(batches).nunique()
+        return Layout.of(self.study, batches) if (outcomes > 1).any(axis=None) else self.plain
+
+    @cached_property
+    def adjusted(self) -> Layout | None:
+        batches, covariates = self.study.batches, self.study.cohort.covariates
+        if batches is None and covariates is None:
+            return None
+        return Layout.of(self.study, batches, covariates)
+
+    def read(self, at: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        """Some of the `features`, and in how many patients each was measured."""
+        values = self.transform.apply(self.layer.values(self.positions[at]), self._depth)
+        measured = len(values) - np.isnan(values).sum(axis=0)
+        return self.transform.floored(values, self.layer.features[self.positions[at]]), measured
+
+    def blocks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        width = max(_BLOCK_VALUES // len(self.study), 64)
+        for start in range(0, len(self.positions), width):
+            yield self.read(slice(start, start + width))
+
+    @cached_property
+    def _depth(self) -> np.ndarray | float:
+        return self.transform.depth(self.layer)
+
+
+def index_of(layers: Mapping[str, Candidates]) -> pd.MultiIndex:
+    """All features, by layer and key."""
+    return pd.concat({name: pd.Series(0, own.features) for name, own in layers.items()}).index
+
+
+def gather(layers: Mapping[str, Candidates], features: pd.MultiIndex) -> np.ndarray:
+    """Patients × features, given by layer and key; NaN for a patient who lacks the layer."""
+    patients = len(next(iter(layers.values())).layer.present)
+    values = np.full((patients, len(features)), np.nan)
+    for name, candidates in layers.items():
+        if len(at := np.flatnonzero(features.get_level_values(0) == name)):
+            positions = candidates.features.get_indexer(features.get_level_values(1)[at])
+            values[np.ix_(candidates.layer.present, at)] = candidates.read(positions)[0]
+    return values
+
+
+def contrasts(scores: np.ndarray) -> np.ndarray:
+    """A column for each class against the rest; one column for two classes, or for a scale."""
+    return scores[:, 1:] if scores.shape[1] == 2 else scores
+
+
+def targets_of(outcome: Outcome) -> np.ndarray:
+    """What features are tested against: class indicators, values, or martingale residuals."""
+    return contrasts(outcome.indicators) if outcome.has_classes else np.diff(outcome.indicators)
+
+
+def combined(z: np.ndarray, outcome: Outcome) -> np.ndarray:
+    """One size from each contrast's z, along the last axis but one: the root of ANOVA's χ²."""
+    weights = np.ones(1) if z.shape[-2] == 1 else 1 - outcome.indicators.mean(axis=0)
+    return np.sqrt(weights @ np.nan_to_num(z) ** 2)
