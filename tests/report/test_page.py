@@ -94,7 +94,7 @@ def test_an_evaluation_of_another_target_is_left_out(page):
 def test_numbers_as_classes_and_a_balanced_decision(page):
     source = page(analysed.three().copy())
     assert "(10 class 1, 15 class 2 and 15 class 3)" in text(source, "answer")
-    assert "has not been tested" in text(source, "answer")
+    assert "Luck alone is expected" in text(source, "answer")
     assert re.search(r"class \d\.\d\d Balanced \(used here\)", text(source, "decisions-table"))
     assert "divided by the training class shares" in text(source, "methods")
     assert re.search(

@@ -87,8 +87,8 @@ def _later_steps(result: Mapping[str, Any]) -> Iterator[str]:
     if stability := result.get("stability"):
         how = "refit" if stability.get("refitted", True) else "association with the outcome"
         yield (
-            f"Stability is the share of halves of the training patients, in "
-            f"{counted(stability['n_pairs'], 'disjoint pair')}, whose {how} put a feature in the "
+            f"The training patients were split into {counted(stability['n_pairs'], 'pair')} of "
+            f"disjoint halves; stability is the share of halves whose {how} put a feature in the "
             f"top {stability['top']}."
         )
     if "enrichment" in result:
