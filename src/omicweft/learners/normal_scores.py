@@ -13,7 +13,7 @@ _VALUES_AT_ONCE = 2**16
 """As many as stay in the cache."""
 
 
-@stored("normal_scores")
+@stored("gaussian_process.normal_scores")
 @dataclass(frozen=True, eq=False)
 class NormalScores:
     """For each feature, a broken line through a few of its quantiles, and flat beyond them."""
