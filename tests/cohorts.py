@@ -51,6 +51,19 @@ def cohort(**options):
     return mudata(*frames(**options))
 
 
+def from_arrays(layers, **sheet):
+    """Patients P0000 and on; a row of NaN lacks the layer. One array is the layer ``rna``."""
+    layers = layers if isinstance(layers, dict) else {"rna": layers}
+    frames = {
+        name: pd.DataFrame(x).rename(index="P{:04}".format, columns="f{}".format).dropna(how="all")
+        for name, x in layers.items()
+    }
+    data = mudata(frames)
+    for name, values in sheet.items():
+        data.obs[name] = pd.Series(values).rename("P{:04}".format)
+    return data
+
+
 def proba(model, data):
     """Probabilities by patient ID, sorted."""
     return pd.DataFrame(model.predict_proba(data), list(data.obs_names)).sort_index()

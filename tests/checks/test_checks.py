@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cohorts import mudata
+from cohorts import from_arrays
 from scipy import stats
 
 import omicweft as ow
@@ -11,18 +11,6 @@ from omicweft import checks
 from omicweft.checks.association import of_levels
 from omicweft.data.cohort import Cohort
 from omicweft.tasks.study import Study
-
-
-def cohort(layers, **sheet):
-    layers = layers if isinstance(layers, dict) else {"rna": layers}
-    frames = {
-        name: pd.DataFrame(x).rename(index="P{:04}".format, columns="f{}".format).dropna(how="all")
-        for name, x in layers.items()
-    }
-    data = mudata(frames)
-    for name, values in sheet.items():
-        data.obs[name] = pd.Series(values).rename("P{:04}".format)
-    return data
 
 
 def found(data, name, target="y", **options):
@@ -59,7 +47,7 @@ def test_replicates_and_nobody_else_are_grouped(people, repeated, copies, featur
     person = np.r_[np.arange(people), np.tile(np.arange(repeated), copies - 1)]
     x = np.sqrt(r) * rng.normal(size=(people, features))[person]
     x += np.sqrt(1 - r) * rng.normal(size=x.shape)
-    data = cohort(SCALES[scale](x, rng), y=classes(people)[person])
+    data = from_arrays(SCALES[scale](x, rng), y=classes(people)[person])
     groups = checks.with_replicates_grouped(Study.of(data, "y").training()).groups
     assert (pd.factorize(groups)[0] == person).all()
 
@@ -70,7 +58,7 @@ def test_replicates_are_found_in_genotypes_in_narrow_layers_and_past_gaps():
     narrow = {n: rng.normal(size=(80, 12))[person] + 0.2 * rng.normal(size=(82, 12)) for n in "abc"}
     gaps = np.where(rng.random((82, 300)) < 0.2, np.nan, rng.normal(size=(80, 300))[person])
     for layers in (rng.binomial(2, 0.3, (80, 100))[person] * 1.0, narrow, gaps):
-        [text] = found(cohort(layers, y=classes(82)), "replicates")["finding"]
+        [text] = found(from_arrays(layers, y=classes(82)), "replicates")["finding"]
         assert "('P0003' and 'P0080'; 'P0007' and 'P0081')" in text
 
 
@@ -81,12 +69,12 @@ def test_strangers_who_look_alike_are_no_replicates():
     failed[:2] += 6 * rng.normal(size=200)
     mutations = 1.0 * (rng.random((120, 25)) < 0.06)
     for x in (subtypes, failed, mutations, rng.normal(size=(120, 4)).round()):
-        assert found(cohort(x, y=classes(120)), "replicates").empty
+        assert found(from_arrays(x, y=classes(120)), "replicates").empty
 
 
 def test_replicates_within_the_given_groups_are_no_news():
     x = np.random.default_rng(0).normal(size=(30, 50)).repeat(2, axis=0)
-    data = cohort(x, y=classes(30).repeat(2), donor=np.arange(60) // 2)
+    data = from_arrays(x, y=classes(30).repeat(2), donor=np.arange(60) // 2)
     assert found(data, "replicates", group="donor").empty
 
 
@@ -95,7 +83,9 @@ def test_patients_shared_by_two_cohorts_are_found_across_scales(change):
     rng = np.random.default_rng(2)
     training, test = rng.normal(size=(70, 150)), rng.normal(size=(25, 150))
     test[[4, 9]] = training[[50, 11]] + 0.3 * rng.normal(size=(2, 150))
-    shared = checks.shared_patients(Cohort.of(cohort(training)), Cohort.of(cohort(change(test))))
+    shared = checks.shared_patients(
+        Cohort.of(from_arrays(training)), Cohort.of(from_arrays(change(test)))
+    )
     assert shared.to_numpy().tolist() == [["P0050", "P0004"], ["P0011", "P0009"]]
 
 
@@ -122,7 +112,7 @@ def confounded(rng, patients=160, features=100, agreement=0.85):
 def test_a_confounder_is_named_however_it_is_written(spell):
     rng = np.random.default_rng(3)
     x, y, plate = confounded(rng)
-    data = cohort(x, y=y, x7=spell(plate, rng), sex=rng.choice(["F", "M"], 160), id=range(160))
+    data = from_arrays(x, y=y, x7=spell(plate, rng), sex=rng.choice(["F", "M"], 160), id=range(160))
     [row] = found(data, "confounders").itertuples()
     assert (row.level, row.layer) == ("serious", "rna")
     assert "'x7'" in row.finding
@@ -136,7 +126,7 @@ def dates(plate, rng):
 def test_a_confounder_of_numbers_and_of_survival_is_named():
     rng = np.random.default_rng(4)
     x, _, plate = confounded(rng)
-    data = cohort(x, site=plate, y=plate + rng.normal(size=160), dead=rng.random(160) < 0.8)
+    data = from_arrays(x, site=plate, y=plate + rng.normal(size=160), dead=rng.random(160) < 0.8)
     assert "'site'" in found(data, "confounders").query("level == 'serious'")["finding"].item()
     data.obs["days"] = rng.exponential(np.exp(-data.obs["site"]))
     del data.obs["y"]
@@ -148,16 +138,16 @@ def test_a_batch_that_touches_few_of_many_features_is_named():
     _, y, plate = confounded(rng)
     x = rng.normal(size=(160, 6000))
     x[:, 1:6] += 2 * (plate >= 2)[:, None]
-    assert found(cohort(x, y=y, plate=plate), "confounders")["level"].item() == "serious"
+    assert found(from_arrays(x, y=y, plate=plate), "confounders")["level"].item() == "serious"
 
 
 def test_a_column_must_both_follow_the_outcome_and_show_beyond_it():
     rng = np.random.default_rng(6)
     x, y, plate = confounded(rng, agreement=0.5)
-    assert found(cohort(x, y=y, plate=plate), "confounders").empty
+    assert found(from_arrays(x, y=y, plate=plate), "confounders").empty
     _, y, plate = confounded(rng)
     signal = rng.normal(size=(160, 100)) + y[:, None] * rng.normal(size=100)
-    assert found(cohort(signal, y=y, plate=plate), "confounders").empty
+    assert found(from_arrays(signal, y=y, plate=plate), "confounders").empty
 
 
 def test_the_outcome_restated_and_earlier_predictions_are_no_confounders():
@@ -174,7 +164,7 @@ def test_missingness_that_follows_the_outcome_is_named(patients, features, share
     rng = np.random.default_rng(7)
     x, y = rng.normal(size=(patients, features)), classes(patients)
     x[(rng.random(x.shape) < share) & (y == "case")[:, None]] = code
-    [row] = found(cohort(x, y=y), "missingness").itertuples()
+    [row] = found(from_arrays(x, y=y), "missingness").itertuples()
     actual = 100 * (~(x[y == "case"] > -900)).mean()
     assert row.level == "serious"
     assert f"{actual:.2g}% in 'case' and 0% in 'control'" in row.finding
@@ -184,9 +174,9 @@ def test_missingness_is_named_if_it_cancels_out_or_is_of_a_whole_layer():
     rng = np.random.default_rng(8)
     x, y = rng.normal(size=(100, 40)), classes(100)
     x[y == "case", 0] = x[y == "control", 1] = np.nan
-    assert "2 features ('f0', 'f1')" in found(cohort(x, y=y), "missingness")["finding"].item()
+    assert "2 features ('f0', 'f1')" in found(from_arrays(x, y=y), "missingness")["finding"].item()
     lacking = np.where(((y == "case") & (np.arange(100) < 80))[:, None], np.nan, x[:, 2:])
-    text = found(cohort({"a": x[:, 2:], "b": lacking}, y=y), "missingness")["finding"].item()
+    text = found(from_arrays({"a": x[:, 2:], "b": lacking}, y=y), "missingness")["finding"].item()
     assert "lacks layer 'b' follows the outcome (80% in 'case' and 0% in 'control')" in text
 
 
@@ -196,7 +186,7 @@ def test_a_number_or_a_time_among_the_features_is_named(disguise, patients, feat
     rng = np.random.default_rng(9)
     x, time = rng.normal(size=(patients, features)), rng.exponential(500, patients)
     x[:, 7] = disguise(time)
-    data = cohort(x, days=time, dead=rng.random(patients) < 0.6)
+    data = from_arrays(x, days=time, dead=rng.random(patients) < 0.6)
     for target, options in (("days", {}), ("dead", {"time": "days"})):
         [row] = found(data, "leaks", target, **options).itertuples()
         assert row.level == "serious"
@@ -208,7 +198,7 @@ def test_classes_or_events_among_the_features_are_named(noise):
     rng = np.random.default_rng(10)
     x, y = rng.normal(size=(60, 500)), np.arange(60) % 2
     x[:, 3] = y + noise * rng.normal(size=60)
-    data = cohort(x, y=y, days=rng.exponential(size=60))
+    data = from_arrays(x, y=y, days=rng.exponential(size=60))
     for options in ({}, {"time": "days"}):
         assert "'f3'" in found(data, "leaks", **options).query("level == 'serious'").finding.item()
 
@@ -227,7 +217,7 @@ def test_codes_for_a_missing_value_are_named(scale, code, words):
     rng = np.random.default_rng(11)
     x = SCALES[scale](rng.normal(size=(60, 80)), rng)
     x[rng.random(x.shape) < 0.03] = code
-    text = found(cohort(x, y=classes(60)), "sentinels")["finding"].item()
+    text = found(from_arrays(x, y=classes(60)), "sentinels")["finding"].item()
     assert f"holds {code} in {(x == code).any(axis=0).sum()} features" in text
     assert words in text
 
@@ -237,14 +227,15 @@ def test_values_that_mean_what_they_say_are_no_codes():
     calls = rng.choice([-1.0, 0, 1], (80, 60), p=[0.06, 0.88, 0.06])
     counts = rng.poisson(rng.lognormal(2, 2, 400), (80, 400)) * 1.0
     for x in (calls, counts, np.log1p(counts), rng.normal(size=(80, 300)).round(1)):
-        assert found(cohort(x, y=classes(80)), "sentinels").empty
+        assert found(from_arrays(x, y=classes(80)), "sentinels").empty
 
 
 def test_an_outlier_is_named():
     x = np.random.default_rng(13).normal(size=(70, 120))
     x[20] *= 4
     assert (
-        "1 outlying patient ('P0020')" in found(cohort(x, y=classes(70)), "outliers").finding.item()
+        "1 outlying patient ('P0020')"
+        in found(from_arrays(x, y=classes(70)), "outliers").finding.item()
     )
 
 
@@ -256,9 +247,9 @@ def test_swapped_samples_are_named_with_their_layer(patients):
         name: state @ rng.normal(size=(10, 150)) + 2 * rng.normal(size=(patients, 150))
         for name in ("mirna", "protein", "rna")
     }
-    assert found(cohort(layers, y=classes(patients)), "swaps").empty
+    assert found(from_arrays(layers, y=classes(patients)), "swaps").empty
     layers["protein"][[5, 31]] = layers["protein"][[31, 5]]
-    [row] = found(cohort(layers, y=classes(patients)), "swaps").itertuples()
+    [row] = found(from_arrays(layers, y=classes(patients)), "swaps").itertuples()
     assert row.layer == "protein"
     assert "1 pair of patients may be swapped ('P0005' and 'P0031')" in row.finding
 
@@ -266,7 +257,9 @@ def test_swapped_samples_are_named_with_their_layer(patients):
 @pytest.mark.parametrize(("cases", "level"), [(5, ["serious"]), (12, ["note"]), (30, [])])
 def test_too_few_cases_or_events_are_said(cases, level):
     rng = np.random.default_rng(15)
-    data = cohort(rng.normal(size=(90, 10)), y=np.arange(90) < cases, days=rng.exponential(size=90))
+    data = from_arrays(
+        rng.normal(size=(90, 10)), y=np.arange(90) < cases, days=rng.exponential(size=90)
+    )
     assert found(data, "events")["level"].tolist() == level
     assert found(data, "events", time="days")["level"].tolist() == level
 

@@ -262,6 +262,15 @@ def evaluate(
     if note := last.model.fit_.calibrator.notice:
         warn(note)
     held_out = {name: in_scored_order(design, repeats) for name, repeats in folds.items()}
+    # A model that needs no layer must not be compared on patients whom the first cannot score.
+    answered = next(iter(held_out.values()))
+    held_out = {
+        name: [
+            x.take(first.codes >= 0).reindex(x.patients)
+            for x, first in zip(repeats, answered, strict=True)
+        ]
+        for name, repeats in held_out.items()
+    }
     comparators = {name for name, model in models.items() if model.is_comparator}
     final_fit = last if final else None
     return Evaluation(design, held_out, final_fit, position, comparators, last.model.coverage)

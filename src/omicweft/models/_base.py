@@ -63,7 +63,7 @@ class Model(ClassifierMixin, BaseEstimator):
         ``"probable"`` predicts the most probable class. ``"balanced"`` first divides by the
         training class shares, and leaves the probabilities alone.
     coverage, per_class
-        How often a prediction set or interval should hold the truth: overall, or in each class.
+        How often a prediction set or interval should hold the truth: in each class, or overall.
     use_covariates
         False ignores any covariates that are given, for comparison with a model that uses them.
     random_state
@@ -93,7 +93,7 @@ class Model(ClassifierMixin, BaseEstimator):
     inner_folds: int = 5
     decision: str = "probable"
     coverage: float = 0.9
-    per_class: bool = False
+    per_class: bool = True
     use_covariates: bool = True
     random_state: Seed = 0
     n_jobs: int | None = None
@@ -499,6 +499,9 @@ class Model(ClassifierMixin, BaseEstimator):
         arrays = calibrator.apply(evidence, self.decision) | {"embedding": embedding}
         arrays |= self._extras(evidence, calibrator)
         arrays = {name: array.astype(float) for name, array in arrays.items()}
+        # A patient whose only layer had no usable feature would be scored at the prior.
+        omics = [s for s, x in zip(scores, self.fit_.learners, strict=True) if x.role == "omics"]
+        unknown = np.isnan(np.hstack(omics)).all(axis=(1, 2)) if omics else False
         for array in arrays.values():
-            array[~cohort.measured] = np.nan
+            array[~cohort.measured | unknown] = np.nan
         return Predictions(cohort.patients, self.fit_.score_names, arrays, calibrator.time_points)

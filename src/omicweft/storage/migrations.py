@@ -53,6 +53,9 @@ _ADDED_2: dict[str, dict[str, Any]] = {
     "teminet.learner": _TEMINET_2,
     "trees": {"cover": np.empty(0, np.float32)},
     "psn": {"task": "auto"},
+    "stacking": {"subsets": None, "subset_slopes": None},
+    "conformal": {"holds_top": False},
+    "calibrator.numbers": {"subset_widths": None},
     "panel": {"task": "auto"},
     "preprocessing": {"missing": "mean"},
     "transform": {

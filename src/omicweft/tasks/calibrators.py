@@ -31,6 +31,10 @@ class HeldOut:
     coverage: float
     per_class: bool
 
+    def stacking(self) -> Stacking:
+        outcome = self.training.outcome
+        return self.stack(self.scores, outcome).by_subset(self.scores, outcome)
+
 
 @dataclass(frozen=True, eq=False)
 class Calibrator:
@@ -83,9 +87,8 @@ class ClassCalibrator(Calibrator):
     @classmethod
     def fit(cls, held_out: HeldOut) -> Self:
         outcome: Any = held_out.training.outcome
-        stacking = held_out.stack(held_out.scores, outcome)
-        proba = stacking.apply(held_out.scores)
-        conformal = Conformal.fit(proba, outcome, held_out.coverage, held_out.per_class)
+        stacking, scores = held_out.stacking(), held_out.scores
+        conformal = Conformal.fit(stacking, scores, outcome, held_out.coverage, held_out.per_class)
         return cls(stacking, outcome.shares, conformal)
 
     @property
@@ -99,7 +102,7 @@ class ClassCalibrator(Calibrator):
             "proba": proba,
             "decision": balanced if decision == "balanced" else proba.argmax(axis=1),
             "balanced_decision": balanced,
-            "set": self.conformal.sets(proba),
+            "set": self.conformal.sets(proba, self.stacking.subset_of(scores)),
             "uncertainty": entr(proba).sum(axis=1) / np.log(proba.shape[1]),
         }
 
@@ -112,7 +115,7 @@ class ScaleCalibrator(Calibrator):
     @staticmethod
     def pooled(held_out: HeldOut) -> ScaleCalibrator:
         outcome, scores = held_out.training.outcome, held_out.scores
-        complete = ScaleCalibrator(held_out.stack(scores, outcome), 1.0)
+        complete = ScaleCalibrator(held_out.stacking(), 1.0)
         usual = 1 - complete.uncertainty(scores).mean()
         spread = complete.score(scores).std() / np.sqrt(usual or 1)
         return ScaleCalibrator(complete.stacking, float(outcome.explained(spread)))
@@ -137,6 +140,8 @@ class NumberCalibrator(ScaleCalibrator):
     unit: float
     reach: float
     note: str
+    subset_widths: np.ndarray | None = None
+    """The factor on `reach` for each subset of the layers."""
 
     @classmethod
     def fit(cls, held_out: HeldOut) -> Self:
@@ -157,7 +162,24 @@ class NumberCalibrator(ScaleCalibrator):
                 f"{100 * held_out.coverage:g}% prediction intervals need "
                 f"{needed(held_out.coverage)} training patients, so these have no bounds."
             )
-        return cls(base.stacking, base.explained, mean, outcome.spread, reach, note)
+        widths = cls._subset_widths(base, held_out)
+        return cls(base.stacking, base.explained, mean, outcome.spread, reach, note, widths)
+
+    @staticmethod
+    def _subset_widths(base: ScaleCalibrator, held_out: HeldOut) -> np.ndarray | None:
+        outcome: Any = held_out.training.outcome
+        if (subsets := base.stacking.subsets) is None:
+            return None
+
+        def reach(scores: Scores, patients: np.ndarray) -> float:
+            errors = np.abs(outcome.standard - base.score(scores)) / base.uncertainty(scores) ** 0.5
+            return -floor(-errors[patients], held_out.coverage, np.nan)
+
+        usual = reach(held_out.scores, outcome.known)
+        each = np.array(
+            [reach(scores, full) for scores, full, _ in subsets.masked(held_out.scores)]
+        )
+        return np.nan_to_num(each / (usual or np.nan), nan=1)
 
     @property
     def notice(self) -> str:
@@ -169,7 +191,10 @@ class NumberCalibrator(ScaleCalibrator):
 
     def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:
         score, uncertainty = self.score(scores), self.uncertainty(scores)
-        interval = score[:, None] + np.outer(self.reach * np.sqrt(uncertainty), [-1, 1])
+        reach = self.reach * np.sqrt(uncertainty)
+        if self.subset_widths is not None:
+            reach *= self.subset_widths[self.stacking.subset_of(scores)]
+        interval = score[:, None] + np.outer(reach, [-1, 1])
         return {
             "value": self.mean + self.unit * score,
             "interval": self.mean + self.unit * interval,

@@ -1,6 +1,7 @@
 """Conformal prediction sets, from out-of-fold probabilities."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..errors import examples
 from ..storage import stored
+from .stacking import Stacking
 
 if TYPE_CHECKING:
     from .classification import Labels
@@ -16,33 +18,50 @@ if TYPE_CHECKING:
 @stored("conformal")
 @dataclass(frozen=True, eq=False)
 class Conformal:
-    """A set holds each class whose probability reaches that class's floor."""
+    """A set holds the most probable class, and each whose probability reaches its floor."""
 
     floors: np.ndarray
+    """Of each class; or subsets of layers × classes."""
     note: str
     """Why some class is in every set; empty if none is."""
+    holds_top: bool = True
 
     @classmethod
-    def fit(cls, proba: np.ndarray, outcome: Labels, coverage: float, per_class: bool) -> Self:
-        of_truth = proba[np.arange(len(proba)), outcome.codes]
-        classes = range(len(outcome.classes))
-        floors = np.array(
-            [
-                floor(of_truth[outcome.codes == k] if per_class else of_truth, coverage)
-                for k in classes
-            ]
-        )
-        note = ""
+    def fit(
+        cls,
+        stacking: Stacking,
+        scores: Sequence[np.ndarray],
+        outcome: Labels,
+        coverage: float,
+        per_class: bool,
+    ) -> Self:
+        def floors_of(scores: Sequence[np.ndarray], *choices: np.ndarray) -> np.ndarray:
+            """Each class's floor, from the first of the `choices` of patients that has enough."""
+            of_truth = stacking.apply(scores)[np.arange(len(outcome.codes)), outcome.codes]
+            floors = np.full(len(outcome.classes), -1.0)
+            for k, kind in enumerate(outcome.kinds):
+                for patients in choices:
+                    if floors[k] < 0:
+                        floors[k] = floor(of_truth[patients & (kind | (not per_class))], coverage)
+            return floors
+
+        floors, note = floors_of(scores, outcome.known), ""
         if (always := floors < 0).any():
             note = (
                 f"{100 * coverage:g}% prediction sets need {needed(coverage)} training patients"
-                f"{' of a class' * per_class}, so every set holds "
+                f"{' of a class' if per_class else ''}, so every set holds "
                 f"{examples(outcome.classes[always], 10)}."
             )
+        if stacking.subsets is not None:
+            floors = np.array([floors_of(*each) for each in stacking.subsets.masked(scores)])
         return cls(floors, note)
 
-    def sets(self, proba: np.ndarray) -> np.ndarray:
-        return proba >= self.floors
+    def sets(self, proba: np.ndarray, subsets: np.ndarray | None = None) -> np.ndarray:
+        """`subsets` says which layers each patient has, if the floors depend on that."""
+        sets = proba >= (self.floors if subsets is None else self.floors[subsets])
+        if self.holds_top:
+            sets[np.arange(len(proba)), proba.argmax(axis=1)] = True
+        return sets
 
 
 def needed(coverage: float) -> int:

@@ -5,7 +5,8 @@
 The sum runs over the parts (a learner's view of a layer) that the patient has. A part's weight is
 one common scale, times its learner's factor, times its layer's. Each factor has a log-normal
 prior around 1, so a small cohort gets a plain average and a large one can prefer a layer.
-For numbers and survival times, the weights start from each part's precision instead.
+For numbers and survival times, the weights start from each part's precision instead. Last, each
+subset of the layers gets a slope on the sum, which held-out patients with those layers bear out.
 """
 
 from collections.abc import Sequence
@@ -13,12 +14,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
+from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import softmax
 
 from ..storage import stored
 from .base import Outcome
 from .scale import POLES
+from .subsets import LayerSubsets, layers_of_parts
 
 # Standard deviations of the priors: of the log factors, and of the bias around the class shares.
 SCALE_SD = 1.5
@@ -27,6 +29,9 @@ LAYER_SD = 0.5
 BIAS_SD = 0.5
 CLINICAL_SD = 1.0
 """Of the covariates' factor: unlike one more method, they may be worth everything or nothing."""
+SUBSET_SD = 0.5
+"""Of a subset's slope, around 1."""
+_SUBSET_SLOPES = (0.02, 2.0)
 _SLOPES = np.linspace(0.05, 1.6, 32) ** 2
 
 
@@ -46,6 +51,8 @@ class Stacking:
     """Likewise, the share of the outcome's variance that each part alone leaves."""
     omics: Stacking | None = None
     """For a patient without the covariates, which may hold most of the weight."""
+    subsets: LayerSubsets | None = None
+    subset_slopes: np.ndarray | None = None
 
     @classmethod
     def fit(
@@ -62,9 +69,8 @@ class Stacking:
         scores = (scores - centre) * present[..., None]
         sizes = [learner.shape[1] for learner in held_out]
         learner = np.repeat(np.arange(len(sizes)), sizes)
-        layer = np.concatenate([np.arange(n) if n > 1 else [-1] for n in sizes])
         of_learner = learner[:, None] == np.arange(len(sizes))
-        of_layer = layer[:, None] == np.arange(max(sizes))
+        of_layer = layers_of_parts(sizes)
 
         part_spread = unexplained = np.empty(0)
         if not outcome.has_classes:
@@ -124,6 +130,26 @@ class Stacking:
         best = minimize_scalar(loss, bounds=(0, 1), options={"xatol": 1e-8})
         return replace(self, redundancy=float(best.x))
 
+    def by_subset(self, held_out: Sequence[np.ndarray], outcome: Outcome) -> Self:
+        """With a slope for each subset of the layers, on top of any that it has."""
+        omics = self.omics and self.omics.by_subset(held_out[:-1], outcome)
+        if (subsets := self.subsets or LayerSubsets.of(held_out, self.weights)) is None:
+            return self
+        slopes = np.ones(len(subsets)) if self.subset_slopes is None else self.subset_slopes.copy()
+        for at, (scores, patients, _) in enumerate(subsets.masked(held_out)):
+            if at == 0 and patients.all():
+                continue  # the weights were fitted to just these scores
+            if self.omics:
+                patients = patients & ~np.isnan(scores[-1][:, 0, 0])
+            if patients.sum() > 2:
+                evidence = self.logits(scores)[patients] - self.bias
+                slopes[at] *= _slope(evidence, self.bias, outcome.take(patients))
+        return replace(self, omics=omics, subsets=subsets, subset_slopes=slopes)
+
+    def subset_of(self, scores: Sequence[np.ndarray]) -> np.ndarray | None:
+        """Each patient's position among the `subsets`, if there are any."""
+        return None if self.subsets is None else self.subsets.positions(scores)
+
     @property
     def covariate_weight(self) -> float:
         return float(self.weights[-1])
@@ -141,6 +167,8 @@ class Stacking:
         had = weights.sum(axis=1, keepdims=True)
         boost = np.divide(self.weights.sum(), had, out=np.ones_like(had), where=had > 0)
         weights *= boost**self.redundancy
+        if self.subsets is not None and self.subset_slopes is not None:
+            weights *= self.subset_slopes[self.subsets.find(present), None]
         if self.omics and (bare := ~present[:, -1]).any():
             weights[bare, :-1] = self.omics.part_weights(present[bare, :-1])
         return weights
@@ -161,6 +189,18 @@ class Stacking:
         """On one scale: each part's share of all weight, and 0 for a patient who lacks it."""
         influence = self.weights * self.spread
         return _contrasts(scores)[1] * influence / (influence.sum() or 1)
+
+
+def _slope(evidence: np.ndarray, bias: np.ndarray, outcome: Outcome) -> float:
+    """The factor on `evidence` that fits the outcome best, under its prior."""
+
+    def gradient(slope: float) -> float:
+        residual = outcome.loss(bias + slope * evidence)[1]
+        return (residual * evidence).sum() + (slope - 1) / SUBSET_SD**2
+
+    here = gradient(1)
+    end = _SUBSET_SLOPES[0] if here > 0 else _SUBSET_SLOPES[1]
+    return end if gradient(end) * here > 0 else brentq(gradient, 1, end, xtol=1e-7)
 
 
 def _by_precision(
