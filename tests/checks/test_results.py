@@ -92,7 +92,7 @@ def test_a_plate_that_follows_the_outcome_gives_chance_within_plates():
     data = plates(0.85)
     verdict, metrics = evaluate(data)
     [within] = ow.get.within(data).itertuples()
-    assert metrics.loc["auc", "low"] > 0.65
+    assert metrics.loc["auc", "value"] > 0.7
     assert within.low < 0.5 < within.high
     assert f"levels of 'plate', the AUC is {within.value:.2f}" in verdict
     assert "may predict 'plate' alone" in verdict

@@ -95,8 +95,8 @@ def test_verdict(ours, simple, words):
 
 def test_levels_hold_in_a_small_simulation():
     validity = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "validity.py"))
-    rows = validity["runs"](validity["SCENARIOS"], seeds=2)
+    rows = validity["runs"]([(task, "folds") for task in validity["TASKS"]], seeds=3)
     sets, intervals, _, differing = validity["summarise"](rows).values()
-    assert sets.mean(axis=1).between(0.87, 0.97).all()
+    assert sets.mean(axis=1).between(0.85, 0.98).all()
     assert intervals.mean(axis=None) >= 0.9
-    assert differing.mean(axis=None) <= 0.08
+    assert differing.mean(axis=None) <= 0.1

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from cohorts import cohort, frames, mudata
@@ -40,10 +42,13 @@ def test_perfect_scores_of_a_small_cohort_do_not_claim_certainty():
     assert 0.9 < Stacking.fit(scores, outcome).apply(scores).max() < 0.99
 
 
+AS_GIVEN = SimpleNamespace(apply=lambda proba: proba, subsets=None)
+
+
 def test_the_conformal_floor_is_the_corrected_quantile():
     p = np.arange(1, 30) / 30
     proba, outcome = np.column_stack([p, 1 - p]), Labels("y", np.array([0, 1]), np.zeros(29, int))
-    conformal = Conformal.fit(proba, outcome, 0.9, per_class=False)
+    conformal = Conformal.fit(AS_GIVEN, proba, outcome, 0.9, per_class=False)
     np.testing.assert_allclose(conformal.floors, 3 / 30)  # ⌊(29 + 1) × 0.1⌋ = 3
     assert conformal.sets(np.array([[0.1, 0.9], [0.09, 0.91]])).tolist() == [[1, 1], [0, 1]]
 
@@ -55,7 +60,7 @@ def test_per_class_sets_cover_a_rare_class_that_overall_sets_neglect():
     half = np.arange(20_000)
     rare = proba[20_000:][outcome.codes[20_000:] == 1]
     overall, per_class = (
-        Conformal.fit(proba[half], outcome.take(half), 0.9, own).sets(rare)[:, 1].mean()
+        Conformal.fit(AS_GIVEN, proba[half], outcome.take(half), 0.9, own).sets(rare)[:, 1].mean()
         for own in (False, True)
     )
     assert overall < 0.5

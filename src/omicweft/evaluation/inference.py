@@ -40,6 +40,7 @@ _OVERLAP = {
 }
 """The share of Nadeau and Bengio's correction that a metric needs, as found by simulation."""
 _USUAL_OVERLAP = 0.7
+_WIDTH_ERROR = 0.5
 
 Draws = dict[str, np.ndarray]
 """For each metric: its value, then its value in each resample."""
@@ -108,6 +109,9 @@ class Bootstrap:
             reach = t * max(self._error(z, overlap), np.sqrt(1 / max(self.size - 3, 1)))
             return min(np.tanh(z[0] - reach), value), max(np.tanh(z[0] + reach), value)
         error = self._error(values, overlap)
+        if metric == "interval_width" and self.cross_validated:
+            # Patients have nearly one width, which is a quantile that the final model draws anew.
+            error = np.hypot(error, _WIDTH_ERROR * value / np.sqrt(self.size))
         if metric in LOSSES:
             return _of_loss(value, t * error)
 
@@ -165,6 +169,8 @@ class Bootstrap:
 
     def _size(self, metric: str) -> float:
         """The most that the sample can be worth: a class with no errors shows no variance."""
+        if metric == "set_size" and self.cross_validated:  # the rarest class's floor decides it
+            return min(self.size, 3 * self.class_sizes[self.class_sizes > 0].min())
         if metric not in BY_CLASS and not metric.startswith("auc_at_"):
             return self.size
         if len(self.class_sizes) == 1:  # events: what the next lines come to for a rare class

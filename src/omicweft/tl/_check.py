@@ -27,6 +27,7 @@ def check(
     split: Column | None = None,
     test: MuData | AnnData | None = None,
     group: Column | None = None,
+    batch: Column | None = None,
     preprocessing: Preprocessing | None = None,
     key_added: str = "checks",
     copy: bool = False,
@@ -39,7 +40,7 @@ def check(
 
     Parameters
     ----------
-    data, target, time, event, entry, task, covariates, group
+    data, target, time, event, entry, task, covariates, group, batch
         As in :func:`ensemble`.
     split, test
         As in :func:`evaluate`. The training patients are checked, and the test patients are only
@@ -69,10 +70,10 @@ def check(
     check_table_key(data, key_added)
     wanted = Target(target, time, event, task, None, covariates, entry)
     if split is None and test is None:
-        training = checks.with_replicates_grouped(Study.of(data, wanted, group).training())
+        training = checks.with_replicates_grouped(Study.of(data, wanted, group, batch).training())
         findings = checks.run_checks(training, preprocessing)
     else:
-        design = Design.of(data, wanted, split=split, test=test, group=group)
+        design = Design.of(data, wanted, split=split, test=test, group=group, batch=batch)
         findings = design.with_preprocessing(preprocessing).findings
     record_checks(data, findings, key_added)
     return data if copy else None
