@@ -139,6 +139,15 @@ def test_a_marker_of_the_batch_goes_when_adjusted(rng):
     assert table[["batches", "batches_agreeing"]][1:3].to_numpy().tolist() == [[3, 3], [3, 2]]
 
 
+def test_batches_in_different_units_are_compared_on_one_scale(rng):
+    y, batch, values = np.arange(N) % 2, np.arange(N) < N // 2, rng.normal(size=(N, 30))
+    values[:, 0] += 1.5 * y
+    values[batch] = np.exp(6 + values[batch]).round()
+    table = analysed(layer(values, y=y, lab=batch.astype(str)), batch="lab")
+    assert table.loc[0, ["feature", "measure"]].tolist() == ["f0000", "difference in SD"]
+    assert table["adjusted_q"][0] < 1e-8 < 0.05 < table["adjusted_q"][1:].min()
+
+
 NOISE = {
     "normal": lambda rng: rng.normal(size=(N, 300)),
     "wild": lambda rng: rng.standard_t(2, size=(N, 300)),

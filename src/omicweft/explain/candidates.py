@@ -8,7 +8,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..alignment.batches import Alignment
 from ..data.cohort import Layer
+from ..preprocessing.selection import Anova
 from ..preprocessing.settings import FEWEST_PATIENTS, Preprocessing
 from ..preprocessing.transforms import Transform
 from ..tasks import Outcome
@@ -17,6 +19,9 @@ from .linear_test import Layout
 
 _BLOCK_VALUES = 250_000
 """A test holds several arrays of this size, which should stay in the processor's cache."""
+_SAMPLED = 300
+_FEWEST_IN_BATCH = 10
+_SCALES_APART = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +38,15 @@ class Candidates:
     def of(cls, training: Study, preprocessing: Preprocessing | None) -> dict[str, Self]:
         found, preprocessing = {}, preprocessing or Preprocessing()
         for name, layer in training.cohort.layers.items():
-            if preprocessing.of_layer(name)["use"] and layer.present.sum() > FEWEST_PATIENTS:
-                study = training.take(np.flatnonzero(layer.present))
-                transform, scores = preprocessing.screen(layer, study.outcome)
-                if study.outcome.varies and len(positions := np.flatnonzero(~np.isnan(scores))):
+            if not preprocessing.of_layer(name)["use"] or layer.present.sum() <= FEWEST_PATIENTS:
+                continue
+            if training.batches is not None and _scales_differ(layer, training.batches):
+                cohort = training.cohort.only([name])
+                layer = Alignment.fit(cohort, preprocessing).apply(cohort).layers[name]
+            study = training.take(np.flatnonzero(layer.present))
+            if study.outcome.varies:
+                transform, scores, _ = preprocessing.select(layer, training.outcome, Anova.top(1))
+                if len(positions := np.flatnonzero(~np.isnan(scores))):
                     found[name] = cls(layer, study, transform, positions)
         return found
 
@@ -77,6 +87,16 @@ class Candidates:
     @cached_property
     def _depth(self) -> np.ndarray | float:
         return self.transform.depth(self.layer)
+
+
+def _scales_differ(layer: Layer, batches: np.ndarray) -> bool:
+    """Whether the batches cannot be in one unit, as when one is of counts and another of logs."""
+    some = slice(None, None, 1 + len(layer.features) // _SAMPLED)
+    grouped = pd.DataFrame(layer.values(some)).groupby(batches[layer.present])
+    spreads = grouped.std()[grouped.size() >= _FEWEST_IN_BATCH]
+    spreads = spreads.where(spreads > 0)
+    relative = (spreads / spreads.median()).median(axis=1)
+    return bool(relative.max() > _SCALES_APART * relative.min())
 
 
 def index_of(layers: Mapping[str, Candidates]) -> pd.MultiIndex:

@@ -9,7 +9,7 @@ from scipy import special
 from ..preprocessing.scaling import column_means
 from ..preprocessing.transforms import Transform
 from ..tasks import Outcome
-from .candidates import targets_of
+from .candidates import Candidates, targets_of
 from .linear_test import Layout, LinearFit, indicator
 
 type Gradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -21,13 +21,16 @@ _NUDGE = 1e-5
 _MOST_STEPS = 30
 
 
-def measure_of(outcome: Outcome, transform: Transform, layout: Layout) -> str:
+def measure_of(candidates: Candidates) -> str:
     """The name of a layer's effects. A ratio or a fold change is 1 for no effect."""
+    outcome, transform = candidates.study.outcome, candidates.transform
     if not outcome.has_classes:
         name = {"regression": "change", "survival": "hazard ratio"}[outcome.task]
         return name if transform.of_calls else f"{name} per SD"
-    if transform.of_calls and not layout.within_groups:
+    if transform.of_calls and not candidates.plain.within_groups:
         return "odds ratio"
+    if candidates.layer.aligned:
+        return "difference in SD"
     return "fold change" if transform.logged else "difference"
 
 
@@ -58,7 +61,7 @@ def estimates(
             error = np.where(t != 0, np.abs(slope / t), np.sqrt(other / squares / freedom))
         return np.where(np.isnan(t), np.nan, slope + reach * error)
 
-    if measure in ("fold change", "difference"):
+    if measure.startswith(("fold change", "difference")):
         shift = interval(fit.target_squares, fit.squares)
         if transform.logged:
             return np.exp(shift)

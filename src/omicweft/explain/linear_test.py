@@ -68,6 +68,10 @@ class Layout:
         """From a row a sample to the layout's rows."""
         return values if self.replicates is None else _means(self.replicates, values)
 
+    def residuals(self, values: np.ndarray) -> np.ndarray:
+        """The rows' values less what the design explains; 0 where they are missing."""
+        return self.fit(values, np.empty((len(values), 0))).values
+
     def fit(self, values: np.ndarray, targets: np.ndarray) -> LinearFit:
         """Test each column of `values`, which may hold NaN, against each column of `targets`."""
         values, targets = self.rows(values), self.rows(targets)

@@ -118,7 +118,7 @@ def _test(candidates: Candidates, blend: np.ndarray) -> Iterator[Columns]:
     """For each block of features: a value for each, or contrasts × features."""
     outcome, transform = candidates.study.outcome, candidates.transform
     targets, batches = targets_of(outcome), candidates.study.batches
-    measure = effects.measure_of(outcome, transform, candidates.plain)
+    measure = effects.measure_of(candidates)
     for values, measured in candidates.blocks():
         ranked = candidates.within_batches.fit(values, blend[candidates.layer.present])
         columns = {

@@ -39,10 +39,9 @@ def find_pairs(
         return pd.DataFrame(columns=COLUMNS)
     layout = Layout.of(training, training.batches)
     values = standardised(layers, features)
-    fit = layout.fit(values, np.empty((len(training), 0)))
-    centred = layout.fit(targets, np.empty((len(training), 0))).values
+    left = _scaled(layout.residuals(values)), _scaled(layout.residuals(targets))
     shortlist = pd.DataFrame(
-        list(_screen(_scaled(fit.values), _scaled(centred))), columns=["first", "second", "kind"]
+        list(_screen(*left)), columns=["first", "second", "kind"]
     ).drop_duplicates()
     z = np.nan_to_num(layout.fit(joined(values, shortlist), targets).z)
     searched = len(features) * (len(features) - 1) * targets.shape[1]

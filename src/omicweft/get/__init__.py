@@ -7,9 +7,6 @@ from ._biomarkers import (
     explanation,
     layer_shares,
     network_relevance,
-    panel,
-    panel_curve,
-    panel_model,
     reasons,
 )
 from ._checks import checks, within
@@ -19,6 +16,7 @@ from ._layer_axes import layer_axes
 from ._marker_methods import biomarker_methods
 from ._markers import biomarkers, marker_modules, marker_pairs
 from ._networks import coexpression, patient_network, scale_free_fit
+from ._panel import panel, panel_curve, panel_equation, panel_model, panel_score
 from ._results import (
     added_value,
     by_class,
@@ -65,7 +63,9 @@ __all__ = [
     "opinions",
     "panel",
     "panel_curve",
+    "panel_equation",
     "panel_model",
+    "panel_score",
     "patient_network",
     "permutation_test",
     "precision_recall_curve",

@@ -7,25 +7,66 @@ from scipy import sparse
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number, examples
 from ..models import Model
-from ..models.loading import restore
 from .records import Data, entry, table
 
 
 def layer_shares(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each layer: its share of the push on the log-odds of the patients who have it."""
+    """Tabulate how much each layer moves the model's predictions.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`.
+
+    Returns
+    -------
+    A row for each ``layer``: its ``share`` of the push on the patients who have it.
+
+    Examples
+    --------
+    >>> ow.get.layer_shares(mdata)  # doctest: +SKIP
+    """
     return table(data, key, "layer_shares")
 
 
 def network_relevance(data: Data, key: str = "psn") -> pd.DataFrame:
-    """A row for each of a PSN's network features, best first: its share of the ``relevance``.
+    """Tabulate how much a PSN relies on each measure of its patient networks.
 
-    The modules that one method finds in one graph count together, as ``"rna:spectral"`` does.
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`.
+
+    Returns
+    -------
+    A row for each ``feature`` of the networks, best first, with its share of the ``relevance``. The
+    modules that one method finds in one graph count together, as ``"rna:spectral"`` does.
+
+    Examples
+    --------
+    >>> ow.get.network_relevance(mdata, "psn")  # doctest: +SKIP
     """
     return table(data, key, "network_relevance")
 
 
 def explanation(data: Data, key: str, sample: str) -> pd.DataFrame:
-    """One patient's attributions, largest first: a row for each class and feature that moves it."""
+    """Tabulate how each feature moved one patient's prediction.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`.
+    sample
+        The patient's ID.
+
+    Returns
+    -------
+    A row for each ``layer``, ``feature`` and ``class``, with the largest ``attribution`` first.
+
+    Examples
+    --------
+    >>> ow.get.explanation(mdata, "ensemble", "TCGA-OR-A5J1")  # doctest: +SKIP
+    """
     entry(data, key, "attribution")
     classes = np.asarray(entry(data, key, "classes"))
     if sample not in data.obs_names:
@@ -49,12 +90,27 @@ def explanation(data: Data, key: str, sample: str) -> pd.DataFrame:
 
 
 def reasons(data: Data, model: Model, n_features: int = 5) -> pd.DataFrame:
-    """Why a fitted model predicts what it does for new patients.
+    """Say why a fitted model predicts what it does for new patients.
 
-    A row for each patient and each of the `n_features` that push hardest towards the predicted
-    class: ``sample``, ``layer``, ``feature``, ``level`` (``high`` or ``low``, against the training
-    mean) and ``attribution``, as in :func:`omicweft.tl.attribute`. For numbers and survival they
-    push away from the average patient: up for one predicted above it, else down.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData of the patients.
+    model
+        A fitted model.
+    n_features
+        How many reasons to give for each patient.
+
+    Returns
+    -------
+    A row for each patient and each of the features that push hardest towards the predicted class:
+    ``sample``, ``layer``, ``feature``, ``level`` (``high`` or ``low``, against the training mean)
+    and ``attribution``, as in :func:`omicweft.tl.attribute`. For numbers and survival they push
+    away from the average patient: up for one predicted above it, else down.
+
+    Examples
+    --------
+    >>> ow.get.reasons(new, ow.load("model.omicweft"))  # doctest: +SKIP
     """
     # Captum loads matplotlib, which no other table needs.
     from ..explain import attribution, ranking
@@ -65,25 +121,27 @@ def reasons(data: Data, model: Model, n_features: int = 5) -> pd.DataFrame:
     return ranking.reasons(found, cohort.patients, model.assess(cohort).codes, n_features)
 
 
-def panel(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each feature of the panel, in the order in which they were taken."""
-    return table(data, key, "panel_features")
-
-
-def panel_curve(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each panel size and metric: its held-out value, 95% interval, and if ``chosen``."""
-    return table(data, key, "panel_curve")
-
-
-def panel_model(data: Data, key: str = "ensemble") -> Model:
-    """The model that :func:`omicweft.tl.panel` fitted, to predict with or save."""
-    return restore(entry(data, key, "panel_model"))
-
-
 def attention(data: Data, key: str, layer: str) -> pd.DataFrame:
-    """A row for each edge, heaviest first: ``source``'s share of ``target``'s attention.
+    """Tabulate the attention between one layer's features in TEMINET.
 
-    A feature's attention to itself is left out. :func:`omicweft.io.write_graphml` saves the table.
+    Parameters
+    ----------
+    data
+        A MuData or an AnnData, after :func:`omicweft.tl.attention`.
+    key
+        The model's key.
+    layer
+        The layer's name.
+
+    Returns
+    -------
+    A row for each edge, heaviest first, whose ``weight`` is ``source``'s share of ``target``'s
+    attention. A feature's attention to itself is left out. :func:`omicweft.io.write_graphml` saves
+    the table.
+
+    Examples
+    --------
+    >>> ow.get.attention(mdata, "ensemble", "rna")  # doctest: +SKIP
     """
     entry(data, key, "attention")
     mods = {n: mod for n, mod in modalities(data).items() if f"{key}_attention" in mod.varp}
@@ -99,5 +157,20 @@ def attention(data: Data, key: str, layer: str) -> pd.DataFrame:
 
 
 def enrichment(data: Data, key: str = "ensemble") -> pd.DataFrame:
-    """A row for each layer and gene set, most significant first; see :func:`omicweft.tl.enrich`."""
+    """Tabulate the gene sets that are over-represented among the best markers.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`.
+
+    Returns
+    -------
+    A row for each layer and gene set, most significant first, with the columns that
+    :func:`omicweft.tl.enrich` lists.
+
+    Examples
+    --------
+    >>> ow.get.enrichment(mdata).query("q < 0.05")  # doctest: +SKIP
+    """
     return table(data, key, "enrichment")

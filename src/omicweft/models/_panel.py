@@ -11,10 +11,9 @@ from ..errors import InputError, examples
 from ..learners.base import JOINT, BaseLearner
 from ..learners.ridge import Ridge
 from ..learners.tabular import Part, TabularMember
-from ..preprocessing.detection import with_floors
 from ..preprocessing.pipeline import Inputs, Pipeline
+from ..preprocessing.selection import Anova
 from ..preprocessing.settings import FEWEST_PATIENTS, NothingToLearnError, Preprocessing
-from ..preprocessing.transforms import Transform
 from ..storage import stored
 from ..tasks import Outcome
 from ..tasks.study import Study
@@ -35,16 +34,12 @@ class PanelLearner(BaseLearner):
         for name, features in sorted(self.features.items()):
             layer = training.cohort.layers[name]
             if len(features) and layer.present.sum() >= FEWEST_PATIENTS:
-                kept = layer.features.isin(features)
-                layer = replace(layer, features=layer.features[kept], columns=layer.columns[kept])
-                transform = Transform.fit(layer, self.preprocessing.of_layer(name)["transform"])
-                # Depth would be judged from the markers themselves, and take their signal away.
+                # A few features cannot tell what kind of values they are as their whole layer can.
+                transform, _, _ = self.preprocessing.select(layer, training.outcome, Anova.top(1))
+                # Depth would need hundreds of other features to be measured too.
                 transform = replace(transform, depth_features=(), depth_reference=None)
-                missing = self.preprocessing.of_layer(name)["missing"]
-                transform = with_floors(
-                    transform, layer, missing, training.outcome.take(layer.present)
-                )
-                pipelines[name] = Pipeline.fit(layer, transform, np.arange(kept.sum()))
+                positions = np.flatnonzero(layer.features.isin(features))
+                pipelines[name] = Pipeline.fit(layer, transform, positions)
         inputs = Inputs.of(training.cohort, pipelines)
         if len(has := np.flatnonzero(inputs.present.any(axis=1))) and (
             part := Part.fit(Ridge(), np.hstack(inputs.values)[has], training.outcome.take(has), 0)
@@ -59,7 +54,7 @@ class Panel(Model):
     """Ridge regression on named features, which needs no others to predict.
 
     :func:`omicweft.tl.panel` chooses the features and fits one. Counts are logged, and not
-    corrected for depth. Of `preprocessing`, only the transform applies. It also takes the
+    corrected for depth. Of `preprocessing`, only `transform` and `missing` apply. It also takes the
     parameters of :class:`Model`.
 
     Parameters

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
+from mudata import MuData
 
-from ..data.cohort import feature_name
+from ..data.cohort import feature_keys, feature_name, modalities
 from ..errors import InputError, check_number
 from ..evaluation.design import FOLDS
+from ..explain.equation import Equation
 from ..explain.panel import SIZES, TOLERANCE, choose_panel
+from ..get.records import symbols
 from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
 from ._fitted import by_feature, fitted_of
@@ -27,11 +31,11 @@ def panel(
     verbose: bool = True,
     copy: bool = False,
 ) -> Data | None:
-    """Find the fewest features that keep the model's performance, and fit a model on them.
+    """Find the fewest features that keep the model's performance, and fit an equation on them.
 
-    In each fold of the training patients the model is fitted again, its features are ranked as by
-    :func:`attribute`, and a :class:`~omicweft.models.Panel` of each size is scored on the patients
-    left out. That costs about as much as the cross-validation did. Test patients take no part.
+    In each fold of the training patients, features are added one by one, each time the one that
+    adds most, and a :class:`~omicweft.models.Panel` of each size is scored on the patients left
+    out. The model is not refitted. Test patients take no part.
 
     Parameters
     ----------
@@ -44,16 +48,18 @@ def panel(
         model's or, if that is lower, of the best panel's. Covariates take no part.
     folds
         Of the stratified cross-validation, which keeps groups together.
-    random_state, n_jobs, verbose
-        As in :func:`stability`.
+    random_state
+        Seeds the folds.
+    n_jobs, verbose
+        Taken as by every step; this one is too quick to use them.
 
     Returns
     -------
     The copy if `copy`, else None. ``var[key + "_panel"]`` marks the features in each layer.
-    ``uns[key]`` gets ``panel_features``, ``panel_curve`` and ``panel_model``, which
-    :func:`omicweft.get.panel`, :func:`~omicweft.get.panel_curve` and
-    :func:`~omicweft.get.panel_model` read; ``panel_reference``, the whole model's scores on the
-    same folds; and ``panel``, the settings.
+    ``uns[key]`` gets what :func:`omicweft.get.panel`, :func:`~omicweft.get.panel_equation`,
+    :func:`~omicweft.get.panel_score`, :func:`~omicweft.get.panel_curve` and
+    :func:`~omicweft.get.panel_model` read; ``panel_reference``, the whole model's held-out scores
+    in the same patients; and ``panel``, the settings.
 
     Examples
     --------
@@ -73,16 +79,35 @@ def panel(
     check_number("folds", folds, 2, whole=True)
     fitted, seed = fitted_of(data, key), as_seed(random_state)
     fitted.training.outcome.check_learnable(4 if folds == 2 else folds, f"for {folds} folds")
-    choice = choose_panel(fitted, tried, tolerance, folds, seed, n_jobs, verbose)
+    choice = choose_panel(fitted, tried, tolerance, folds, seed)
+    equation = Equation.of(choice.model)
 
-    for mod, marked in by_feature(data, choice.importance > 0, False):
+    for mod, marked in by_feature(data, choice.gains > 0, False):
         mod.var[f"{key}_panel"] = marked
-    rows = [(layer, feature_name(own), value) for (layer, own), value in choice.importance.items()]
     data.uns[key].update(
-        panel={"size": len(rows), "tolerance": tolerance, "folds": folds, "seed": seed},
-        panel_features=_indexed(pd.DataFrame(rows, columns=["layer", "feature", "importance"])),
+        panel={"size": len(choice.gains), "tolerance": tolerance, "folds": folds, "seed": seed},
+        panel_features=_indexed(_features(data, choice.gains, equation)),
+        panel_equation=str(equation),
+        panel_score=_indexed(choice.honest),
         panel_curve=_indexed(choice.curve),
         panel_reference=_indexed(choice.full),
         panel_model=choice.model.stored_form(),
     )
     return data if copy else None
+
+
+def _features(data: MuData | AnnData, gains: pd.Series, equation: Equation) -> pd.DataFrame:
+    mods = modalities(data)
+    genes = {
+        name: pd.Series(symbols(mods[name]), feature_keys(mods[name].var_names))
+        for name in gains.index.unique(0)
+    }
+    rows = [
+        (layer, feature_name(key), genes[layer][key], gain) for (layer, key), gain in gains.items()
+    ]
+    table = pd.DataFrame(rows, gains.index, ["layer", "feature", "symbol", "importance"])
+    # A class's name is a value in uns, never a key, so several weights are known by position.
+    count = len(equation.scores)
+    names = ["weight"] if count == 1 else [f"weight_{k}" for k in range(count)]
+    weights = pd.DataFrame(equation.weights, equation.terms.index, names)
+    return table.join(equation.terms).join(weights)

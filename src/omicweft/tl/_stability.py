@@ -1,5 +1,7 @@
 """How firm a model's ranking of the features is."""
 
+from dataclasses import replace
+
 from anndata import AnnData
 from mudata import MuData
 
@@ -92,7 +94,8 @@ def record_stability(
 ) -> None:
     result, training = data.uns[key], fitted.training
     if refitted := result["attribution"]["method"] != "shared":
-        refits = refit_halves(fitted.model, training, pairs, seed, n_jobs, progress)
+        prepared = replace(training, cohort=fitted.cohort.take(fitted.trained))
+        refits = refit_halves(fitted.model, prepared, pairs, seed, n_jobs, progress)
         importance = refits.importance
         for mod, values in by_feature(data, refits.false_discovery(), 1.0):
             mod.var[f"{key}_false_discovery"] = values
