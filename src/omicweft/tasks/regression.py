@@ -16,6 +16,7 @@ from .cox import concordance
 from .predictions import Predictions
 from .regression_metrics import of_numbers
 from .scale import Scale
+from .survival import Times
 
 _STRATUM = 10
 
@@ -113,7 +114,9 @@ class Numbers(Scale):
         return of_numbers(predictions, self.values, weights)
 
     def rank_score(self, predictions: Predictions, weights: np.ndarray) -> np.ndarray:
-        return concordance(-self.values, self.known, predictions["value"], weights)
+        # A larger value is an earlier event, and nobody is censored.
+        as_times = Times(self.name, -self.values, self.known)
+        return concordance(as_times, predictions["value"], weights)
 
     def uninformed(self, predictions: Predictions) -> Predictions:
         return predictions.constant(value=self.values.mean())
