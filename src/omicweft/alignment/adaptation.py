@@ -17,6 +17,7 @@ from .batches import Alignment, LayerAlignment, labels_of, warn_of_losses
 from .site import SiteLayer, has_moved, on_training_scale
 
 ADVISED_PATIENTS = 30
+_FAINT_STRUCTURE = 0.1
 
 
 @stored("adaptation")
@@ -56,13 +57,13 @@ class Adaptation:
                 refused[name] = reason
                 continue
             layer = with_zeros(given.renamed(site.names), expectation)
-            scores = None
             if known is not None or has_moved(layer, expectation):
                 features = expectation.features if known is None else known.features
                 settings = preprocessing.of_layer(name)
                 maps[name] = LayerAlignment.fit(layer, labels, features, anchors, settings)
                 scores = maps[name].apply(layer, labels).named(expectation.features)
-            if scores is not None and expectation.profile.is_scrambled(scores):
+                site = replace(site, structure=expectation.profile.structure_kept(scores))
+            if not site.structure:
                 refused[name] = InputError(
                     "has features that do not vary together as those of the same names did in "
                     "training, which no change of scale mends: check that the names go with "
@@ -110,6 +111,7 @@ class Adaptation:
                     "renamed": int(np.isin(list(site.names.values()), features).sum()),
                     "made_up": len(site.made_up),
                     "recovered": site.recovered,
+                    "structure": site.structure,
                     "aligned": aligned is not None,
                     "taken_as": ", ".join(sorted(kinds)) or "as in training",
                 }
@@ -125,6 +127,11 @@ def _report(layers: Mapping[str, SiteLayer], refused: Mapping[str, InputError]) 
     for name, reason in refused.items():
         warn(f"The adapted model leaves out the layer {name!r}, which {reason}.")
     for name, site in layers.items():
+        if site.structure < _FAINT_STRUCTURE:
+            warn(
+                f"The features of layer {name!r} hardly vary together as they did in training: "
+                "validate the adapted model on labelled patients before relying on it."
+            )
         if site.made_up:
             warn(
                 f"Layer {name!r} lacks {len(site.made_up)} of the model's features "

@@ -1,6 +1,6 @@
 """The fitted stage that puts each batch's layers on the scale that the learners know."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -15,7 +15,8 @@ from ..preprocessing.detection import with_floors
 from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
 from ..storage import stored
-from .batch_map import FEWEST_PATIENTS, BatchMap, batch_maps
+from ..words import layers_were, listed
+from .batch_map import ENOUGH_PATIENTS, FEWEST_PATIENTS, BatchMap, batch_maps
 
 LEVEL_REMOVED = 0.75
 """Of a patient's mean score. It is mostly technical, but what is left can still be learned from."""
@@ -118,6 +119,27 @@ class Alignment:
             name: sorted({key for m in layer.maps.values() for key in m.scores.features_in})
             for name, layer in self.layers.items()
         }
+
+    def describe(self) -> Iterator[str]:
+        """Sentences for a paper's Methods."""
+        if not self.layers:
+            return
+        yield (
+            f"{layers_were(list(self.layers))} put on a common scale within each level of "
+            f"{self.column} ({len(self.batches)} in all), with no use of the outcome: a batch's "
+            "values were transformed as their kind requires, and each feature's became normal "
+            f"scores. Batches of under {ENOUGH_PATIENTS} patients shared the quantiles of others "
+            "on their scale, with means shrunk by empirical Bayes."
+        )
+        if levelled := [name for name, layer in self.layers.items() if layer.anchors]:
+            yield (
+                f"In {listed(levelled)}, {LEVEL_REMOVED:.0%} of each patient's mean score was "
+                "subtracted."
+            )
+        yield (
+            "A held-out batch that took no part in training was aligned on its own patients' "
+            "values, and none of their outcomes."
+        )
 
     def strangers(self, cohort: Cohort) -> np.ndarray:
         """Mask the patients who are said to be from a batch that is not among these."""

@@ -13,7 +13,7 @@ from ..guard.profile import SMALLEST_SET, Profile
 from ..storage import stored
 from .batches import holds_calls
 
-LEAST_RECOVERED = 0.4
+LEAST_RECOVERED = 0.25
 """Of what a layer tells, the share that the site must measure, or let be inferred."""
 LEAST_MATCHED = 0.1
 
@@ -30,6 +30,8 @@ class SiteLayer:
     """The model's features that the site does not measure."""
     recovered: float
     """The share of what the layer tells that is measured or made up for."""
+    structure: float = 1.0
+    """The share of the training features' joint structure that the site's show."""
 
     @classmethod
     def fit(cls, layer: Layer, expectation: Expectation, anchors: list[str]) -> Self:
@@ -44,11 +46,8 @@ class SiteLayer:
         names = respellings(expectation, anchors, layer, across_types=True)
         layer = with_zeros(layer.renamed(names), expectation)
         given = (~np.isnan(layer.named(features))).sum(axis=0) >= min(patients / 2, SMALLEST_SET)
-        recoverable = given.astype(float)
-        if given.any():
-            recoverable[profile.watched] = profile.factors.recoverable(given[profile.watched])
         lacking = np.argsort(given - expectation.weights, kind="stable")[: (~given).sum()]
-        made_up, recovered = [features[at] for at in lacking], recoverable @ expectation.weights
+        made_up, recovered = [features[at] for at in lacking], profile.recovered(given)
         if given.mean() < LEAST_MATCHED or recovered < LEAST_RECOVERED:
             raise InputError(
                 f"lacks {len(made_up)} of the model's {len(features)} features, and the rest make "
@@ -57,7 +56,7 @@ class SiteLayer:
                 f"{examples(map(feature_name, layer.features))}; rename them to match, or train "
                 "on the features that both sites measure"
             )
-        return cls(patients, names, sorted(made_up), float(recovered))
+        return cls(patients, names, sorted(made_up), recovered)
 
     def completed(self, layer: Layer, profile: Profile) -> Layer:
         """With each made-up feature at its expectation, given the patient's other features."""

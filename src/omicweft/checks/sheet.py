@@ -38,6 +38,7 @@ def words_in(name: str) -> set[str]:
 def is_prediction(name: str, columns: pd.Index) -> bool:
     """Whether one of omicweft's models wrote the column."""
     key = name.removesuffix("_risk").removesuffix("_uncertainty").removesuffix("_role")
+    key = key.removesuffix("_layers")
     return f"{key}_role" in columns and f"{key}_uncertainty" in columns
 
 

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from .. import checks
 from ..data.cohort import Cohort
 from ..errors import InputError, warn
 from ..models import Clinical, Model
 from ..models.adapting import including_new_batches
+from ..models.admission import layers_used, screened
 from ..models.training import Training, train_all
 from ..tasks.predictions import Predictions
 from . import cautions
@@ -33,6 +35,12 @@ class Evaluation:
     comparators: set[str]
     coverage: float = 0.9
     """What the first model's prediction sets or intervals promise."""
+    shifts: Sequence[checks.Finding] = ()
+    """How the test patients differ from those whom the first model was trained on."""
+
+    @property
+    def findings(self) -> list[checks.Finding]:
+        return [*self.design.findings, *self.shifts]
 
     def values(self, model: str) -> dict[str, float]:
         """One model's metrics, without the cost of their intervals."""
@@ -50,7 +58,7 @@ class Evaluation:
 
     @cached_property
     def verdict(self) -> Verdict:
-        serious = [finding.text for finding in self.design.findings if finding.level == "serious"]
+        serious = [finding.text for finding in self.findings if finding.level == "serious"]
         doubts = (
             *serious,
             *cautions.of_strata(self, alarming=True),
@@ -181,15 +189,35 @@ class Evaluation:
         if not design.folds:
             parts.append(self.trained.out_of_fold())
         repeated = patients.isin([] if design.replicated is None else design.replicated["test"])
-        if len(rest := np.flatnonzero(~trained & ~tested & ~repeated)):
-            parts.append(model.assess(prepared(model, design.cohort, rest)))
+        if len(self._unlabelled):
+            parts.append(model.assess(self._unlabelled))
         predictions = Predictions.join(parts).reindex(patients)
+        unscored = self._unlabelled.patients[~self._unlabelled.measured]
+        refused = patients.isin(unscored) & design.cohort.measured
         roles = np.select(
-            [repeated, predictions.codes < 0, trained, tested],
-            ["replicate", "no layers", "out-of-fold", "test"],
+            [repeated, refused, predictions.codes < 0, trained, tested],
+            ["replicate", "unfamiliar", "no layers", "out-of-fold", "test"],
             "unlabelled",
         )
         return predictions, roles
+
+    @property
+    def layers_used(self) -> np.ndarray:
+        """For each patient of the whole cohort, the layers that the prediction rests on."""
+        cohort, state = self.design.cohort, self.final_model.fit_
+        used = pd.Series(layers_used(state, cohort), cohort.patients, object)
+        used[self._unlabelled.patients] = layers_used(state, self._unlabelled)
+        return np.where(self.everyone[0].codes < 0, "", used)
+
+    @cached_property
+    def _unlabelled(self) -> Cohort:
+        """Those who are only predicted, without the layers that `predict` would not use."""
+        design, patients = self.design, self.design.cohort.patients
+        repeated = [] if design.replicated is None else design.replicated["test"]
+        known = [*design.training.cohort.patients, *design.scored.cohort.patients, *repeated]
+        given = design.cohort.take(np.flatnonzero(~patients.isin(known)))
+        model = including_new_batches(self.final_model, given)
+        return screened(model.fit_, given, model.prepare(given), refuse=False)
 
 
 def checked(design: Design, models: Mapping[str, Model]) -> Design:
@@ -235,7 +263,8 @@ def fitted_splits(
     if final and design.folds:
         splits.append(None)
         work.append((design.training, models[:1]))
-    for trained, split in zip(train_all(work, n_jobs, progress), splits, strict=True):
+    results = train_all(work, n_jobs, progress, unguarded=len(design.splits) * bool(design.folds))
+    for trained, split in zip(results, splits, strict=True):
         yield split, trained
 
 
@@ -273,13 +302,22 @@ def evaluate(
     }
     comparators = {name for name, model in models.items() if model.is_comparator}
     final_fit = last if final else None
-    return Evaluation(design, held_out, final_fit, position, comparators, last.model.coverage)
+    coverage, shifts = last.model.coverage, () if design.folds else _shifts(design, last.model)
+    return Evaluation(design, held_out, final_fit, position, comparators, coverage, shifts)
+
+
+def _shifts(design: Design, model: Model) -> list[checks.Finding]:
+    test = design.cohort.take(design.splits[0].test)
+    table = including_new_batches(model, test).shift(test)
+    found = [checks.Finding(f.level, f.finding, f.layer, check=f.check) for f in table.itertuples()]
+    checks.warn_of(found)
+    return found
 
 
 def in_scored_order(design: Design, repeats: list[list[Predictions]]) -> list[Predictions]:
     joined = [Predictions.join(own).reindex(design.scored.cohort.patients) for own in repeats]
     if (joined[0].codes < 0).all():
         raise InputError(
-            "No test patient has a layer on the training patients' scale: process both alike."
+            "No test patient has a layer that the model uses: measure the same in both."
         )
     return joined

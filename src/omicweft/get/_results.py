@@ -55,7 +55,8 @@ def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:
 
     Returns
     -------
-    A row for each ``sample``, with its ``role``, ``prediction`` and ``uncertainty``. Classes add
+    A row for each ``sample``, with its ``role``, ``prediction``, ``uncertainty`` and the ``layers``
+    that were used. Classes add
     ``p_<class>`` and ``prediction_set``; numbers the interval's ``low`` and ``high``. For survival
     the prediction is the risk group, beside ``risk`` and each ``survival_<time>``.
 
@@ -77,6 +78,8 @@ def predictions(data: Data, key: str = "ensemble") -> pd.DataFrame:
     classes, times = np.asarray(result["classes"]), tuple(result.get("times", ()))
     frame = Predictions(data.obs_names, classes, arrays, times).table()
     frame.insert(1, "role", data.obs[f"{key}_role"].to_numpy(dtype=object))
+    if f"{key}_layers" in data.obs:
+        frame["layers"] = data.obs[f"{key}_layers"].to_numpy(dtype=object)
     if len(absent := data.uns.get("patients_without_layers", ())):
         blank = pd.DataFrame({"sample": absent, "role": "no layers"})
         if task == "classification":

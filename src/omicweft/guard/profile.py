@@ -22,15 +22,17 @@ _MOST_PATIENTS = 400
 _FOLDS = 3
 _NARROWEST = np.array([0.2, 0.12, 0.15, 0.1])
 """For each distance, the least that its usual range counts as: a trifle misleads no model."""
+_REACH = np.array([2.1, 2.1, 2.4, 2.4])
+"""The limits, in steps from the median patient to the 95th percentile."""
 _TWO_SIDED = np.array([False, False, True, True])
 _MISLEADING, _NOTICEABLE = (0.45, 0.2), (0.04, 0.015)
 """Bounds on `Shift.whole` and `Shift.odd`."""
 _SAME_VARIANCE = 0.7
-_FEWEST_TO_SHUFFLE, _CLEAR_STRUCTURE = 30, 0.25
+_SHUFFLES, _PATIENTS_TO_SHUFFLE, _CLEAR_STRUCTURE = 8, 60, 0.2
 _SHALLOW, _FEWEST_READS = 0.5, 10
 _LIFT = 0.5
 _ERRORS = 2
-_DIFFUSE = 10
+_DIFFUSE, _MOST_MARKERS = 10, 100
 
 
 @stored("limits")
@@ -48,10 +50,11 @@ class Limits:
     def of(cls, distances: np.ndarray, kinds: list[np.ndarray]) -> Self:
         bottom, median, top = np.quantile(distances, [0.05, 0.5, 0.95], axis=0)
         down, up = np.maximum(median - bottom, _NARROWEST), np.maximum(top - median, _NARROWEST)
+        down, up = (np.where(_TWO_SIDED, np.maximum(down, up), side) for side in (down, up))
         medians = [median, *(np.median(distances[kind], axis=0) for kind in kinds if kind.any())]
         least, most = np.min(medians, axis=0), np.max(medians, axis=0)
         # Few patients show little of the tails.
-        reach = 2 + 15 / len(distances)
+        reach = _REACH + 15 / len(distances)
         low = np.where(_TWO_SIDED, np.minimum(median - reach * down, least - down), -np.inf)
         high = np.maximum(median + reach * up, most + up)
         edges = np.minimum(median - down, least - down / 2), np.maximum(median + up, most + up / 2)
@@ -133,6 +136,7 @@ class Profile:
         axes = orthonormal(filled.T @ (indicators - indicators.mean(axis=0)))
         along = filled @ axes
         classes = [kind for kind in some.outcome.kinds if kind.any() and some.outcome.has_classes]
+        markers = _markers(weights)[watched]
         rarest = min([0.5, *(kind.mean() for kind in classes)])
         return cls(
             scores,
@@ -140,8 +144,8 @@ class Profile:
             weights,
             watched,
             max(float(np.square(filled).mean()), 1e-6),
-            Factors.fit(values, indicators),
-            Limits.of(_held_out_distances(values, indicators, some.groups), classes),
+            Factors.fit(values, indicators, markers),
+            Limits.of(_held_out_distances(values, indicators, markers, some.groups), classes),
             axes,
             np.array([along.min(axis=0), along.max(axis=0)]),
             float(1 / (rarest * training.units)),
@@ -193,23 +197,39 @@ class Profile:
         spread = _SAME_VARIANCE < shift.variance < 1 / _SAME_VARIANCE
         return self.misleads(shift) or not spread or shift.exceeds(_NOTICEABLE, self.allowance)
 
+    def recovered(self, given: np.ndarray) -> float:
+        """The share of the weight that the features in this mask have, or let be inferred."""
+        seen, effects = given[self.watched], self.outcome_axes
+        to_factors, loadings = self.factors.regression(seen)
+        # The other features' effects in training are mostly chance, which no new patient shares.
+        clear = effects * (self.weights > self.weights.min())[self.watched, None]
+        inferred = (clear[seen].T @ to_factors @ loadings).T
+        kept = np.zeros(len(given))
+        kept[self.watched] = (inferred * effects).sum(axis=1) / ((effects**2).sum(axis=1) + 1e-12)
+        return float(np.where(given, 1, kept.clip(0, 1)) @ self.weights)
+
     def has_stray_feature(self, scores: np.ndarray) -> bool:
         """Whether some single feature has clearly moved, where the others do not explain it."""
         error = np.sqrt(1 / np.maximum((~np.isnan(scores)).sum(axis=0), 1) + self.allowance)
         chance = np.sqrt(2 * np.log(scores.shape[1])) + 1
         return bool((np.abs(column_means(self.factors.residuals(scores))) > chance * error).any())
 
-    def is_scrambled(self, scores: np.ndarray) -> bool:
-        """Whether aligned scores of all features fit the factors no better than shuffled ones."""
-        scores = scores[:, self.watched]
-        measured = np.flatnonzero(~np.isnan(scores).all(axis=0))
-        shuffled = scores.copy()
-        shuffled[:, measured] = scores[:, np.random.default_rng(0).permutation(measured)]
-        fit, chance = (np.median(self.factors.distances(x)[:, 1]) for x in (scores, shuffled))
-        expected = chance - self.limits.median[1]
-        # Among a few features, or patients, a shuffle may fit well by luck.
-        clear = len(measured) >= _FEWEST_TO_SHUFFLE and expected > _CLEAR_STRUCTURE
-        return bool(self.has_structure and clear and chance - fit < expected / 10)
+    def structure_kept(self, scores: np.ndarray) -> float:
+        """How much of the training structure aligned scores of all features show, from 0 to 1.
+
+        It is 0 if shuffled features fit the factors as well, and 1 if there is too little to tell.
+        """
+        scores = scores[np.ix_(evenly(len(scores), _PATIENTS_TO_SHUFFLE), self.watched)]
+        measured, rng = np.flatnonzero(~np.isnan(scores).all(axis=0)), np.random.default_rng(0)
+        shuffled, fits = scores.copy(), []
+        for _ in range(1 + _SHUFFLES):
+            fits.append(np.median(self.factors.distances(shuffled)[:, 1]))
+            shuffled[:, measured] = scores[:, rng.permutation(measured)]
+        chance, luck = np.mean(fits[1:]), 4 * np.std(fits[1:], ddof=1)
+        expected, gain = chance - self.limits.median[1], chance - fits[0]
+        if not self.has_structure or expected < max(_CLEAR_STRUCTURE, 3 * luck):
+            return 1.0
+        return float(min(gain / expected, 1)) if gain > luck else 0.0
 
     def at_site(self, layer: Layer) -> Self:
         """With limits that also hold for patients like these, on whom an alignment was fitted."""
@@ -235,8 +255,13 @@ def _weights(scores: np.ndarray, outcome: Outcome) -> np.ndarray:
     return (weights / weights.sum()).astype(np.float32)
 
 
+def _markers(weights: np.ndarray) -> np.ndarray:
+    """Mask the clearest markers."""
+    return weights > np.sort(weights)[max(len(weights) - _MOST_MARKERS, 1) - 1]
+
+
 def _held_out_distances(
-    scores: np.ndarray, indicators: np.ndarray, groups: np.ndarray | None
+    scores: np.ndarray, indicators: np.ndarray, markers: np.ndarray, groups: np.ndarray | None
 ) -> np.ndarray:
     """Each patient's distances from factors, means and spreads that were found without it."""
     units = np.arange(len(scores)) if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -248,6 +273,6 @@ def _held_out_distances(
         # A feature that only the held-out patients carry would have no spread.
         unit = np.maximum(rest.std(axis=0), spread / 2) + 1e-6
         mean, ratio = rest.mean(axis=0), spread / unit
-        factors = Factors.fit((rest - mean) * ratio, indicators[others])
+        factors = Factors.fit((rest - mean) * ratio, indicators[others], markers)
         distances[out] = factors.distances((scores[out] - mean) * ratio)
     return distances

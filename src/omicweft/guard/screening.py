@@ -98,17 +98,21 @@ def screenings(
             yield Screening(layer, patients, expectation, expectation.judge(layer), new_batch)
 
 
-def screened(cohort: Cohort, judged: list[Screening]) -> Cohort:
-    """The cohort without its unfamiliar layers, unless it has moved as a whole."""
+def screened(cohort: Cohort, judged: list[Screening], refuse: bool) -> Cohort:
+    """The cohort without its unfamiliar layers. One that has moved as a whole may `refuse` it."""
     for screening in judged:
-        if refusal := screening.refusal:
+        if refuse and (refusal := screening.refusal):
             raise InputError(t"{refusal[0]}: {refusal[1]}.")
     layers = dict(cohort.layers)
     for screening in judged:
-        for loss in screening.losses:
-            warn(f"{loss}, who is predicted without it.")
         lost = screening.layer.present
-        lost[lost] = screening.judgement.unusable
+        if refusal := screening.refusal:
+            who = examples(screening.patients)
+            warn(t"{refusal[0]}, so it is not used for patient {who}: {refusal[1]}.")
+        else:
+            lost[lost] = screening.judgement.unusable
+            for loss in screening.losses:
+                warn(f"{loss}, who is predicted without it.")
         layers[screening.layer.name] = screening.layer.without(lost)
     return replace(cohort, layers=layers)
 

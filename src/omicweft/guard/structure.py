@@ -30,21 +30,19 @@ class Factors:
     """The variance that is left, for each feature."""
 
     @classmethod
-    def fit(cls, scores: np.ndarray, indicators: np.ndarray) -> Self:
+    def fit(cls, scores: np.ndarray, indicators: np.ndarray, markers: np.ndarray) -> Self:
+        """The few `markers`, a mask, get axes of their own, which the others' would drown."""
         patients, features = scores.shape
         scores = np.nan_to_num(scores)
-        count = min(MOST_FACTORS, patients // _PATIENTS_A_FACTOR, features // _FEATURES_A_FACTOR)
-        directions = scores.T @ (indicators - indicators.mean(axis=0)).astype(np.float32)
-        if count:
-            # Two rounds of subspace iteration find the leading axes well enough, and quickly.
-            start = np.random.default_rng(0).standard_normal((features, 2 * count), np.float32)
-            basis = scores @ start
-            for _ in range(2):
-                basis = linalg.qr(scores @ (scores.T @ basis), mode="economic")[0]
-            projected = scores.T @ basis
-            leading = linalg.eigh(projected.T @ projected)[1][:, -count:]
-            directions = np.hstack([directions, projected @ leading])
-        axes = orthonormal(directions)[:, : features - 1]
+        most = min(MOST_FACTORS, patients // _PATIENTS_A_FACTOR)
+        among_markers = _leading(scores[:, markers], min(most // 2, markers.sum() // 3))
+        directions = [
+            scores.T @ (indicators - indicators.mean(axis=0)).astype(np.float32),
+            _leading(scores, min(most, features // _FEATURES_A_FACTOR)),
+            np.zeros((features, among_markers.shape[1]), np.float32),
+        ]
+        directions[-1][markers] = among_markers
+        axes = orthonormal(np.hstack(directions))[:, : features - 1]
         coordinates = scores @ axes
         variances, rotation = np.linalg.eigh(coordinates.T @ coordinates / patients)
         left = np.square(scores).sum() / patients - variances.sum()
@@ -79,11 +77,17 @@ class Factors:
         precision = seen.T @ seen + self.noise * np.eye(seen.shape[1])
         return np.linalg.solve(precision, seen.T).T, loadings.T
 
-    def recoverable(self, given: np.ndarray) -> np.ndarray:
-        """The share of each feature's variance that those in the mask `given` predict."""
-        to_factors, loadings = self.regression(given)
-        known = ((loadings[:, given] @ to_factors) @ loadings * loadings).sum(axis=0)
-        return np.where(given, 1, known / (np.square(loadings).sum(axis=0) + self.noise))
+
+def _leading(scores: np.ndarray, count: int) -> np.ndarray:
+    """The first principal axes, which two rounds of subspace iteration find well enough."""
+    if not count:
+        return np.zeros((scores.shape[1], 0), np.float32)
+    start = np.random.default_rng(0).standard_normal((scores.shape[1], 2 * count), np.float32)
+    basis = scores @ start
+    for _ in range(2):
+        basis = linalg.qr(scores @ (scores.T @ basis), mode="economic")[0]
+    projected = scores.T @ basis
+    return projected @ linalg.eigh(projected.T @ projected)[1][:, -count:]
 
 
 def orthonormal(directions: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What all models share: inner folds, calibration, prediction sets, checks and storage."""
 
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,8 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import checks, storage
 from ..data.cohort import Cohort, Layer, feature_name
 from ..data.columns import Column, batch_labels, column, has_column
-from ..errors import DataWarning, InputError, check_choice, check_number, examples, warn
-from ..guard.screening import findings
+from ..errors import InputError, check_choice, check_number, examples, warn
 from ..learners.base import BaseLearner
 from ..learners.clinical import effects
 from ..preprocessing.settings import Preprocessing
@@ -33,9 +31,9 @@ from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ..tasks.target import Target
 from . import admission
-from .adapting import adapted
 from .description import describe
 from .inner_cv import InnerCV
+from .new_cohorts import NewCohorts
 from .state import ModelState
 from .training import train_all
 
@@ -43,7 +41,7 @@ type Data = MuData | AnnData
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Model(ClassifierMixin, BaseEstimator):
+class Model(NewCohorts, ClassifierMixin, BaseEstimator):
     """The base of every model: a scikit-learn estimator of classes, numbers or survival.
 
     The training patients are cut into `inner_folds`, and the method is fitted once without each
@@ -125,60 +123,6 @@ class Model(ClassifierMixin, BaseEstimator):
         task = self.task if task == "auto" else task
         study = Study.of(X, Target(y, time, event, task, times, covariates, entry), groups, batch)
         return self.fit_study(study.training(), self.n_jobs, self.verbose)
-
-    def adapt(
-        self,
-        X: Data,
-        y: Column | None = None,
-        *,
-        time: Column | None = None,
-        event: object = None,
-        batch: Column | None = None,
-    ) -> Self:
-        """Fit the model to another lab or platform, from reference patients measured there.
-
-        Features are matched across gene ID types, put on the training scale by their ranks among
-        the reference patients, and inferred from the others where the site lacks them. A layer that
-        has not moved is left as it is. The training data are not needed.
-
-        Parameters
-        ----------
-        X
-            The reference patients: at least 10, and best 30 or more, in the site's usual mix of
-            outcomes. They may be the patients who are then predicted.
-        y
-            Their outcome, to recalibrate with. Without it, no label is read.
-        time, event
-            For survival; by default as in training.
-        batch
-            The site's own batches; by default the model's batch column, if `X` has it.
-
-        Returns
-        -------
-        A new, frozen model, which scores each patient alone. Its `adaptation_` says what was done
-        to each layer, and `recalibration_` what the labels gained, by cross-fitting.
-
-        Examples
-        --------
-        >>> import omicweft as ow
-        >>> data = ow.datasets.simulate(120, {"rna": 30}, effect=2)
-        >>> model = ow.models.Comparator().fit(data[:80], "outcome")
-        >>> new = data[80:].copy()
-        >>> new["rna"].X = 2 ** (new["rna"].X + 8)
-        >>> model.adapt(new).score(new, "outcome") > 0.9
-        True
-        """
-        check_is_fitted(self)
-        return adapted(self, X, y, time, event, batch)
-
-    def shift(self, X: Data | Cohort) -> pd.DataFrame:
-        """How patients differ from the training ones: a ``level`` and ``finding`` for each layer.
-
-        The level is ``serious`` where :meth:`predict` would refuse them.
-        """
-        cohort = X if isinstance(X, Cohort) else self.patients_of(X)
-        with warnings.catch_warnings(action="ignore", category=DataWarning):
-            return findings(admission.judged(self.fit_, cohort, self.prepare(cohort)))
 
     def predict(self, X: Data) -> np.ndarray:
         """Each patient's class, value or risk; None or NaN for one with none of the layers.
@@ -278,26 +222,6 @@ class Model(ClassifierMixin, BaseEstimator):
             weight = calibrator.stacking.covariate_weight * calibrator.score_unit
             return effects(fitted.members, weight, self.fit_.classes)  # type: ignore[arg-type]
         raise AttributeError("The model uses no covariate.")
-
-    @property
-    def batch_(self) -> str | None:
-        """The column that gives a patient's batch, if the model tells batches apart."""
-        alignment = admission.alignment_of(self.fit_)
-        return None if alignment is None else alignment.column
-
-    @property
-    def adaptation_(self) -> pd.DataFrame:
-        """For a model from :meth:`adapt`: a row for each layer, with what was done to it."""
-        if self.fit_.adaptation is None:
-            raise AttributeError("The model was not adapted.")
-        return self.fit_.adaptation.table(self.fit_.expectations)
-
-    @property
-    def recalibration_(self) -> pd.DataFrame:
-        """The labelled reference patients' scores ``before`` and, cross-fitted, ``after``."""
-        changes = self.fit_.adaptation.recalibration if self.fit_.adaptation else {}
-        rows = [(metric, *values) for metric, values in changes.items()]
-        return pd.DataFrame(rows, columns=["metric", "before", "after"])
 
     @property
     def features_(self) -> dict[str, list[str]]:
@@ -423,11 +347,6 @@ class Model(ClassifierMixin, BaseEstimator):
         classes, offsets = len(self.fit_.classes), self.fit_.offsets
         scores = [fitted.decision_function(cohort, classes) for fitted in self.fit_.learners]
         return scores if offsets is None else offsets.apply(scores, cohort)
-
-    def admit(self, X: Data) -> Cohort:
-        """The patients as they are predicted: without unfamiliar layers, unless all have moved."""
-        given = self.patients_of(X)
-        return admission.screened(self.fit_, given, self.prepare(given))
 
     @property
     def storable(self) -> bool:

@@ -34,9 +34,12 @@ def judged(state: ModelState, given: Cohort, cohort: Cohort) -> list[screening.S
     return list(screening.screenings(cohort, state.expectations, _strangers(state, given)))
 
 
-def screened(state: ModelState, given: Cohort, cohort: Cohort) -> Cohort:
-    """The prepared `cohort` without what is unfamiliar; refused if it has moved as a whole."""
-    familiar = screening.screened(cohort, judged(state, given, cohort))
+def screened(state: ModelState, given: Cohort, cohort: Cohort, refuse: bool = True) -> Cohort:
+    """The prepared `cohort` without what is unfamiliar.
+
+    A layer that has moved as a whole is refused or, without `refuse`, left out for everyone.
+    """
+    familiar = screening.screened(cohort, judged(state, given, cohort), refuse)
     if strangers := _strangers(state, given):
         warn(
             t"Patient {examples(strangers)} is from a batch that the model has not seen, and is "
@@ -48,7 +51,8 @@ def screened(state: ModelState, given: Cohort, cohort: Cohort) -> Cohort:
 
 def layers_used(state: ModelState, cohort: Cohort) -> list[str]:
     """For each patient, the names of the layers that the prediction rests on."""
-    layers = [layer for name, layer in cohort.layers.items() if state.expectations[name].features]
+    used = cohort.only(name for name, known in state.expectations.items() if known.features)
+    layers = used.layers.values()
     return [
         "|".join(layer.name for layer in layers if layer.rows[patient] >= 0)
         for patient in range(len(cohort))

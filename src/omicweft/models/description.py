@@ -21,6 +21,13 @@ def describe(state: ModelState, shared: Preprocessing) -> Iterator[str]:
         yield f"The model was {names[0]}."
     if any(fitted.learner.scope for fitted in learners):
         yield f"Features were selected by {outcome.terms.selection}."
+    if state.alignment is not None and len(state.alignment.batches) > 1:
+        yield (
+            "Each feature was tested within batches, and ranked by a random-effects meta-analysis "
+            "of them (DerSimonian and Laird), which favours effects that agree. Each batch's mean "
+            "score was then set by its outcomes and the held-out slope within batches, so that a "
+            "batch predicted nothing by itself."
+        )
     for fitted in learners:
         yield from fitted.learner.details(fitted.members, outcome)
         settings = vars(fitted.learner.preprocessing or shared).items()
@@ -31,6 +38,8 @@ def describe(state: ModelState, shared: Preprocessing) -> Iterator[str]:
 def describe_steps(state: ModelState) -> Iterator[str]:
     """Each step of the fitted pipelines, with the layers and the learners that took it."""
     learners = state.with_role("omics")
+    if state.alignment is not None:
+        yield from state.alignment.describe()
     fits: dict[tuple[str, str, type], Counter[str]] = defaultdict(Counter)
     positions: dict[type, int] = {}
     for fitted in learners:

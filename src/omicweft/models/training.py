@@ -33,7 +33,9 @@ class Training:
     fits: list[InnerCV]
 
     @classmethod
-    def assemble(cls, unfitted: Model, training: Study, fits: Mapping[str, InnerCV]) -> Self:
+    def assemble(
+        cls, unfitted: Model, training: Study, fits: Mapping[str, InnerCV], guard: bool = True
+    ) -> Self:
         """The model from its learners' fits, by name."""
         model, outcome = clone(unfitted), training.outcome
         kept = model.choose(fits, outcome)
@@ -49,10 +51,9 @@ class Training:
             training = replace(training, cohort=alignment.apply(given))
             warn_of_losses(given, training.cohort)
         members = [member for fitted in learners for member in fitted.members]
-        expectations = {
-            name: guarded(expectation, training, given.layers[name], preprocessing)
-            for name, expectation in expectations_of(members, training.cohort).items()
-        }
+        expectations = expectations_of(members, training.cohort)
+        for name, plain in expectations.items() if guard else ():
+            expectations[name] = guarded(plain, training, given.layers[name], preprocessing)
         used = {name: expectation.features for name, expectation in expectations.items()}
         offsets, held_out = _with_offsets(list(kept.values()), training, slice(None))
         model.fit_ = ModelState(
@@ -99,10 +100,12 @@ def train_all(
     n_jobs: int | None,
     progress: bool,
     refit: bool = False,
+    unguarded: int = 0,
 ) -> Iterator[list[Training]]:
     """For each training set in turn, yield its models, trained. Shared learners train once.
 
     With `refit`, the models are fitted ones, and get the learners that they were trained with.
+    The first `unguarded` training sets' models are only scored against labels, and get no guard.
     """
     work = [(training.typed(), models) for training, models in work]
     wanted = [[_jobs(model, training, refit) for model in models] for training, models in work]
@@ -111,10 +114,12 @@ def train_all(
         for (training, _), jobs in zip(work, wanted, strict=True)
     ]
     results = cross_fit(flat, n_jobs, progress)
-    for done, (training, models), jobs in zip(results, work, wanted, strict=True):
+    for at, (done, (training, models), jobs) in enumerate(zip(results, work, wanted, strict=True)):
         fits = iter(done)
         yield [
-            Training.assemble(model, training, {name: next(fits) for name in named})
+            Training.assemble(
+                model, training, {name: next(fits) for name in named}, at >= unguarded
+            )
             for model, named in zip(models, jobs, strict=True)
         ]
 

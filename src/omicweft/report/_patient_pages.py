@@ -101,7 +101,7 @@ def _file_names(patients: Iterable[str]) -> list[str]:
 def _pushes(
     data: Data, model: Model, predictions: pd.DataFrame, has_classes: bool
 ) -> dict[str, Pushes]:
-    cohort = model.prepare(model.patients_of(data))
+    cohort = model.admit(data)
     absent, layers = np.zeros(len(cohort), bool), [n for n, f in model.features_.items() if f]
     present = {n: cohort.layers[n].present if n in cohort.layers else absent for n in layers}
     used = layers_used(predictions, pd.DataFrame(present, cohort.patients))

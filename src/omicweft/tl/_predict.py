@@ -73,7 +73,9 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
 
     ``obs[key]``, ``obs[key + "_uncertainty"]``, ``obs[key + "_role"]``
         The class, the value or the risk group; how unsure the model is; and ``out-of-fold``,
-        ``test`` or ``unlabelled``.
+        ``test``, ``unlabelled`` or, for one whose layers are all unlike training's, ``unfamiliar``.
+    ``obs[key + "_layers"]``
+        The layers that the prediction used.
     ``obsm[key + "_proba"]``, ``obsm[key + "_set"]``
         Probabilities, and 1 for the classes in the prediction set; columns follow the classes.
     ``obsm[key + "_interval"]``
@@ -92,7 +94,7 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
     >>> quick = dict(folds=2, inner_folds=2, backend="python", verbose=False)
     >>> ow.tl.{name}(data, "outcome", time="time", times=[0.5], **quick)
     >>> list(ow.get.predictions(data, "{name}"))
-    ['sample', 'role', 'prediction', 'risk', 'survival_0.5', 'uncertainty']
+    ['sample', 'role', 'prediction', 'risk', 'survival_0.5', 'uncertainty', 'layers']
     """
 _OPINIONS = """ They are each layer's
         log-evidence for each class.

@@ -39,7 +39,7 @@ def check_key(data: MuData | AnnData, key: str, *columns: object) -> None:
     """Refuse a key whose results would replace something other than earlier results."""
     taken = {f"{key}_{name}" for name in MATRICES} | {f"X_{key}"}
     clash = "/" in key or not key or taken & set(getattr(data, "mod", ()))
-    own_columns = [key, f"{key}_uncertainty", f"{key}_role", f"{key}_risk"]
+    own_columns = [key, f"{key}_uncertainty", f"{key}_role", f"{key}_risk", f"{key}_layers"]
     foreign = key not in data.uns and any(name in data.obs for name in own_columns)
     if clash or foreign or any(isinstance(c, str) and c in own_columns for c in columns):
         raise InputError(f"Results named {key!r} would clash with the data: use another key_added.")
@@ -66,6 +66,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         del data.obs[f"{key}_risk"]
     data.obs[f"{key}_uncertainty"] = predictions["uncertainty"]
     data.obs[f"{key}_role"] = pd.Categorical(roles)
+    data.obs[f"{key}_layers"] = pd.Categorical(evaluation.layers_used)
     data.obsm[f"X_{key}"] = np.nan_to_num(predictions["embedding"])
     for name in MATRICES:
         data.obsm.pop(f"{key}_{name}", None)
@@ -85,7 +86,7 @@ def record_model(data: MuData | AnnData, key: str, evaluation: Evaluation) -> No
         data.uns[key]["covariate_effects"] = _indexed(model.covariate_effects_)
     if len(gains := evaluation.added_value):
         data.uns[key]["added_value"] = _indexed(gains)
-    record_checks(data, evaluation.design.findings)
+    record_checks(data, evaluation.findings)
 
 
 def record_checks(
@@ -123,7 +124,7 @@ def record_evaluation(
         **_description(evaluation, list(evaluation.held_out)),
         **{name: _indexed(table) for name, table in tables.items() if len(table)},
     }
-    record_checks(data, evaluation.design.findings)
+    record_checks(data, evaluation.findings)
 
 
 def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
@@ -159,7 +160,7 @@ def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
         "verdict": str(evaluation.verdict),
         "verdict_within": evaluation.verdict.within,
         "cautions": np.array(evaluation.verdict.cautions, dtype=object),
-        "checks": _indexed(checks.table(evaluation.design.findings)),
+        "checks": _indexed(checks.table(evaluation.findings)),
         "within": _indexed(evaluation.within[evaluation.within["model"].isin(models)]),
         "verdict_on_rivals": evaluation.verdict.rivals,
         "verdict_on_gain": evaluation.verdict.gain,
