@@ -88,7 +88,8 @@ class Attribution:
             explained = _of_part(pieces, scores[has, at], model.link(model.task_), ablate, steps)
             for name, features, values in explained:
                 cells = np.ix_(patients, self.features[name].get_indexer(features))
-                self.values[name][cells] += values * weights[has, at, None, None]
+                shares = fit.calibrator.stacking.mixed(values)
+                self.values[name][cells] += shares * weights[has, at, None, None]
 
     def _note_inputs(self, pieces: list[Piece], patients: np.ndarray) -> None:
         for piece in pieces:

@@ -44,13 +44,16 @@ class ClinicalMember(Member):
 
 
 def effects(
-    members: Sequence[ClinicalMember], weight: float, classes: Sequence[object]
+    members: Sequence[ClinicalMember], weights: np.ndarray, classes: Sequence[object]
 ) -> pd.DataFrame:
-    """A level against the average patient, or one unit of a number: on each class's log-odds."""
+    """A level against the average patient, or one unit of a number: on each class's log-odds.
+
+    `weights` (classes × classes) takes the members' scores to calibrated ones.
+    """
     steps = pd.concat(member.steps() for member in members).groupby(_TERM).sum() / len(members)
     shares, count = steps.pop("share"), len(classes)
     steps -= steps.mul(shares, axis=0).groupby("covariate").transform("sum")
-    steps = steps.sub(steps.mean(axis=1), axis=0) * weight * count / (count - 1)
+    steps = steps.sub(steps.mean(axis=1), axis=0) @ weights * count / (count - 1)
     steps.columns = pd.Index(map(str, classes), dtype=object, name="towards")
     return steps.iloc[:, int(count == 2) :].stack().reset_index(name="effect")
 

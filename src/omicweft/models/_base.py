@@ -26,6 +26,7 @@ from ..seeds import Seed
 from ..tasks import TASKS, Labels, Numbers, Outcome, Times, checked_times
 from ..tasks.calibrators import Calibrator, HeldOut
 from ..tasks.covariates import prepare_covariates
+from ..tasks.ordinal import in_order
 from ..tasks.predictions import Predictions
 from ..tasks.stacking import Stacking
 from ..tasks.study import Study
@@ -74,7 +75,7 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_
-        The classes, sorted; the columns of :meth:`predict_proba`. Only for classification.
+        For classification: the columns of :meth:`predict_proba`, sorted or in their own order.
     task_
         ``"classification"``, ``"regression"`` or ``"survival"``.
     """
@@ -220,7 +221,8 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
         calibrator = self.fit_.calibrator
         for fitted in self.fit_.with_role("covariates"):
             weight = calibrator.stacking.covariate_weight * calibrator.score_unit
-            return effects(fitted.members, weight, self.fit_.classes)  # type: ignore[arg-type]
+            weights = calibrator.stacking.mixed(weight * np.eye(len(self.fit_.classes)))
+            return effects(fitted.members, weights, self.fit_.classes)  # type: ignore[arg-type]
         raise AttributeError("The model uses no covariate.")
 
     @property
@@ -406,7 +408,7 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
         )
         evidence = self.evidence(held_out, outcome.task)
         return outcome.calibrator.fit(
-            HeldOut(evidence, training, stack, self.coverage, self.per_class)
+            HeldOut(evidence, training, partial(in_order, stack), self.coverage, self.per_class)
         )
 
     def predictions(

@@ -28,6 +28,12 @@ def describe(state: ModelState, shared: Preprocessing) -> Iterator[str]:
             "score was then set by its outcomes and the held-out slope within batches, so that a "
             "batch predicted nothing by itself."
         )
+    if state.calibrator.stacking.mixing is not None:
+        yield (
+            f"The classes were taken as ordered ({' < '.join(map(str, state.classes))}): their "
+            "scores were drawn towards a trend as far as held-out scores bore that out, and "
+            "prediction sets are ranges."
+        )
     for fitted in learners:
         yield from fitted.learner.details(fitted.members, outcome)
         settings = vars(fitted.learner.preprocessing or shared).items()

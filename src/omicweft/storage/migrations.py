@@ -53,7 +53,7 @@ _ADDED_2: dict[str, dict[str, Any]] = {
     "teminet.learner": _TEMINET_2,
     "trees": {"cover": np.empty(0, np.float32)},
     "psn": {"task": "auto"},
-    "stacking": {"subsets": None, "subset_slopes": None},
+    "stacking": {"mixing": None, "subsets": None, "subset_slopes": None},
     "conformal": {"holds_top": False},
     "calibrator.numbers": {"subset_widths": None},
     "panel": {"task": "auto"},
@@ -65,6 +65,7 @@ _ADDED_2: dict[str, dict[str, Any]] = {
         "floor_features": (),
         "floors": None,
     },
+    "labels": {"order": ""},
     "times": {"entry": None, "entry_name": "", "competing": None, "competing_names": ()},
     "calibrator.times": {"entry_name": "", "competing_names": ()},
     "fit": {

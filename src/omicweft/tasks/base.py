@@ -54,6 +54,8 @@ class Outcome(ABC):
     terms: ClassVar[Terms]
     rank_metric: ClassVar[str] = "concordance"
     """What `rank_score` is called."""
+    order: Any = ""
+    """Whether the classes have an order: ``"given"``, ``"likely"``, or empty."""
     name: str
 
     if TYPE_CHECKING:  # each is a field, a constant or a property, as suits the class

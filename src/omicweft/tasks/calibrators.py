@@ -10,6 +10,7 @@ from scipy.special import entr
 from ..storage import stored
 from .base import Outcome
 from .conformal import Conformal, floor, needed
+from .ordinal import as_ranges
 from .stacking import Stacking
 
 if TYPE_CHECKING:
@@ -97,12 +98,13 @@ class ClassCalibrator(Calibrator):
 
     def apply(self, scores: Scores, decision: str) -> dict[str, np.ndarray]:
         proba = self.stacking.apply(scores)
+        sets = self.conformal.sets(proba, self.stacking.subset_of(scores))
         balanced = (proba / self.shares).argmax(axis=1)
         return {
             "proba": proba,
             "decision": balanced if decision == "balanced" else proba.argmax(axis=1),
             "balanced_decision": balanced,
-            "set": self.conformal.sets(proba, self.stacking.subset_of(scores)),
+            "set": sets if self.stacking.mixing is None else as_ranges(sets),
             "uncertainty": entr(proba).sum(axis=1) / np.log(proba.shape[1]),
         }
 

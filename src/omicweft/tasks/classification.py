@@ -13,6 +13,7 @@ from ..storage import stored
 from .base import KeyMetrics, Outcome, Terms
 from .calibrators import ClassCalibrator
 from .class_metrics import of_classes, of_ranking
+from .ordinal import natural_order
 from .predictions import Predictions, labels_at
 
 MAX_CLASSES = 100
@@ -21,7 +22,7 @@ MAX_CLASSES = 100
 @stored("labels")
 @dataclass(frozen=True, eq=False)
 class Labels(Outcome):
-    """A class for each patient, as a position in the sorted `classes`; -1 where unknown."""
+    """A class for each patient, as a position in `classes`; -1 where unknown."""
 
     task = "classification"
     has_classes = True
@@ -39,6 +40,7 @@ class Labels(Outcome):
     name: str
     classes: np.ndarray
     codes: np.ndarray
+    order: str = ""
 
     @classmethod
     def of(cls, values: pd.Series) -> Self:
@@ -50,7 +52,22 @@ class Labels(Outcome):
         classes = np.array(found.tolist())
         if classes.dtype.kind not in "biuf":
             classes = np.array([str(label) for label in found], dtype=object)
-        return cls(name, classes, codes.astype(np.int64))
+        labels = cls(name, classes, codes.astype(np.int64))
+        if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
+            levels = pd.Index(values.cat.categories.astype(str))
+            return labels._sorted(levels.get_indexer(found.astype(str)).argsort(), "given")
+        return labels
+
+    def _sorted(self, positions: np.ndarray, order: str) -> Self:
+        codes = np.append(positions.argsort(), -1)[self.codes]
+        return replace(self, classes=self.classes[positions], codes=codes, order=order)
+
+    def for_training(self) -> Self:
+        labels = super().for_training()
+        if len(labels.classes) < 3:
+            return replace(labels, order="")
+        positions = None if labels.order else natural_order(labels.classes.tolist())
+        return labels if positions is None else labels._sorted(positions, "likely")
 
     @classmethod
     def restored(cls, name: str, classes: np.ndarray, array: np.ndarray, calibrator: Any) -> Self:

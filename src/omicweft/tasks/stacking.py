@@ -53,6 +53,8 @@ class Stacking:
     """For a patient without the covariates, which may hold most of the weight."""
     subsets: LayerSubsets | None = None
     subset_slopes: np.ndarray | None = None
+    mixing: np.ndarray | None = None
+    """For ordered classes, classes × classes: what each score gives to each class."""
 
     @classmethod
     def fit(
@@ -177,8 +179,13 @@ class Stacking:
         bias = np.where(present[:, -1:], self.bias, (self.omics or self).bias)
         return bias + np.einsum("ipk,ip->ik", centred, self.part_weights(present))
 
+    def mixed(self, by_class: np.ndarray) -> np.ndarray:
+        """Scores, or shares of them, as they count once the classes' order is used."""
+        return by_class if self.mixing is None else by_class @ self.mixing
+
     def logits(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         contrasts, present = _contrasts(scores)
+        contrasts = self.mixed(contrasts)
         return self._logits(contrasts - self.centre, present)
 
     def apply(self, scores: Sequence[np.ndarray]) -> np.ndarray:
