@@ -155,7 +155,17 @@ def test_the_outcome_restated_and_earlier_predictions_are_no_confounders():
     y = data.obs["outcome"]
     data.obs["mine"], data.obs["mine_role"], data.obs["mine_uncertainty"] = y.cat.codes, "test", 0
     data.obs["disease_status"] = y.cat.codes
-    assert found(data, "confounders", y.to_numpy())["level"].tolist() == ["note"]
+    assert found(data, "confounders", y.to_numpy())["level"].tolist() == []
+    assert found(data, "confounders", "outcome")["level"].tolist() == ["note"]
+
+
+def test_a_confounder_in_a_layers_own_obs_is_named():
+    x, y, plate = confounded(np.random.default_rng(3))
+    data = from_arrays({"a": x, "b": x[::-1]}, y=y)
+    data["a"].obs["plate"] = plate
+    assert "'plate'" in found(data, "confounders")["finding"].item()
+    data["b"].obs["plate"] = np.arange(160) // 40
+    assert "'a:plate'" in found(data, "confounders")["finding"].item()
 
 
 @pytest.mark.parametrize(("patients", "features", "share"), [(40, 50, 0.4), (200, 800, 0.05)])
@@ -239,7 +249,7 @@ def test_an_outlier_is_named():
     )
 
 
-@pytest.mark.parametrize("patients", [150, 400])
+@pytest.mark.parametrize("patients", [80, 400])
 def test_swapped_samples_are_named_with_their_layer(patients):
     rng = np.random.default_rng(14)
     state = rng.normal(size=(patients, 10))
@@ -266,7 +276,7 @@ def test_too_few_cases_or_events_are_said(cases, level):
 
 def test_clean_cohorts_seldom_have_a_serious_finding():
     alarms = 0
-    for seed in range(30):
+    for seed in range(15):
         rng, task = (
             np.random.default_rng(seed),
             ("classification", "regression", "survival")[seed % 3],

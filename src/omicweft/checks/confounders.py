@@ -18,6 +18,7 @@ FALSE_ALARMS = 0.01
 """For all columns together."""
 NOTED, SERIOUS, SERIOUS_IF_TECHNICAL = 0.02, 0.2, 0.08
 """The share of the outcome's variance that a column explains."""
+UNNAMED = ("target", "event")
 TECHNICAL = words_in(
     "array assay batch center centre chip clinic cohort country date flowcell hospital instrument "
     "kit lab lane library machine operator plate platform plex processing run scanner sequencing "
@@ -67,6 +68,9 @@ def _finding(
     words = words_in(name)
     clinical = not words & {*TECHNICAL, "age"} and bool(words & OF_THE_DISEASE)
     decides = follows.share > 0.999
+    # An outcome that was given as an array was most likely made from this very column.
+    if decides and outcome.name in UNNAMED and not words & TECHNICAL:
+        return None
     layers = [
         layer
         for layer, sketch in subject.sketches.items()
@@ -123,7 +127,7 @@ def _shows(subject: Subject, sketch: Sketch, levels: np.ndarray, beyond_outcome:
 
 
 def _restates_outcome(subject: Subject, values: pd.Series) -> bool:
-    """Whether the column is the outcome itself, as when that was given as an array."""
+    """Whether the column is the outcome itself, in the same words or order."""
     outcome = subject.study.outcome
     if outcome.has_classes:
         own = as_words(pd.Series(outcome.classes[outcome.array])).to_numpy()

@@ -93,10 +93,16 @@ def _before_a_gap(
 
 
 def _distinctive(values: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """Masks the pairs whose values are too rare for strangers to share, as no mutation is not."""
-    patients, sample = np.unique(pairs), values[:: 1 + len(values) // 100]
+    """Masks the pairs whose values say enough: strangers share a lack of mutations or of taxa."""
+    if not len(pairs):
+        return np.zeros(0, bool)
+    sample, usual = (
+        values[:: 1 + len(values) // 100],
+        np.arange(len(values))[:: 1 + len(values) // 20],
+    )
     surprise = np.zeros(len(values))
-    for patient in patients:
+    for patient in np.union1d(pairs, usual):
         alike = np.count_nonzero(sample == values[patient], axis=0)
         surprise[patient] = -np.log((alike + 1) / (len(sample) + 1)).sum()
-    return surprise[pairs].min(axis=1, initial=np.inf) > 2 * np.log(len(values)) + 7
+    least = max(2 * np.log(len(values)) + 7, np.median(surprise[usual]) / 2)
+    return surprise[pairs].min(axis=1) > least

@@ -2,91 +2,101 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
 from ..words import counted
-from .association import basis
 from .base import Finding, Subject, check
 from .replicates import quoted_pairs
 from .sketches import Sketch
 
-FALSE_ALARMS = 0.01
+FALSE_ALARMS = 0.05
 SERIOUS = 0.05
 """The share of the patients."""
-_PATIENTS_PER_AXIS = 6
-_TAILS = 8
+MISFIT = -2.0
+"""The log likelihood ratio below which a sample may be someone else's."""
+_PATIENTS_PER_AXIS = 7
+_MOST_SUSPECTS = 200
+_TAILS = 12
 """The degrees of freedom of Student's t, which real patients' misfits follow better."""
 
 
 @check("No two patients' samples seem swapped, as far as the layers resemble each other.")
 def swaps(subject: Subject) -> Iterator[Finding]:
-    patients = subject.study.cohort.patients.to_numpy()
-    found: dict[tuple[int, ...], list[set[str]]] = defaultdict(list)
-    for (first, one), (second, other) in combinations(subject.sketches.items(), 2):
-        both = one.layer.present & other.layer.present
+    patients, sketches = subject.study.cohort.patients.to_numpy(), subject.sketches
+    gains: dict[tuple[int, ...], dict[str, float]] = defaultdict(dict)
+    # Of two layers, nothing tells which is the wrong one.
+    for name in list(sketches)[: 1 if len(sketches) == 2 else None]:
+        others = [sketch for other, sketch in sketches.items() if other != name]
+        both = sketches[name].layer.present & np.any([x.layer.present for x in others], axis=0)
         if both.sum() >= 3 * _PATIENTS_PER_AXIS:
-            for pair in np.flatnonzero(both)[_swapped(_axes(one, both), _axes(other, both))]:
-                found[tuple(pair)].append({first, second})
+            for pair, gain in _swapped(_axes([sketches[name]], both), _axes(others, both)):
+                gains[tuple(np.flatnonzero(both)[pair])][name] = gain
     by_layers = defaultdict(list)
-    for pair, mismatches in found.items():  # the swapped layer is in each mismatch
-        blamed = set.intersection(*mismatches) or set.union(*mismatches)
-        by_layers[tuple(sorted(blamed))].append(pair)
+    for pair, found in gains.items():
+        names = tuple(sketches) if len(sketches) == 2 else (max(found, key=found.__getitem__),)
+        by_layers[names].append(pair)
     for names, pairs in by_layers.items():
         layers, count = " or ".join(map(repr, names)), counted(len(pairs), "pair")
         yield Finding(
-            "serious" if 2 * len(pairs) >= SERIOUS * len(patients) else "note",
-            f"In layer {layers}, the samples of {count} "
-            f"of patients may be swapped ({quoted_pairs(patients[np.array(pairs)])}): each fits "
-            "the other patient's other layers, and not their own.",
+            "serious" if len(pairs) > 1 and 2 * len(pairs) >= SERIOUS * len(patients) else "note",
+            f"In layer {layers}, the samples of {count} of patients may be swapped "
+            f"({quoted_pairs(patients[np.array(pairs)])}): each fits the other patient's other "
+            "layers, and not their own.",
             ", ".join(names),
         )
 
 
-def _axes(sketch: Sketch, patients: np.ndarray) -> np.ndarray:
-    leading = sketch.components[patients[sketch.layer.present]]
-    return basis(leading[:, : len(leading) // _PATIENTS_PER_AXIS]) * np.sqrt(len(leading))
+def _axes(sketches: list[Sketch], patients: np.ndarray) -> np.ndarray:
+    """The main axes of these layers together, whitened."""
+    parts = []
+    for sketch in sketches:
+        parts.append(part := np.zeros((len(patients), sketch.components.shape[1])))
+        part[sketch.layer.present] = sketch.components / np.sqrt(10 + np.arange(part.shape[1]))
+    joined = np.hstack(parts)[patients]
+    joined -= joined.mean(axis=0)
+    sizes, directions = np.linalg.eigh(joined.T @ joined / len(joined))
+    kept = np.flatnonzero(sizes > 1e-9)[-min(len(joined) // _PATIENTS_PER_AXIS, 40) :]
+    return joined @ (directions[:, kept] / np.sqrt(sizes[kept]))
 
 
-def _swapped(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Pairs × 2 positions, from each layer's whitened principal components."""
+def _swapped(one: np.ndarray, other: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
+    """Each pair's positions, and the log likelihood that swapping them back would gain."""
     if not one.size or not other.size:
-        return np.empty((0, 2), int)
-    patients = len(one)
-    trusted, found = np.ones(patients, bool), np.empty((0, 2), int)
+        return
+    trusted = np.ones(len(one), bool)
     for _ in range(2):  # the second time without the misfits, which blur the layers' link
         x, y, links = _canonical(one, other, trusted)
         own = _evidence(x, y, links)
-        trusted = own >= min(0, np.quantile(own, 0.25))
-        if trusted.all():
-            return found
-    suspects = np.argsort(own)[: min(np.count_nonzero(own < 0), 200)]
+        trusted = own > np.quantile(own, 0.1)
+    suspects = np.argsort(own)[: min(np.count_nonzero(own < MISFIT), _MOST_SUSPECTS)]
+    if len(suspects) < 2:
+        return
     crossed = _evidence(x[suspects, None], y[None, suspects], links)
-    both_ways = np.minimum(crossed, crossed.T)
-    gain = crossed + crossed.T - own[suspects] - own[suspects, None]
+    both_ways = crossed + crossed.T
+    gain = both_ways - own[suspects] - own[suspects, None]
     # By chance a likelihood ratio reaches k once in k tries, and every pair is a try.
-    sure = (crossed + crossed.T > np.log(len(suspects) ** 2 / FALSE_ALARMS / 2 + 1)) & (
-        both_ways > 0
-    )
-    gain = np.where(sure & (gain > np.log(patients**2 / FALSE_ALARMS)), gain, 0)
-    if not gain.any():
-        return found
-    best = gain.argmax(axis=1)
-    rows = np.flatnonzero(gain.any(axis=1) & (best[best] == np.arange(len(best))))
-    return np.unique(np.sort(suspects[np.column_stack([rows, best[rows]])]), axis=0)
+    fits = both_ways > np.log(len(suspects) * (len(suspects) - 1) / 2 / FALSE_ALARMS)
+    fits &= np.minimum(crossed, crossed.T) > 0
+    gain = np.where(fits & (gain > np.log(len(one) ** 2 / FALSE_ALARMS)), gain, 0)
+    for first, second in enumerate(best := gain.argmax(axis=1)):
+        if first < second and best[second] == first and gain[first, second]:
+            yield np.sort(suspects[[first, second]]), gain[first, second]
 
 
 def _canonical(
     one: np.ndarray, other: np.ndarray, trusted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The canonical variates, and their correlations less what chance gives."""
-    left, links, right = np.linalg.svd(one[trusted].T @ other[trusted], full_matrices=False)
-    x, y = one @ left, other @ right.T
-    sizes = np.linalg.norm(x[trusted], axis=0) * np.linalg.norm(y[trusted], axis=0)
+    whitened = []
+    for axes in (one, other):
+        sizes, directions = np.linalg.eigh(axes[trusted].T @ axes[trusted] / trusted.sum())
+        whitened.append(axes @ (directions / np.sqrt(np.maximum(sizes, 0.2))))
+    one, other = whitened
+    shared = one[trusted].T @ other[trusted] / trusted.sum()
+    left, links, right = np.linalg.svd(shared, full_matrices=False)
     chance = min((one.shape[1] + other.shape[1]) / trusted.sum(), 0.9)
-    squares = (np.square(links / np.maximum(sizes, 1e-9)) - chance) / (1 - chance)
-    return x, y, np.sqrt(squares.clip(0, 0.98))
+    return one @ left, other @ right.T, np.sqrt(((links**2 - chance) / (1 - chance)).clip(0, 0.98))
 
 
 def _evidence(x: np.ndarray, y: np.ndarray, links: np.ndarray) -> np.ndarray:

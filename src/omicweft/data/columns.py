@@ -108,6 +108,18 @@ def _named(data: MuData | AnnData, name: str, role: str) -> pd.Series:
     return merged[~merged.index.duplicated()].reindex(data.obs_names)
 
 
+def layer_columns(data: MuData | AnnData) -> dict[str, pd.Series]:
+    """The columns that only the layers' ``obs`` have; as ``layer:column`` where they disagree."""
+    mods, found = modalities(data), {}
+    for name in dict.fromkeys(c for mod in mods.values() for c in mod.obs if c not in data.obs):
+        try:
+            found[name] = _named(data, name, "")
+        except InputError:
+            each = {layer: mod.obs[name] for layer, mod in mods.items() if name in mod.obs}
+            found |= {f"{layer}:{name}": x.reindex(data.obs_names) for layer, x in each.items()}
+    return found
+
+
 def has_column(data: MuData | AnnData, name: str) -> bool:
     return any(name in frame.obs for frame in (data, *modalities(data).values()))
 

@@ -12,7 +12,7 @@ from mudata import MuData
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..data.cohort import Cohort, feature_name
-from ..data.columns import Column, batch_labels, column, group_codes
+from ..data.columns import Column, batch_labels, column, group_codes, layer_columns
 from ..errors import InputError, examples
 from .base import Outcome
 from .covariates import checked_covariates, typed_covariates
@@ -44,6 +44,8 @@ class Study:
     ) -> Self:
         cohort, target = Cohort.of(data), Target.of(target)
         outcome = target.outcome(data)
+        of_layers = pd.DataFrame(layer_columns(data), data.obs_names).set_axis(cohort.patients)
+        cohort = replace(cohort, sheet=pd.concat([cohort.sheet, of_layers], axis=1))
         cohort = cohort.hiding([*outcome.columns, *target.names]).with_covariates(
             {name: column(data, name, "covariate") for name in target.covariate_names}
         )
