@@ -51,7 +51,7 @@ def results(folder):
         ".h5mu": lambda file: ow.get.predictions(ow.read(file)).to_csv(),
         ".omicweft": lambda file: [np.asarray(a).tobytes() for a in storage.read(file).values()],
     }
-    return {f.name: readers.get(f.suffix, Path.read_bytes)(f) for f in folder.glob("[!.]*")}
+    return {f.name: readers.get(f.suffix, Path.read_bytes)(f) for f in folder.glob("[!.]*.*")}
 
 
 def kill_after(seconds):

@@ -127,3 +127,13 @@ def long_named(task, patients=90):
     ow.tl.ensemble(data, _long("outcome"), learners=ridge, inner_folds=2, **question)
     ow.tl.attribute(data)
     return data
+
+
+@cache
+def whole_job():
+    """Survival, with scores by a column of odd name and levels."""
+    data = _simulated("survival")
+    ow.run(
+        data, "outcome", time="time", by=[SCRIPT], models=["ridge"], stability=0, n_jobs=1, **RUN
+    )
+    return data

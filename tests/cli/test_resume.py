@@ -10,14 +10,14 @@ from cohorts import frames, write_folder
 from filelock import FileLock
 
 from omicweft.cli import main
-from omicweft.models import _crossfit
+from omicweft.models import inner_cv
 
 TABLES = ("metrics.csv", "predictions.csv", "biomarkers.csv")
 KILLED_AT_THE_FIFTH_FIT = """
 import itertools, os
-from omicweft.models import _crossfit
-fit, fits = _crossfit._fit_fold, itertools.count(1)
-_crossfit._fit_fold = lambda *task: os.kill(os.getpid(), 9) if next(fits) == 5 else fit(*task)
+from omicweft.models import inner_cv
+fit, fits = inner_cv._fit_fold, itertools.count(1)
+inner_cv._fit_fold = lambda *task: os.kill(os.getpid(), 9) if next(fits) == 5 else fit(*task)
 """
 NO_FILE_OVER_20_KB = """
 import resource
@@ -35,7 +35,7 @@ def run(*given):
 
 
 def files(folder):
-    return {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*.*")}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +65,7 @@ def test_earlier_results_stay_and_the_run_resumes(data, unbroken, tmp_path, faul
     assert "Traceback" not in broken.stderr
     (tmp_path / ".omicweft-left").mkdir()
     assert f"Resuming: {found} of 6 fits" in run(data, tmp_path, "--overwrite").stdout
-    assert {file.name for file in tmp_path.iterdir()} == set(unbroken)
+    assert {file.name for file in tmp_path.iterdir()} == {*unbroken, "figures"}
     assert all(files(tmp_path)[name] == unbroken[name] for name in TABLES)
 
 
@@ -75,7 +75,7 @@ def interrupted(data, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_crossfit, "InnerCV", interrupt)
+        patch.setattr(inner_cv, "InnerCV", interrupt)
         assert run(data, tmp_path / "out").exit_code == 1
     return tmp_path / "out"
 

@@ -61,7 +61,7 @@ def predict(model, tmp_path_factory):
     def predict(layers):
         data = write_folder(tmp_path_factory.mktemp("new") / "cohort", layers)
         (out := data.parent / "out.csv").write_text("earlier")
-        result = call("predict", model, data, "-o", out)
+        result = call("predict", model, data, "-o", out, "--overwrite")
         if result.exit_code:
             assert out.read_text() == "earlier"
             return result, None

@@ -23,3 +23,8 @@ def survival():
 @pytest.fixture
 def regression():
     return analysed.regression().copy()
+
+
+@pytest.fixture
+def whole_job():
+    return analysed.whole_job().copy()

@@ -22,6 +22,8 @@ ARGUMENTS = {
     "comparison": [],
     "confusion": ["teminet"],
     "correlation_circle": ["teminet"],
+    "decision_curve": [],
+    "forest": [],
     "explanation": ["teminet", "P020"],
     "feature_network": ["rna"],
     "layer_axes": ["teminet"],
@@ -40,7 +42,13 @@ ARGUMENTS = {
 }
 PLOTS = [name for name in ow.pl.__all__ if name != "class_colors"]
 
-COHORTS = {"added_value": "survival", "kaplan_meier": "survival", "predicted": "regression"}
+COHORTS = {
+    "decision_curve": "whole_job",
+    "forest": "whole_job",
+    "added_value": "survival",
+    "kaplan_meier": "survival",
+    "predicted": "regression",
+}
 ON_A_SCALE = ["biomarkers", "comparison", "explanation", "patient_network", "uncertainty"]
 
 

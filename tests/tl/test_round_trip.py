@@ -40,8 +40,8 @@ STEPS = {
     "study_layers": {"target": "y", "model": "ridge", **STUDY},
     "study_masking": {"target": "y", "models": ["ridge"], "shares": [0.5], **STUDY},
 }
-# It is slow, and stores its tables through the same lines as the other studies.
-LEFT_OUT = {"study_psn"}
+# The first is slow, and the second needs a model. They store tables through the others' lines.
+LEFT_OUT = {"study_psn", "validate"}
 
 
 @pytest.fixture(scope="module")

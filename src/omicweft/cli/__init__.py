@@ -15,6 +15,7 @@ from ._spelling import spell
 
 Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
+PATH = click.Path(path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -38,7 +39,8 @@ class _Commands(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):  # cp1252, say, has no α for TNF-α
+            # cp1252, say, has no α for TNF-α.
+            if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
                 stream.reconfigure(errors="backslashreplace")
         return super().main(*args, **kwargs)
 
@@ -81,8 +83,13 @@ reading = _options(*_reading.OPTIONS)
 jobs = click.option(
     "--jobs", type=click.IntRange(1), help="Processes to use.  [default: the cores, up to 8]"
 )
-outcome = _options(
-    _reading.classes,
+categorical = click.option(
+    "--categorical", multiple=True, metavar="COL", help="Take this column's numbers as codes."
+)
+entry = click.option(
+    "--entry", metavar="COL", help="When each patient came under observation, if not at 0."
+)
+survival = _options(
     click.option(
         "--time",
         multiple=True,
@@ -95,9 +102,11 @@ outcome = _options(
         metavar="VALUE",
         help="What means the event, unless 1, true, Y or dead does; repeatable.",
     ),
-    click.option(
-        "--entry", metavar="COL", help="When each patient came under observation, if not at 0."
-    ),
+)
+outcome = _options(
+    _reading.classes,
+    survival,
+    entry,
     click.option(
         "--at",
         multiple=True,
@@ -114,11 +123,10 @@ outcome = _options(
     click.option(
         "--covariate", multiple=True, metavar="COL", help="A clinical column to use; repeatable."
     ),
-    click.option(
-        "--categorical", multiple=True, metavar="COL", help="Take this column's numbers as codes."
-    ),
+    categorical,
     click.option("--split", metavar="COL", help="A column that holds 'train' and 'test'."),
     click.option("--group", metavar="COL", help="Keep patients with equal values together."),
+    click.option("--batch", metavar="COL", help="Put each of these cohorts on a common scale."),
     click.option(
         "--label-case",
         type=click.Choice(["merge", "keep"]),
@@ -152,6 +160,19 @@ training = _options(
         type=click.Choice(["auto", "r", "python"]),
         default="auto",
         help="What computes WGCNA and SNF; auto is Python, the quicker.",
+    ),
+)
+appraising = _options(
+    click.option(
+        "--by", multiple=True, metavar="COL", help="Also score within each level; repeatable."
+    ),
+    click.option(
+        "--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]"
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        help="For sensitivity and specificity.  [default: from the training patients]",
     ),
 )
 overwrite = click.option("--overwrite", is_flag=True, help="Replace another job's results.")
@@ -218,7 +239,10 @@ def inspect(**options: Any) -> None:
     show_default=True,
     help="Of the cross-validation.",
 )
-@click.option("--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]")
+@click.option(
+    "--test", type=PATH, metavar="DATA2", help="Another cohort, to validate the model on."
+)
+@appraising
 @click.option("--permutations", type=click.IntRange(0), default=0, help="Shuffles for a test.")
 @click.option(
     "--stability",
@@ -250,13 +274,56 @@ def fit(**options: Any) -> None:
 @main.command()
 @click.argument("model", type=FILE)
 @reading
+@click.option("--target", metavar="COL", help="Also recalibrate, with this outcome.")
+@_reading.classes
+@survival
+@click.option("--batch", metavar="COL", help="The new site's own batches.")
+@output("model file")
+def adapt(**options: Any) -> None:
+    """Fit a saved model to another lab or platform, from patients measured there."""
+    from . import _scoring
+
+    _scoring.adapt(**options)
+
+
+@main.command()
+@click.argument("model", type=FILE)
+@reading
 @output("CSV file")
+@click.option("--adapt", is_flag=True, help="First adapt the model to these patients.")
+@click.option("--pages", type=FOLDER, help="Also write a page for each patient to this folder.")
 @click.option("--explain", is_flag=True, help="Add the features behind each prediction.")
 def predict(**options: Any) -> None:
     """Predict new patients with a saved model."""
     from . import _scoring
 
     _scoring.predict(**options)
+
+
+@main.command()
+@click.argument("model", type=FILE)
+@reading
+@click.option("--target", metavar="COL", help="The outcome.  [default: as in training]")
+@_reading.classes
+@survival
+@entry
+@click.option("--group", metavar="COL", help="Equal values mark related patients.")
+@click.option("--batch", metavar="COL", help="Adapt to each of these sites, and score each.")
+@appraising
+@click.option(
+    "--training",
+    type=PATH,
+    metavar="DATA0",
+    help="The model's training cohort, whose patients are left out.  [default: its run's]",
+)
+@categorical
+@click.option("--out", type=FOLDER, default="omicweft-validation", show_default=True)
+@overwrite
+def validate(**options: Any) -> None:
+    """Score a saved model on a labelled cohort, as it is and adapted."""
+    from . import _jobs
+
+    _jobs.validate(**options)
 
 
 @main.command()

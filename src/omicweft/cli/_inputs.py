@@ -11,7 +11,7 @@ from mudata import MuData
 
 from .. import io, parallel
 from ..atomic import check_writable
-from ..data.columns import column, settle_case
+from ..data.columns import column, has_column, settle_case
 from ..errors import InputError
 from ..parallel._shared import mapped
 from ..workflow.choices import processes
@@ -34,16 +34,34 @@ def settle_columns(data: MuData, options: Mapping[str, Any]) -> None:
         data.obs[name] = column(data, name, "categorical").astype("category")
 
 
+def read_test(options: Mapping[str, Any]) -> MuData:
+    """The options that name the training cohort's files do not apply to it."""
+    own = {"path": options["test"], "layers": {}, "samples": (), "skip": (), "ids": {}}
+    data = io.read(**reading_options(options) | own | {"patients_in": "auto"})
+    if (how := options.get("label_case")) and has_column(data, options["target"]):
+        settle_case(data, options["target"], how)
+    for name in options["categorical"]:
+        if has_column(data, name):
+            data.obs[name] = column(data, name, "categorical").astype("category")
+    return data
+
+
 def outcome(options: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments that say, beside the target, what to predict and from what."""
-    time = options["time"]
     return {
-        "time": list(time) if len(time) > 1 else next(iter(time), None),
-        "event": options["event"] or None,
+        **survival(options),
         "entry": options["entry"],
         "task": options["task"],
         "times": options["at"] or None,
         "covariates": options["covariate"],
+    }
+
+
+def survival(options: Mapping[str, Any]) -> dict[str, Any]:
+    time = options["time"]
+    return {
+        "time": list(time) if len(time) > 1 else next(iter(time), None),
+        "event": options["event"] or None,
     }
 
 
@@ -63,14 +81,11 @@ def check_output(output: Path, own: Callable[[Path], bool], options: Mapping[str
     if isinstance(options.get("model"), Path):
         inputs.append(options["model"])
     given = [path.resolve() for path in inputs]
-    in_folder = output.exists() and output.resolve().parent in given and not own(output)
+    has_content = output.is_file() and output.stat().st_size > 0
+    in_folder = has_content and output.resolve().parent in given and not own(output)
     if output.resolve() in given or in_folder:
         raise InputError(f"{str(output)!r} is among the inputs: write the result somewhere else.")
-    if (
-        output.exists()
-        and not options["overwrite"]
-        and (not own(output) or is_part_of_a_job(output))
-    ):
+    if has_content and not options["overwrite"] and (not own(output) or is_part_of_a_job(output)):
         raise InputError(
             f"{str(output)!r} exists, and this command did not write it: choose another -o, or "
             "pass --overwrite."

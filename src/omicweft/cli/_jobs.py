@@ -1,4 +1,4 @@
-"""The work behind demo, run and fit."""
+"""The work behind demo, run, fit and validate."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,15 +6,16 @@ from typing import Any
 
 import click
 
-from .. import datasets
+from .. import datasets, io
 from ..data.columns import column, split_roles
 from ..errors import InputError, examples
-from ..models import Model
+from ..models import Model, load
 from ..models.registry import DEFAULT_MODELS, STORABLE
 from ..tasks.study import Study
 from ..tasks.target import Target
-from ..workflow import job
+from ..workflow import job, validation
 from ..workflow.choices import chosen_models, processes
+from ..workflow.folder import is_part_of_a_job
 from ..workflow.summary import target_summary
 from . import _inputs
 from ._own_files import is_model
@@ -25,9 +26,12 @@ _AS_GIVEN = (
     "out",
     "split",
     "group",
+    "batch",
     "folds",
     "repeats",
+    "by",
     "positive",
+    "threshold",
     "permutations",
     "stability",
     "overwrite",
@@ -48,6 +52,7 @@ def run(**options: Any) -> None:
             data,
             options["target"],
             models=models,
+            test=options["test"] and _inputs.read_test(options),
             random_state=options["seed"],
             n_jobs=options["jobs"],
             **_inputs.outcome(options),
@@ -63,11 +68,27 @@ def fit(model: str, output: Path, **options: Any) -> None:
     data = _inputs.read(options)
     trains = options["split"] is None or split_roles(column(data, options["split"], "split"))[0]
     target = Target(options["target"], **_inputs.outcome(options))
-    training = Study.of(data, target, options["group"]).training(trains)
+    training = Study.of(data, target, options["group"], options["batch"]).training(trains)
     with _inputs.workers(options):
         estimator.fit_study(training, processes(options["jobs"]), progress=True)
     estimator.save(output)
     click.echo(f"{target_summary(training)}\nFitted {model}, and wrote {output}")
+
+
+def validate(model: Path, training: Path | None, **options: Any) -> None:
+    frozen, results = load(model), model.with_name("results.h5mu")
+    if training is None and is_part_of_a_job(model) and is_part_of_a_job(results):
+        training = results
+    read_for = {"target": options["target"] or frozen.fit_.target}
+    as_given = ("target", "group", "batch", "by", "positive", "threshold", "out", "overwrite")
+    validation.validate(
+        _inputs.read(options | read_for, frozen.features_),
+        frozen,
+        training=training and io.read(training),
+        entry=options["entry"],
+        **_inputs.survival(options),
+        **{name: options[name] for name in as_given},
+    )
 
 
 def _models(names: Sequence[str], options: dict[str, Any]) -> dict[str, Model]:

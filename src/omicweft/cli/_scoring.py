@@ -8,19 +8,41 @@ import pandas as pd
 
 from .. import io
 from ..models import load
+from ..workflow.text import indented
 from . import _inputs
-from ._own_files import is_predictions
+from ._own_files import is_model, is_predictions
 
 
-def predict(output: Path, explain: bool, **options: Any) -> None:
+def adapt(output: Path, **options: Any) -> None:
+    _inputs.check_output(output, is_model, options)
+    model = load(options["model"])
+    data = _inputs.read(options, model.features_)
+    local = model.adapt(
+        data, options["target"], batch=options["batch"], **_inputs.survival(options)
+    )
+    local.save(output)
+    click.echo(f"Adapted to {data.n_obs} patients\n{indented(local.adaptation_)}")
+    if len(changes := local.recalibration_):
+        click.echo(f"Recalibrated, and scored by cross-fitting\n{indented(changes.round(3))}")
+    click.echo(f"Wrote {output}")
+
+
+def predict(output: Path, adapt: bool, pages: Path | None, explain: bool, **options: Any) -> None:
     _inputs.check_output(output, is_predictions, options)
     model = load(options["model"])
     data = _inputs.read(options, model.features_)
+    if adapt:
+        model = model.adapt(data)
+        click.echo(f"Adapted to these patients\n{indented(model.adaptation_)}")
     table = model.predict_table(data)
     if explain:
         from .. import get
 
         table["reasons"] = table["sample"].map(_in_words(get.reasons(data, model)))
+    if pages:
+        from .. import report
+
+        click.echo(f"Wrote {len(report.write_patients(data, model, pages))} pages to {pages}")
     io.write_table(table, output)
     click.echo(f"Predicted {_counts(table)}, and wrote {output}")
 

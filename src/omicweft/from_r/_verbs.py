@@ -17,7 +17,7 @@ from ..atomic import replacing
 from ..data.cohort import modalities
 from ..errors import InputError, check_choice
 from ..models.registry import DEFAULT_MODELS, STORABLE, resolve, resolve_all
-from ..workflow import job
+from ..workflow import job, validation
 from ._objects import (
     Source,
     describe,
@@ -116,6 +116,17 @@ def run(data: Source, settings: Settings) -> dict[str, Any]:
     chosen = built(settings, defaults_of(job.run)).get("models", DEFAULT_MODELS)
     apply(job.run, opened, settings=settings)
     return pack_cohort(opened) | {"result": describe(opened, next(iter(resolve_all(chosen))))}
+
+
+@_verb
+def validate(data: Source, model: bytearray, settings: Settings) -> dict[str, Any]:
+    """A frozen model on a labelled cohort. With ``out``, its files are written too."""
+    opened = open_cohort(data)
+    settings = built(without_surv(opened, settings), defaults_of(tl.validate))
+    for name in settings:
+        check_choice("A setting", name, defaults_of(tl.validate) | defaults_of(validation.validate))
+    validation.validate(opened, open_model(model), **settings)
+    return pack_cohort(opened) | {"result": describe(opened, "validation")}
 
 
 @_verb

@@ -10,6 +10,16 @@ from ._biomarkers import (
     reasons,
 )
 from ._checks import checks, within
+from ._clinical import (
+    characteristics,
+    checklist,
+    decision_curve,
+    flow,
+    pooled,
+    risk_groups,
+    subgroups,
+    thresholds,
+)
 from ._cohort import layer_overview, layer_presence
 from ._curves import calibration, confusion, precision_recall_curve, roc_curve
 from ._layer_axes import layer_axes
@@ -39,14 +49,18 @@ __all__ = [
     "biomarkers",
     "by_class",
     "calibration",
+    "characteristics",
+    "checklist",
     "checks",
     "coexpression",
     "comparisons",
     "confusion",
     "correlation_circle",
     "covariates",
+    "decision_curve",
     "enrichment",
     "explanation",
+    "flow",
     "held_out",
     "kaplan_meier",
     "layer_axes",
@@ -68,11 +82,15 @@ __all__ = [
     "panel_score",
     "patient_network",
     "permutation_test",
+    "pooled",
     "precision_recall_curve",
     "predictions",
     "reasons",
+    "risk_groups",
     "roc_curve",
     "scale_free_fit",
     "study",
+    "subgroups",
+    "thresholds",
     "within",
 ]

@@ -4,8 +4,9 @@ The steps write to ``var`` and ``layers``, and never to ``.X``. Models read ``.X
 nothing that a step learned from all patients can reach a score.
 """
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from anndata import AnnData
@@ -21,7 +22,6 @@ from ..tasks.target import Target
 from ._networks import record
 from .layers import Data, in_var_order, writable
 
-Step = TypeVar("Step", bound=Callable[..., Any])
 _SHARED = """split
         A column that holds ``train`` and ``test``: learn from the training patients only.
     layer
@@ -33,7 +33,7 @@ _SHARED = """split
 
 
 def _documented[Step: Callable[..., Any]](step: Step) -> Step:
-    step.__doc__ = (step.__doc__ or "").replace("{shared}", _SHARED)
+    step.__doc__ = (step.__doc__ or "").replace("{shared}", inspect.cleandoc(_SHARED))
     return step
 
 
@@ -80,6 +80,8 @@ def filter_features(
 
     Parameters
     ----------
+    data
+        A MuData, or the AnnData of a single layer.
     max_missing, min_nonzero, min_sd
         As in :class:`omicweft.models.Preprocessing`.
     {shared}
@@ -87,6 +89,15 @@ def filter_features(
     Returns
     -------
     The copy if `copy`, else None. Each modality gets the boolean ``var[key_added]``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> data["rna"].X[:, 0] = 1
+    >>> ow.pp.filter_features(data)
+    >>> int(data["rna"].var["informative"].sum())
+    19
     """
     data = writable(data, copy)
     settings = Preprocessing("auto", max_missing, min_nonzero, min_sd)
@@ -110,6 +121,8 @@ def transform(
 
     Parameters
     ----------
+    data
+        A MuData, or the AnnData of a single layer.
     kind
         As `transform` in :class:`omicweft.models.Preprocessing`.
     {shared}
@@ -118,6 +131,15 @@ def transform(
     -------
     The copy if `copy`, else None. Each modality gets ``layers[key_added]``, and the kind that it
     was taken for in ``uns[key_added]["kind"]``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> data["rna"].X = (2 ** (data["rna"].X + 6)).round()
+    >>> ow.pp.transform(data)
+    >>> data["rna"].uns["transformed"]["kind"]
+    'counts'
     """
     data = writable(data, copy)
     check_layer_names("kind", kind, modalities(data))
@@ -144,11 +166,22 @@ def impute(
 
     Parameters
     ----------
+    data
+        A MuData, or the AnnData of a single layer.
     {shared}
 
     Returns
     -------
     The copy if `copy`, else None. Each modality gets ``layers[key_added]``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> data["rna"].X[:, 0] = [float("nan"), *[2.0] * 39]
+    >>> ow.pp.impute(data)
+    >>> float(data["rna"].layers["imputed"][0, 0])
+    2.0
     """
     data = writable(data, copy)
 
@@ -173,6 +206,8 @@ def scale(
 
     Parameters
     ----------
+    data
+        A MuData, or the AnnData of a single layer.
     scale
         ``"standard"`` for z-scores, ``"unit"`` for [0, 1].
     {shared}
@@ -180,6 +215,14 @@ def scale(
     Returns
     -------
     The copy if `copy`, else None. Each modality gets ``layers[key_added]``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> ow.pp.scale(data, scale="unit")
+    >>> float(data["rna"].layers["scaled"].max())
+    1.0
     """
     data = writable(data, copy)
 
@@ -215,6 +258,8 @@ def select_features(
 
     Parameters
     ----------
+    data
+        A MuData, or the AnnData of a single layer.
     target, time, event, task
         As in :func:`omicweft.tl.ensemble`. Patients without an outcome take no part.
     n_features, max_features

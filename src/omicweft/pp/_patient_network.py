@@ -64,6 +64,14 @@ def patient_network(
     ``uns[key_added]``
         The ``backend`` that ran and ``params``; for the correlation also ``power``, the ``rule``
         that chose it, and its ``fit_table`` if one was made.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> ow.pp.patient_network(data)
+    >>> data["rna"].obsp["psn"].shape
+    (40, 40)
     """
     data = writable(data, copy)
     settings = {

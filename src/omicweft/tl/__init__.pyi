@@ -14,3 +14,4 @@ from ._studies import study_components as study_components
 from ._studies import study_layers as study_layers
 from ._studies import study_masking as study_masking
 from ._studies import study_psn as study_psn
+from ._validate import validate as validate

@@ -31,6 +31,15 @@ def attention(
     The copy if `copy`, else None. In each layer, ``varp[key + "_attention"][i, j]`` is the share
     of feature i's attention that goes to feature j; a used feature's row sums to 1.
     ``uns[key]["attention"]`` holds the levels. See :func:`omicweft.get.attention`.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20})
+    >>> ow.tl.teminet(data, "outcome", folds=2, inner_folds=2, epochs=2, verbose=False)
+    >>> ow.tl.attention(data, "teminet")
+    >>> data["rna"].varp["teminet_attention"].shape
+    (20, 20)
     """
     data = writable(data, copy)
     fitted = fitted_of(data, key)

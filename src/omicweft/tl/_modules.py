@@ -69,6 +69,16 @@ def modules(
     ``uns[key_added + "_sbm"]``
         ``params``, ``n_blocks``, ``variance_power``, and the ``description_lengths`` of the
         ``candidates``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20, "protein": 20}, effect=3)
+    >>> ow.pp.patient_network(data)
+    >>> ow.pp.snf(data)
+    >>> ow.tl.modules(data, n_modules=2)
+    >>> data.obs["modules_spectral"].nunique()
+    2
     """
     finders: dict[str, tuple[Callable[..., Any], dict[str, int | None]]] = {
         "spectral": (spectral_modules, {"n_modules": n_modules, "max_modules": max_modules}),

@@ -86,6 +86,12 @@ def study_components(
     -------
     The copy if ``copy``, else None. ``uns[key_added]`` gets the tables that
     :func:`omicweft.get.study` returns.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> ow.tl.study_components(mdata, "diagnosis", seeds=3)  # doctest: +SKIP
+    >>> ow.pl.study(mdata, "study_components")  # doctest: +SKIP
     """
     variants = studies.component_variants(_of_kind("teminet", model, backend))
     score = partial(studies.score_variants, variants=variants)
@@ -122,6 +128,14 @@ def study_layers(
     Returns
     -------
     As in :func:`study_components`. The variants are named like ``"mirna + mrna"``.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20, "protein": 20})
+    >>> ow.tl.study_layers(data, "outcome", "ridge", seeds=1, folds=2, verbose=False)
+    >>> ow.get.study(data, "study_layers")["variant"].nunique()
+    3
     """
     layers = list(Cohort.of(data).layers)
     variants = studies.layer_variants(resolve(model, backend=backend), layers, max_size)
@@ -161,6 +175,15 @@ def study_masking(
     Returns
     -------
     As in :func:`study_components`. The variants are the models.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> data = ow.datasets.simulate(40, {"rna": 20, "protein": 20})
+    >>> quick = dict(seeds=1, folds=2, verbose=False)
+    >>> ow.tl.study_masking(data, "outcome", ["ridge"], shares=[0, 0.5], **quick)
+    >>> ow.get.study(data, "study_masking")["variant"].unique().tolist()
+    ['ridge']
     """
     named = resolve_all(models, backend=backend)
     score = partial(masking.fit_and_mask, models=named, shares=shares)
@@ -194,6 +217,12 @@ def study_psn(
     Returns
     -------
     As in :func:`study_components`.
+
+    Examples
+    --------
+    >>> import omicweft as ow
+    >>> ow.tl.study_psn(mdata, "diagnosis", seeds=3)  # doctest: +SKIP
+    >>> ow.pl.study(mdata, "study_psn")  # doctest: +SKIP
     """
     psn = _of_kind("psn", model, backend)
 

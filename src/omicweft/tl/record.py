@@ -21,6 +21,7 @@ from ..models import Model
 from ..models.loading import keep
 from ..models.training import Training
 from ..storage import FORMAT
+from ..validation.external import Validation
 
 MATRICES = (
     "proba",
@@ -125,6 +126,36 @@ def record_evaluation(
         **{name: _indexed(table) for name, table in tables.items() if len(table)},
     }
     record_checks(data, evaluation.findings)
+
+
+def record_tables(data: MuData | AnnData, key: str, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Add tables to a result, with the rows of the models that it holds."""
+    for name, table in tables.items():
+        if "model" in table:
+            table = table[table["model"].isin(data.uns[key]["models"])]
+        if len(table):
+            data.uns[key][name] = _indexed(table)
+
+
+def record_validation(data: MuData | AnnData, key: str, validation: Validation) -> None:
+    """Write a frozen model's scores as an evaluation's, with what is known of the model."""
+    model = validation.model
+    record_evaluation(data, key, validation.evaluation)
+    record_tables(data, key, validation.tables)
+    data.uns[key] |= {
+        "classes": model.fit_.score_names,
+        "verdict": validation.verdict,
+        "of_interest": validation.of_interest,
+        "validated": {
+            "name": model.name,
+            "layers": np.array([name for name, used in model.features_.items() if used], object),
+            "covariates": np.array(model.covariates_, object),
+            "description": np.array(model.describe(), object),
+            "version": model.fit_.version,
+            "coverage": model.coverage,
+            "with_training": validation.compared_with_training,
+        },
+    }
 
 
 def _held_out(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:

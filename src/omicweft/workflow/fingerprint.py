@@ -2,31 +2,54 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
+from importlib.metadata import version
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ..data.cohort import Cohort
 from ..evaluation.design import Design
+from ..tasks.study import Study
 
 
-def fingerprint(design: Design, settings: Mapping[str, Any]) -> str:
+def described(fingerprint: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What ``job.json`` says of a job."""
+    return {"fingerprint": fingerprint, "omicweft": version("omicweft"), **settings}
+
+
+def fingerprint(design: Design, test: Study | None, settings: Mapping[str, Any]) -> str:
     """Equal for the same measurements, labels, folds and settings, wherever the files lie."""
-    digest = hashlib.sha256()
 
-    def add(value: object) -> None:
-        digest.update(json.dumps(value, sort_keys=True, default=_plain).encode())
+    def parts() -> Iterator[object]:
+        yield settings
+        for cohort in (design.cohort, *([test.cohort] if test else [])):
+            yield from _measurements(cohort)
+        tested = [test.take(test.usable())] if test else []
+        for study in (design.scored, *(split.training for split in design.splits), *tested):
+            yield [list(study.cohort.patients), study.outcome, study.groups, study.batches]
 
-    cohort = design.cohort.take(design.cohort.patients.argsort())
-    add([settings, list(cohort.patients), cohort.covariates])
+    return digest(parts())
+
+
+def digest(parts: Iterable[object]) -> str:
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hashed.update(np.ascontiguousarray(part))
+        else:
+            hashed.update(json.dumps(part, sort_keys=True, default=_plain).encode())
+    return hashed.hexdigest()
+
+
+def _measurements(cohort: Cohort) -> Iterator[object]:
+    cohort = cohort.take(cohort.patients.argsort())
+    yield [list(cohort.patients), cohort.covariates]
     for name, layer in cohort.layers.items():
-        add([name, list(layer.features), layer.present])
-        for _, values in layer.blocks():
-            digest.update(values.tobytes())
-    for study in (design.scored, *(split.training for split in design.splits)):
-        add([list(study.cohort.patients), study.outcome, study.groups])
-    return digest.hexdigest()
+        yield [name, list(layer.features), layer.present]
+        yield from (values for _, values in layer.blocks())
 
 
 def _plain(value: Any) -> Any:

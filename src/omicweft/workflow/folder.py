@@ -7,7 +7,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from ..atomic import SCRATCH_PREFIX, check_writable, flush, scratch_folder
 from ..errors import InputError, Option, examples
 
-type Writers = Mapping[str, Callable[[Path], None]]
+type Writer = Callable[[Path], None]
 JOB_FILE = "job.json"
 _FITS = f"{SCRATCH_PREFIX}fits"
 _LOCK = f"{SCRATCH_PREFIX}lock"
@@ -55,10 +55,10 @@ def claim(folder: Path, job: str, names: Collection[str], overwrite: bool) -> It
         _remove(fits)
 
 
-def publish(folder: Path, job: Mapping[str, Any], writers: Writers) -> None:
+def publish(folder: Path, job: Mapping[str, Any], writers: Mapping[str, Writer]) -> list[str]:
     """Write every file aside, and swap them for the earlier job's only when all are whole.
 
-    A writer may also make further files, in a folder beside its own.
+    A writer may make no file, or further ones in a folder. Returns the names of all.
     """
     with scratch_folder(folder) as new, scratch_folder(folder) as old:
         for name, write in writers.items():
@@ -77,6 +77,10 @@ def publish(folder: Path, job: Mapping[str, Any], writers: Writers) -> None:
         moves = [(folder / name, old / name) for name in earlier]
         moves += [(new / name, folder / name) for name in (JOB_FILE, *files)]
         _move_all(moves)
+    for emptied in sorted({p for name in earlier for p in Path(name).parents[:-1]}, reverse=True):
+        with suppress(OSError):
+            (folder / emptied).rmdir()
+    return [*(name for name in writers if name in files), *(n for n in files if n not in writers)]
 
 
 def is_part_of_a_job(path: Path) -> bool:

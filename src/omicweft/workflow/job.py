@@ -1,21 +1,17 @@
 """The whole job: score models, predict everyone, find the markers, and write it all down."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from importlib.metadata import version
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
-from .. import get, io, parallel, tl
-from ..data.cohort import modalities
-from ..data.columns import Column
-from ..errors import check_number
+from .. import parallel, tl
+from ..data.columns import Column, has_column
+from ..errors import InputError, Option, check_number
 from ..evaluation.design import FOLDS, Design
 from ..evaluation.evaluate import Evaluation, checked, evaluate, with_baselines
 from ..evaluation.permutation import permutation_test
@@ -25,11 +21,22 @@ from ..models import Model
 from ..models.registry import DEFAULT_MODELS
 from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed
+from ..tasks.study import Study
 from ..tasks.target import Target
-from ..tl.record import check_key, record_evaluation, record_model, settings_of
-from . import folder, summary
+from ..tl.record import (
+    check_key,
+    record_evaluation,
+    record_model,
+    record_tables,
+    record_validation,
+    settings_of,
+)
+from ..validation.appraisal import Appraisal, of_interest
+from ..validation.external import NewCohort
+from ..validation.patients import Patients, in_development
+from . import files, folder, summary
 from .choices import Models, chosen_models, processes
-from .fingerprint import fingerprint
+from .fingerprint import described, fingerprint
 from .text import say
 
 PAIRS_AFTER_ONE_FIT = 3
@@ -49,10 +56,14 @@ def run(
     times: Sequence[float] | None = None,
     covariates: Sequence[str] = (),
     split: Column | None = None,
+    test: MuData | AnnData | None = None,
     group: Column | None = None,
+    batch: str | None = None,
+    by: Sequence[str] = (),
     folds: int = FOLDS,
     repeats: int = 1,
     positive: object = None,
+    threshold: float | None = None,
     permutations: int = 0,
     stability: int | None = None,
     transform: Mapping[str, str] | None = None,
@@ -79,6 +90,16 @@ def run(
     models
         Names or estimators, as in :func:`omicweft.tl.evaluate`. The predictions, the markers and
         the model file are those of the first.
+    test
+        Another cohort, on which the final model is then validated as by
+        :func:`omicweft.tl.validate`. Its results go under ``"validation"`` in `data`.
+    batch
+        A column of batches or cohorts, which each fit puts on a common scale, and within which the
+        model is also scored. As the `group` too, each is left out in turn.
+    by
+        Columns within whose levels to score again; see :func:`omicweft.get.subgroups`.
+    threshold
+        For :func:`omicweft.get.thresholds`, in place of the one from training.
     permutations
         Also test each model against this many shuffles of the outcome.
     stability
@@ -102,7 +123,8 @@ def run(
     -------
     The copy if `copy`, else None. It holds what :func:`omicweft.tl.evaluate` writes under
     ``"evaluation"``, and what :func:`~omicweft.tl.ensemble`, :func:`~omicweft.tl.attribute` and
-    :func:`~omicweft.tl.stability` write under the name of the first model.
+    :func:`~omicweft.tl.stability` write under the name of the first model. The evaluation also has
+    the tables for TRIPOD+AI that :func:`omicweft.tl.validate` lists.
 
     Examples
     --------
@@ -119,17 +141,26 @@ def run(
         models, settings, transform, random_state=seed, backend=backend, device=device
     )
     wanted = Target(target, time, event, task, times, covariates, entry)
-    check_key(data, next(iter(chosen)), target, time, split, group, *wanted.covariate_names)
+    check_key(data, next(iter(chosen)), target, time, split, group, batch, *wanted.covariate_names)
     design = Design.of(
-        data, wanted, split=split, group=group, folds=folds, repeats=repeats, seed=seed
+        data, wanted, split=split, group=group, batch=batch, folds=folds, repeats=repeats, seed=seed
     )
+    chosen = with_baselines(design, chosen)
+    design = checked(design, chosen)
     if stability is None:
         stability = PAIRS if design.folds else PAIRS_AFTER_ONE_FIT
-    chosen = with_baselines(design, chosen)
+    by = [by] if isinstance(by, str) else list(by)
+    new = None
+    if test is not None:
+        new = _test_cohort(test, data, wanted, design, group, batch, by, threshold)
+        by = [name for name in by if has_column(data, name) or not has_column(test, name)]
     job = Job(
         data,
-        checked(design, chosen),
+        Study(design.cohort, wanted.outcome(data)),
+        design,
         chosen,
+        Appraisal.of(data, design.scored, by, batch, threshold),
+        new,
         positive,
         permutations,
         stability,
@@ -137,17 +168,51 @@ def run(
         verbose,
     )
     if out is None:
-        job.show(job.findings(job.analyse()))
+        job.show(job.analyse())
     else:
         job.run_in(Path(out), overwrite)
     return data if copy else None
 
 
+def _test_cohort(
+    test: MuData | AnnData,
+    data: MuData | AnnData,
+    target: Target,
+    design: Design,
+    group: Column | None,
+    batch: str | None,
+    by: list[str],
+    threshold: float | None,
+) -> NewCohort:
+    """The test cohort, read as the training one was, with those of the columns that it has."""
+    if not isinstance(target.column, str):
+        raise InputError(t"With {Option('test')}, the target must be a column's name.")
+
+    def there(name: Any) -> Any:
+        return name if isinstance(name, str) and has_column(test, name) else None
+
+    outcome = design.training.outcome
+    new = NewCohort.of(
+        test,
+        replace(target, task=outcome.task, times=outcome.settings.get("times")),
+        Patients(data, design.training),
+        group=there(group),
+        batch=there(batch),
+        by=[name for name in by if there(name)],
+        threshold=threshold,
+    )
+    new.check_classes(outcome.classes)
+    return new
+
+
 @dataclass(frozen=True, eq=False)
 class Job:
     data: MuData | AnnData
+    everyone: Study
     design: Design
     models: dict[str, Model]
+    appraisal: Appraisal
+    test: NewCohort | None
     positive: object
     permutations: int
     stability: int
@@ -165,22 +230,19 @@ class Job:
 
     def run_in(self, out: Path, overwrite: bool) -> None:
         """Analyse, resuming from the fits in `out`, and write the files there."""
-        described, writers = self._description(), self._writers()
+        job, writers = self._description(), self._writers()
         # A fit does record its backend, so it is reused only for the same one.
         backends = [model.get_params().get("backend") for model in self.models.values()]
         with (
-            folder.claim(out, described["fingerprint"], writers, overwrite) as fits,
-            parallel.resuming(fits, f"{described['fingerprint']} {backends}", self._say_resumed),
+            folder.claim(out, job["fingerprint"], writers, overwrite) as fits,
+            parallel.resuming(fits, f"{job['fingerprint']} {backends}", self._say_resumed),
         ):
-            evaluation = self.analyse()
-            folder.publish(out, described, {n: partial(w, evaluation) for n, w in writers.items()})
-        self.show(self.findings(evaluation))
-        self.show(
-            f"\nWrote {', '.join(name for name in writers if (out / name).exists())} to {out}"
-        )
+            findings = self.analyse()
+            names = folder.publish(out, job, writers)
+        self.show(findings + summary.written(names, out))
 
-    def analyse(self) -> Evaluation:
-        """Do every step, and record each in the data."""
+    def analyse(self) -> str:
+        """Do every step, record each in the data, and return what was found."""
         data, key, design = self.data, self.key, self.design
         if notes := summary.reading_summary(data):
             self.show(notes)
@@ -193,13 +255,7 @@ class Job:
             n_jobs=self.n_jobs,
             progress=self.verbose,
         )
-        tables = {}
-        if self.permutations:
-            tables["permutation_test"] = permutation_test(
-                evaluation, self.models, self.permutations, self.n_jobs, self.verbose
-            )
-        record_model(data, key, evaluation)
-        record_evaluation(data, "evaluation", evaluation, **tables)
+        self._record(evaluation)
         tl.attribute(data, key)
         if self.stability:
             tl.stability(
@@ -210,43 +266,47 @@ class Job:
                 n_jobs=self.n_jobs,
                 verbose=self.verbose,
             )
-        return evaluation
+        findings = summary.run_summary(data, key)
+        if self.test:
+            validation = self.test.validate(
+                evaluation.final_model, True, self.positive, design.seed
+            )
+            record_validation(data, files.VALIDATION, validation)
+            for name in (key, "evaluation"):
+                data.uns[name]["tested_under"] = files.VALIDATION
+            findings += f"\n\n{summary.validation_summary(data, files.VALIDATION)}"
+        return findings
 
-    def findings(self, evaluation: Evaluation) -> str:
+    def _record(self, evaluation: Evaluation) -> None:
         data, key = self.data, self.key
-        parts = [
-            summary.result_summary(evaluation, evaluation.final_model),
-            summary.marker_summary(get.biomarkers(data, key), evaluation.omics_beat_chance),
-        ]
+        shown = [*evaluation.final_model.covariates_, *self.appraisal.by]
+        tables = self.appraisal.tables(evaluation, {key: evaluation.final_model})
+        tables |= in_development(data, self.everyone, evaluation, shown)
+        shuffled = {}
         if self.permutations:
-            table = get.permutation_test(data).round(3).to_string(index=False)
-            parts.append(f"\nPermutation test\n{table}")
-        return "\n".join(parts)
+            shuffled["permutation_test"] = permutation_test(
+                evaluation, self.models, self.permutations, self.n_jobs, self.verbose
+            )
+        record_model(data, key, evaluation)
+        record_evaluation(data, "evaluation", evaluation, **shuffled)
+        for name in (key, "evaluation"):
+            record_tables(data, name, tables)
+            data.uns[name]["of_interest"] = of_interest(evaluation, self.positive)
 
-    def _writers(self) -> dict[str, Callable[[Evaluation, Path], None]]:
-        """What writes each file. They are named before any training, to claim the folder."""
-        from .. import report  # loads matplotlib
-
-        data, key = self.data, self.key
-        tables = {
-            "metrics.csv": lambda evaluation: evaluation.metrics,
-            "comparisons.csv": lambda evaluation: evaluation.comparisons,
-            "checks.csv": lambda _: get.checks(data, key),
-            "within.csv": lambda evaluation: (
-                evaluation.within if evaluation.within_draws else pd.DataFrame()
-            ),
-            "predictions.csv": lambda _: get.predictions(data, key),
-            "biomarkers.csv": lambda _: get.biomarkers(data, key),
-        }
-        if f"{key}_omics" in self.models:
-            tables["added_value.csv"] = lambda evaluation: evaluation.added_value
-        writers: dict[str, Callable[[Evaluation, Path], None]] = {
-            "report.html": lambda _, path: report.write(data, path, key=key),
-            **{name: partial(_write_table, table) for name, table in tables.items()},
-            "results.h5mu": lambda _, path: io.write_h5mu(_as_mudata(data), path),
-        }
-        if self.models[key].storable:
-            writers["model.omicweft"] = lambda evaluation, path: evaluation.final_model.save(path)
+    def _writers(self) -> dict[str, folder.Writer]:
+        task = self.design.training.outcome.task
+        writers = files.of_run(
+            self.data,
+            self.key,
+            task,
+            by=bool(self.appraisal.by),
+            gains=f"{self.key}_omics" in self.models,
+            tested=self.test is not None,
+            model=self.models[self.key].storable,
+        )
+        if self.test:
+            by = bool(self.test.appraisal.by)
+            writers |= files.of_validation(self.data, task, by=by, under=f"{files.VALIDATION}/")
         return writers
 
     def _description(self) -> dict[str, Any]:
@@ -255,31 +315,15 @@ class Job:
         settings = {
             "target": self.design.training.outcome.name,
             "positive": None if self.positive is None else str(self.positive),
+            "by": [*self.appraisal.by, *(self.test.appraisal.by if self.test else ())],
+            "threshold": self.appraisal.threshold,
             "permutations": self.permutations,
             "seed": self.design.seed,
             "stability": self.stability,
             "models": models,
         }
-        return {
-            "fingerprint": fingerprint(self.design, settings),
-            "omicweft": version("omicweft"),
-            **settings,
-        }
+        test = self.test.whole if self.test else None
+        return described(fingerprint(self.design, test, settings), settings)
 
     def _say_resumed(self, found: int, wanted: int) -> None:
         self.show(f"Resuming: {found} of {wanted} fits were finished by an earlier run.")
-
-
-def _write_table(table: Callable[[Evaluation], Any], evaluation: Evaluation, path: Path) -> None:
-    if len((found := table(evaluation)).columns):
-        io.write_table(found, path)
-
-
-def _as_mudata(data: MuData | AnnData) -> MuData:
-    if isinstance(data, MuData):
-        return data
-    [name] = modalities(data)
-    whole = MuData({name: data})
-    whole.obs, whole.uns = data.obs, data.uns
-    whole.obsm.update(data.obsm)
-    return whole

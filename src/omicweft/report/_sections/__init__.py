@@ -6,14 +6,19 @@ from .base import Section
 
 NAMES = [
     "performance",
+    "external",
+    "clinical_use",
+    "subgroups",
     "covariates",
     "markers",
     "layers",
     "patients",
     "studies",
+    "participants",
     "checks",
     "data",
     "files",
+    "checklist",
 ]
 
 

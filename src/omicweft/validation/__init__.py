@@ -1,0 +1,1 @@
+"""What a clinical journal asks of a prediction model, beyond its scores."""
