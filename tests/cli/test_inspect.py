@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -83,3 +84,9 @@ def test_it_loads_neither_torch_nor_r(data):
     )
     output = subprocess.check_output([sys.executable, "-c", code, "inspect", data], text=True)
     assert output.splitlines()[-1] == "set()"
+
+
+def test_times_in_two_columns_are_both_advised():
+    case = Path(__file__).parents[1] / "data" / "cases" / "survival_time_in_two_columns"
+    advice = "--target vital_status --time days_to_death --time days_to_last_follow_up"
+    assert inspect(case)[-1].endswith(advice)

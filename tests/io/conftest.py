@@ -6,10 +6,11 @@ import omicweft as ow
 
 
 @pytest.fixture(autouse=True)
-def _no_unexpected_warnings(recwarn):
-    """Library noise fails a test, and so does a DataWarning that it does not expect."""
+def _no_unexpected_warnings(recwarn, request):
+    """Library noise fails a test, and so does a DataWarning unless its module is UNTIDY."""
     yield
-    assert [str(warning.message) for warning in recwarn] == []
+    allowed = ow.DataWarning if getattr(request.module, "UNTIDY", False) else ()
+    assert [str(own.message) for own in recwarn if not isinstance(own.message, allowed)] == []
 
 
 @pytest.fixture

@@ -69,7 +69,7 @@ def test_text(read, check, rna, sheet, spelling, transposed):
     check(read({"rna.csv": save(layer), "samples.csv": save(sheet)}))
 
 
-@pytest.mark.parametrize(("ending", "pack"), [("TSV.gz", gzip.compress), ("txt.bz2", bz2.compress)])
+@pytest.mark.parametrize(("ending", "pack"), [("CSV.GZ", gzip.compress), ("txt.bz2", bz2.compress)])
 def test_compressed(read, check, rna, sheet, ending, pack):
     check(read({f"rna.{ending}": pack(rna.to_csv().encode()), "Samples.csv": sheet.to_csv()}))
 

@@ -26,9 +26,12 @@ PROSE = re.compile(r"\*.*|.*:( .*)?|\S+( +\S+){2,}", re.DOTALL)
 
 @cache
 def pattern(words: str) -> re.Pattern[str]:
-    """Headings in any case. A space stands for what tools and R put between words, or nothing."""
+    """Headings in any case. A space stands for what tools and R put between words, or nothing.
+
+    R may have put "X." in front, and Perseus the column's type.
+    """
     gap = r"[ ._:/#-]*"
-    return re.compile(rf"(?im)^(?:#|X\.)?{gap}(?:{words.replace(' ', gap)})[ .]*$")
+    return re.compile(rf"(?im)^(?:#|X\.|[CNT]:\s)?{gap}(?:{words.replace(' ', gap)})[ .]*$")
 
 
 def is_name_heading(heading: str) -> bool:
@@ -65,6 +68,8 @@ class Body:
         lone_cell = re.compile(rf"[\s{separator}]*+([^{separator}]*+)[\s{separator}]*+")
         for row in table.rows():
             if row.number <= self.after or row.text == self.headings:
+                continue
+            if row.text.startswith("#!{"):  # Perseus gives each column's type and groups.
                 continue
             lone = lone_cell.fullmatch(row.text)
             if lone and not lone[1]:

@@ -108,6 +108,7 @@ def _values(words: pd.Series, given: object) -> list[str]:
     """The values as text. One that nobody has is a slip."""
     values = [as_text(own) for own in ([given] if np.ndim(given) == 0 else given)]  # type: ignore[attr-defined]
     there = words[words != ""].unique()
+    values = [own if own in set(there) else own.removesuffix(".0") for own in values]
     if absent := [value for value in values if value not in set(there)]:
         raise InputError(
             f"No patient has {examples(absent)} in the column {str(words.name or 'sample')!r}: "

@@ -149,7 +149,7 @@ def _id_column(
     best = max(used, key=merits.__getitem__, default=0)
     # Where each layer has its own column of IDs, the patients' own column joins them.
     matching = [i for i in used if merits[i][:2] == (True, True)]
-    apart = any(set(text[i]).isdisjoint(set(text[best]) - {""}) for i in matching)
+    apart = any(text[i] != text[best] for i in matching)
     if matching and not is_name_heading(headings[best]) and (apart or not all(text[best])):
         own = [i for i in used if _are_ids(text[i]) and not is_counter(headings[i], text[i])]
         return max(own, key=lambda i: is_name_heading(headings[i]), default=best)

@@ -6,15 +6,17 @@ from anndata import AnnData
 from ..errors import InputError
 from ..words import counted
 from ._files import SAMPLES
+from ._ids import id_columns
 from ._join import check_unique
 from ._layers import Part, about_patients, load
 from ._matrix import Matrix
 from ._record import note
 from ._sheet import Sheet, table_sheet
 from ._sources import Source
-from ._spellings import NONE, match
+from ._spellings import match
 from ._stores import Cohort, load_store
-from .formats import PLAIN
+from ._tables import frame_table
+from .formats import PLAIN, r_sheet
 
 
 def read_sheets(sources: list[Source], parts: dict[str, Part]) -> list[Sheet]:
@@ -41,9 +43,9 @@ def read_sheets(sources: list[Source], parts: dict[str, Part]) -> list[Sheet]:
             del parts[name]
 
     def known(sheet: Sheet) -> tuple[int, int]:
-        ids = sheet.frame.index.tolist()
-        exact = sum(name in names for name in ids)
-        return exact, 0 if exact else sum(int((match(a[:500], ids) != NONE).sum()) for a in axes)
+        lists = [sheet.frame.index.tolist(), *(cells for _, cells in id_columns(sheet.frame))]
+        found = (max(int((match(own[:500], ids) >= 0).sum()) for ids in lists) for own in axes)
+        return sum(found), sum(name in names for name in lists[0])
 
     if len(sheets) > 1:
         first = [own.where for own in sources if own.given or own.name.lower() == SAMPLES][:1]
@@ -60,6 +62,8 @@ def _sheet(source: Source, names: set[str]) -> Sheet:
         raise source.error
     if isinstance(source.content, pd.DataFrame):
         sheet = Sheet(source.where, source.content.set_axis(source.content.index.map(str)))
+    elif source.path.suffix.lower() == ".rds":
+        sheet = table_sheet(frame_table(source.where, r_sheet(source.path)), PLAIN, names)
     elif source.table and not source.format.load:
         entry = source.format if source.format.role == "sheet" else PLAIN
         if source.body and source.body.about:

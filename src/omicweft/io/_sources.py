@@ -16,11 +16,10 @@ from ._guards import reading
 from ._layout import Body
 from ._stores import load_parquet
 from ._tables import Table, frame_table, separated_table, text_table, unpacked, workbook_tables
-from .formats import ONE_PATIENT, PLAIN, RESULTS, Format, by_name, by_worksheets, recognise
+from .formats import PLAIN, RESULTS, Format, by_name, by_worksheets, recognise
 
 _DEPTH = 3
 """How many folders down a patient's own file is looked for."""
-_FEWEST_PLAIN_FILES = 3
 
 
 @dataclass
@@ -240,17 +239,16 @@ def _with_patients_files_together(sources: list[Source], layers: Collection[str]
     for own in single:
         # A folder with one such file is the patient's, and one with several is the layer's.
         several = in_folder[own.format, _folder(own)] > 1
-        if own.format is not ONE_PATIENT or own.name not in layers:
+        if own.format.fewest_files == 1 or own.name not in layers:
             groups[own.format, _folder(own) if several else ""].append(own)
     stacks = []
     for (entry, folder), members in groups.items():
-        fewest = 1 if entry.layout == "sample" else 2
-        if len(members) >= (_FEWEST_PLAIN_FILES if entry is ONE_PATIENT else fewest):
+        if len(members) >= (entry.fewest_files if entry.layout == "sample" else 2):
             stacks.append(stack(folder or entry.layer, members + _strays(sources, members)))
     taken = {id(member) for own in stacks for member in own.members}
     rest = [own for own in sources if id(own) not in taken]
     for own in rest:
-        own.format = PLAIN if own.format is ONE_PATIENT else own.format
+        own.format = PLAIN if own.format.fewest_files > 1 else own.format
         if "/" in own.where and own.path.name in own.where and not own.passed_over:
             own.passed_over = "folders"
     return [*rest, *stacks]
@@ -312,7 +310,7 @@ def _layer_at(name: str, path: files.StrPath) -> Source:
             raise InputError(f"{paths[0]} is a folder: give the file that holds {name!r}.")
         return replace(found[0], name=name)
     source = replace(one_worksheet(opener.open(paths[0], asked=True), name, sheet), name=name)
-    if source.format is ONE_PATIENT:
+    if source.format.fewest_files > 1:
         source.format = PLAIN
     return stack(name, [source]) if source.format.layout == "sample" else source
 

@@ -8,11 +8,11 @@ from .._layout import Body, pattern
 from .._tables import Table
 from . import archives, general, genetics, metabolites, microbes, proteins, r_objects, rna, sheets
 from ._entry import Drop, File, Format, Quantity, chosen, position
-from .general import ONE_PATIENT, PLAIN, RESULTS
+from .general import PLAIN, RESULTS
+from .r_objects import r_sheet
 
 __all__ = [
     "FORMATS",
-    "ONE_PATIENT",
     "PLAIN",
     "RESULTS",
     "Drop",
@@ -23,6 +23,7 @@ __all__ = [
     "by_worksheets",
     "chosen",
     "position",
+    "r_sheet",
     "recognise",
 ]
 
@@ -37,8 +38,8 @@ FORMATS = (
     *rna.FORMATS,
     *proteins.FORMATS,
     *genetics.FORMATS[1:],
-    *general.FORMATS,
     *microbes.FORMATS,
+    *general.FORMATS,
     *metabolites.FORMATS,
     *r_objects.FORMATS,
     PLAIN,

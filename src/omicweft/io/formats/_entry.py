@@ -97,6 +97,8 @@ class Format:
     lists_found_only: bool = False
     layer: str = "values"
     """The layer's name, where it is made of a file for each patient."""
+    fewest_files: int = 1
+    """With fewer, the signs are too weak, and each file is a plain table."""
     companions: str = ""
     """The names of the tool's other files, which are no layers beside this one."""
 

@@ -70,14 +70,6 @@ PLAIN = Format(
     known_by="any other table",
     taken="patients in rows or in columns; columns such as `Length` or `gene_name` go to `var`",
 )
-ONE_PATIENT = Format(
-    name="a column of values",
-    known_by="several files with two columns, such as `gene` and `count`",
-    taken="a file for each patient",
-    test=_is_one_patient,
-    layout="sample",
-    quantities=(*_VALUES, Quantity("value", ".+")),
-)
 RESULTS = Format(
     name="omicweft's own results",
     known_by="their headings, or the `job.json` beside them",
@@ -124,5 +116,35 @@ FORMATS = (
         patient=(_PATIENT,),
         quantities=(Quantity("value", ".+"),),
     ),
-    ONE_PATIENT,
+    Format(
+        name="a column of taxa",
+        known_by="several files with two columns, such as `taxon` and `count`",
+        taken="a file for each patient; what is not listed is 0",
+        headings=(_TAXON,),
+        test=_is_one_patient,
+        layout="sample",
+        fewest_files=3,
+        quantities=(*_VALUES, Quantity("value", ".+")),
+        lists_found_only=True,
+        layer="taxa",
+    ),
+    Format(
+        name="a column of values",
+        known_by="several files with two columns, such as `gene` and `count`",
+        taken="a file for each patient",
+        test=_is_one_patient,
+        layout="sample",
+        fewest_files=3,
+        quantities=(*_VALUES, Quantity("value", ".+")),
+    ),
+    Format(
+        name="a table of taxa",
+        known_by="a first heading such as `#OTU ID` or `taxon`",
+        taken="counts or shares; `taxonomy` describes the features",
+        headings=(_TAXON,),
+        test=lambda body: position(body.header, _TAXON) == 0,
+        names=(_TAXON,),
+        kind="counts or shares",
+        lists_found_only=True,
+    ),
 )

@@ -1,6 +1,9 @@
 """Mutations, genotypes and methylation."""
 
+import re
+
 from .._layout import Body, pattern
+from .._matrix import Matrix
 from ._entry import Drop, Format, Quantity
 from .archives import add_sequenced
 
@@ -21,6 +24,14 @@ def _has_p_values(body: Body) -> bool:
     beside = [h for h in headings if pattern(f".*({_P_VALUE})( \\d+)?").match(h)]
     named = any(pattern(".+ avg (beta|signal)|.*detection p.*").match(h) for h in headings)
     return named or (len(beside) > 2 and 3 * len(beside) > len(headings))
+
+
+def _without_family(matrix: Matrix, _: object) -> None:
+    matrix.spellings = matrix.columns
+    matches = (re.fullmatch(r"(.+)_\1|[^_]+_(.+)", name) for name in matrix.columns)
+    matrix.columns = [
+        m[1] or m[2] if m else own for m, own in zip(matches, matrix.columns, strict=True)
+    ]
 
 
 FORMATS = (
@@ -59,6 +70,7 @@ FORMATS = (
         headings=("snp", "counted", "alt"),
         names=("snp",),
         annotations=r"\(c\)m|counted|alt",
+        finish=_without_family,
         kind="calls",
     ),
     Format(

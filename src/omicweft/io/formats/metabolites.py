@@ -10,7 +10,7 @@ from .._columns import Plan, is_text, plan_columns
 from .._layout import Body, find_body, pattern
 from .._matrix import Matrix, read_matrix, text_frame
 from .._tables import Table
-from ._entry import Drop, File, Format, chosen, position
+from ._entry import Drop, File, Format, Quantity, chosen, position
 
 _CLASS = "label|class(es)?|group|phenotype|factor"
 # Raw areas come first: the later sheets were scaled and filled in with all patients in view.
@@ -129,6 +129,19 @@ FORMATS = (
         annotations=_METABOLIGHTS,
         kind="intensities",
         companions=r"[ai]_.*\.txt",
+    ),
+    Format(
+        name="MZmine",
+        known_by="`row ID`, `row m/z`",
+        taken="`Peak area`, else `Peak height`; 0 is missing",
+        headings=("row id", "row m z"),
+        names=("row id",),
+        quantities=tuple(
+            Quantity(f"Peak {size}", f"(.+?) peak {size}", "intensities")
+            for size in ("area", "height")
+        ),
+        annotations="row (m z|retention time|identity.*)",
+        zero_is_missing=True,
     ),
     Format(
         name="MetaboAnalyst",

@@ -15,7 +15,7 @@ from .._layout import Body
 from .._matrix import Matrix, text_frame
 from .._stores import check_hdf5
 from .._tables import Table
-from ._entry import Drop, File, Format, Quantity, body_at, chosen, headerless, position
+from ._entry import Drop, File, Format, Quantity, body_at, chosen, headerless
 
 _RANKS = {
     "species": "s",
@@ -28,7 +28,6 @@ _RANKS = {
     "strain": "t",
 }
 _LINEAGE = r"[kd]__[^|;]*"
-_TAXON = "(otu|asv|taxon|taxa|clade|species|genus|taxonomy)( id| name)?"
 
 
 def _one_rank(where: str, names: pd.Series, wanted: str | None) -> tuple[pd.Series, str]:
@@ -169,16 +168,6 @@ FORMATS = (
         taken="the feature table in it, as BIOM",
         file=r".*\.qza",
         load=_load_artifact,
-        kind="counts or shares",
-        lists_found_only=True,
-    ),
-    Format(
-        name="a table of taxa",
-        known_by="a first heading such as `#OTU ID` or `taxon`",
-        taken="counts or shares; `taxonomy` describes the features",
-        headings=(_TAXON,),
-        test=lambda body: position(body.header, _TAXON) == 0,
-        names=(_TAXON,),
         kind="counts or shares",
         lists_found_only=True,
     ),

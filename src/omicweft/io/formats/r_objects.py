@@ -1,7 +1,9 @@
 """Objects saved by R's saveRDS. They are parsed, so no code in them runs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,42 +21,59 @@ from ._entry import File, Format, chosen
 _KINDS = {"counts": "counts", "tpm": "abundances", "fpkm": "abundances", "logcounts": "normalised"}
 
 
-def _load_rds(file: File) -> Matrix:
+@contextmanager
+def _from_r(path: Path) -> Iterator[Any]:
+    """The object. Whatever fails on it within this block is the object's fault."""
     import rdata
 
-    where = file.path.name
-    limits.check_file_size(where, file.path.stat().st_size)
-    with reading(file.path, "an R object from saveRDS"), quietly():
+    limits.check_file_size(path.name, path.stat().st_size)
+    with reading(path, "an R object"), quietly():
         try:
-            value = rdata.read_rds(file.path)
-            if isinstance(value, pd.DataFrame):
-                return _plain(where, value, file.decimal)
-            if hasattr(value, "to_pandas"):
-                return _plain(where, value.to_pandas(), file.decimal)
-            assays, names, samples, features = _parts(value)
-            name = chosen(where, file.quantity, sorted(assays, key=lambda name: name != "counts"))
-            assay = assays[name]
-            rows, columns = names or [assay.indexes[dim] for dim in assay.dims]
-            values = np.ma.asarray(getattr(assay, "values", assay), float).filled(np.nan)
-            values = values.reshape(len(rows), len(columns))
-        except (AttributeError, KeyError, NotImplementedError, TypeError) as error:
+            yield rdata.read_rds(path)
+        except InputError, MemoryError, PermissionError:
+            raise
+        except Exception as error:
             raise InputError(
-                f"{where} holds no matrix with names, data frame, SummarizedExperiment, DGEList or "
-                "ExpressionSet that can be read without R: give the object to omicweft's R "
-                "package, or save its table with write.csv."
+                f"{path.name} holds no matrix with names, data frame, SummarizedExperiment, "
+                "DGEList or ExpressionSet that can be read without R: give the object to "
+                "omicweft's R package, or save its table with write.csv."
             ) from error
-    described = _as_text(features, len(rows))
-    text = text_frame([list(map(str, rows)), *described.values()], ["feature", *described])
-    about = _as_text(samples, len(columns))
-    kind = _KINDS.get(name.lower())
-    return Matrix(where, list(map(str, columns)), text, values, "columns", about, [], kind, name)
 
 
-def _plain(where: str, frame: pd.DataFrame, decimal: str | None) -> Matrix:
-    if not pd.api.types.is_integer_dtype(frame.index):
-        frame = frame.reset_index(names="", allow_duplicates=True)
-    body = find_body(frame_table(where, frame))
-    return replace(read_matrix(body, plan_columns(body), decimal), patients_in="auto")
+def r_sheet(path: Path) -> pd.DataFrame:
+    """A saved data frame, with any row names as its first column."""
+    with _from_r(path) as frame:
+        return _with_row_names(frame)
+
+
+def _with_row_names(frame: pd.DataFrame) -> pd.DataFrame:
+    if pd.api.types.is_integer_dtype(frame.index):
+        return frame
+    return frame.reset_index(names="", allow_duplicates=True)
+
+
+def _load_rds(file: File) -> Matrix:
+    where = file.path.name
+    with _from_r(file.path) as value:
+        if isinstance(value, pd.DataFrame) or hasattr(value, "to_pandas"):
+            frame = value if isinstance(value, pd.DataFrame) else value.to_pandas()
+            body = find_body(frame_table(where, _with_row_names(frame)))
+            return replace(read_matrix(body, plan_columns(body), file.decimal), patients_in="auto")
+        assays, names, samples, features = _parts(value)
+        name = chosen(where, file.quantity, sorted(assays, key=lambda name: name != "counts"))
+        assay = assays[name]
+        rows, columns = (list(map(str, own)) for own in names or map(assay.indexes.get, assay.dims))
+        values = np.ma.asarray(getattr(assay, "values", assay), float).filled(np.nan)
+        described = _as_text(features, len(rows))
+        return Matrix(
+            where,
+            columns,
+            text_frame([rows, *described.values()], ["feature", *described]),
+            values.reshape(len(rows), len(columns)),
+            about=_as_text(samples, len(columns)),
+            kind=_KINDS.get(name.lower()),
+            quantity=str(name),
+        )
 
 
 def _parts(value: Any) -> tuple[Mapping[str, Any], tuple[Any, Any] | None, Any, Any]:

@@ -1,0 +1,430 @@
+"""Other versions and spellings of the tools' files than those in tests/data/cases."""
+
+import gzip
+import json
+import zipfile
+from pathlib import Path
+
+import biom
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+
+import omicweft as ow
+
+UNTIDY = True
+
+SHEET = "sample,y\nP1,u\nP2,v\n"
+BOTH = {"a": {"P1": 100, "P2": 200}, "b": {"P1": 300, "P2": 400}}
+"""What most files here hold, by feature and patient."""
+
+
+def tabs(text):
+    return text.replace("~", "\t")
+
+
+def one_layer(mdata):
+    [layer] = mdata.mod.values()
+    return layer
+
+
+GEO = """!Series_title~"A ""quoted"" series, with commas"
+!Sample_title~"P1"~"P2"
+!Sample_geo_accession~"GSM1"~"GSM2"
+!Sample_characteristics_ch1~"age: 50"~"stage: II"
+!Sample_characteristics_ch1~"stage: I"~""
+!series_matrix_table_begin
+"ID_REF"~"GSM1"~"GSM2"
+{}!series_matrix_table_end
+"""
+TABLES = {
+    "featureCounts with a symbol and folders for IDs": (
+        "# Program:featureCounts\nGeneid~Chr~Start~End~Strand~Length~gene_name~"
+        "star/P1/Aligned.sortedByCoord.out.bam~star/P2/Aligned.sortedByCoord.out.bam\n"
+        "a~1;1~5;9~7;12~+;+~50~A~100~200\nb~X~5~9~-~60~B~300~400\n"
+    ),
+    "featureCounts through R": (
+        '"Geneid","Chr","Start","End","Strand","Length","X.bam.P1.sorted.bam","X.bam.P2.sorted.bam"\n'
+        '"a",1,5,9,"+",50,100,200\n"b","X",5,9,"-",60,300,400\n'
+    ),
+    "nf-core's Salmon": "gene_id~gene_name~P1~P2\na~A~100~200\nb~B~300~400\n",
+    "annotations at both ends": (
+        "gene,chr,start,P1,P2,baseMean,padj\na,1,5,100,200,150,0.1\nb,X,9,300,400,350,NA\n"
+    ),
+    "HTSeq through R": '"","P1","P2"\n"a",100,200\n"b",300,400\n"X__no_feature",5,6\n',
+    "GEO, by the samples' titles": GEO.format('"a"~100~200\n"b"~300~400\n'),
+    "GCT 1.2 from a spreadsheet": (
+        "#1.2~~~\n2~2~~\nName~Description~P1~P2\na~7~100~200\nb~8~300~400\n"
+    ),
+    "Firehose's RSEM": (
+        "Hybridization REF~P1~P1~P1~P2~P2~P2\n"
+        "gene_id~raw_count~scaled_estimate~transcript_id~raw_count~scaled_estimate~transcript_id\n"
+        "a~100~1e-5~uc1~200~2e-5~uc1\nb~300~1e-5~uc2~400~2e-5~uc2\n"
+    ),
+    "cBioPortal with a blank symbol": (
+        "Hugo_Symbol~Entrez_Gene_Id~P1~P2\na~1~100~200\n~b~300~400\n"
+    ),
+    "GISTIC": "Gene Symbol~Locus ID~Cytoband~P1~P2\na~1~1p36~100~200\nb~2~1q~300~400\n",
+    "MaxQuant without LFQ": (
+        "Protein IDs~Intensity~Intensity P1~Intensity P2~iBAQ peptides~iBAQ P1~iBAQ P2~Contaminant\n"
+        "a~300~100~200~4~1~2~\nb~700~300~400~4~3~4~\nc~3~1~2~4~1~1~+\n"
+    ),
+    "MaxQuant through R": (
+        '"Protein.IDs","LFQ.intensity.P1","LFQ.intensity.P2","Reverse"\n'
+        '"a",100,200,""\n"b",300,400,""\n"c",1,2,"+"\n'
+    ),
+    "MaxQuant through Perseus": (
+        "LFQ intensity P1~LFQ intensity P2~Protein IDs\n#!{Type}E~E~T\n100~200~a\n300~400~b\n"
+    ),
+    "DIA-NN 2": (
+        "Protein.Group~Protein.Names~Genes~First.Protein.Description~N.Sequences~"
+        "N.Proteotypic.Sequences~/d/2024_P1_A1.d~/d/2024_P2_A2.d\n"
+        "a~A_HUMAN~~x~3~2~100~200\nb~B_HUMAN~B~y~3~2~300~400\n"
+    ),
+    "DIA-NN's report": (
+        "File.Name~Run~Protein.Group~Genes~PG.MaxLFQ~Precursor.Id\nx~P1~a~A~100~AK2\nx~P1~a~A~100~CK2\n"
+        "y~P2~a~A~200~AK2\nx~P1~b~B~300~DK2\ny~P2~b~B~400~DK2\n"
+    ),
+    "FragPipe without MaxLFQ": (
+        "Protein~Protein ID~Entry Name~Combined Spectral Count~P1 Intensity~P2 Intensity~"
+        "P1 Unique Intensity~P2 Unique Intensity\na~a~A~5~100~200~1~2\nb~b~B~5~300~400~3~4\n"
+        "contam_sp|c~c~C~5~7~8~3~4\n"
+    ),
+    "Spectronaut's pivot": (
+        "PG.ProteinGroups~PG.Genes~[1] P1.raw.PG.Quantity~[2] P2.raw.PG.Quantity\n"
+        "a~A~100~200\nb~B~300~400\n"
+    ),
+    "Olink with decimal commas, and controls on two plates": (
+        "SampleID;OlinkID;Assay;PlateID;NPX\nP1;O1;a;x;100,0\nP2;O1;a;y;200,0\nP1;O2;b;x;300,0\n"
+        "P2;O2;b;y;400,0\nP1;O3;Incubation control 1;x;1,5\nCONTROL_SAMPLE_AS;O1;a;x;1,5\n"
+        "CONTROL_SAMPLE_AS;O1;a;y;2,5\n"
+    ),
+    "Olink, wide": (
+        "Study;NPX Manager;;;;\nNPX data;;;;;\nPanel;INF;INF;INF;INF;INF\n"
+        "Assay;a;b;Inc Ctrl 1;Plate ID;QC Warning\nUniprot ID;P1;P2;;;\nOlinkID;O1;O2;;;\n;;;;;\n"
+        "P1;100;300;1;x;Pass\nP2;200;400;1;x;Pass\n;;;;;\nLOD;1;2;;;\nMissing Data freq.;3%;0%;;;\n"
+    ),
+    "Illumina's GenomeStudio": (
+        "[Header]\nGSGX Version~1.9\n[Sample Methylation Profile]\n"
+        "TargetID~P1.AVG_Signal~P1.Detection Pval~P2.AVG_Signal~P2.Detection Pval~SYMBOL\n"
+        "a~100~0~200~0~A\nb~300~0~400~0~B\n"
+    ),
+    "p-values with one heading": (
+        "ID_REF~P1~Detection Pval~P2~Detection Pval\na~100~0~200~0\nb~300~0~400~0\n"
+    ),
+    "QIIME with taxonomy": (
+        "# Constructed from biom file\n#OTU ID~P1~P2~taxonomy\na~100.0~200.0~k__B; p__F\n"
+        "b~300.0~400.0~k__B; p__A\n"
+    ),
+    "HUMAnN": (
+        "# Gene Family~P1_Abundance-RPKs~P2_Abundance-RPKs\nUNMAPPED~9~9\na~100~200\n"
+        "a|g__X.s__Y~100~200\nb~300~400\n"
+    ),
+    "PLINK 2's .raw": "#FID~IID~PAT~MAT~SEX~PHENOTYPE~a~b\n0~P1~0~0~1~-9~100~300\n0~P2~0~0~2~1~200~400\n",
+    "PLINK's .traw": (
+        "CHR~SNP~(C)M~POS~COUNTED~ALT~P1_P1~P2_P2\n1~a~0~5~A~G~100~200\n1~b~0~9~T~C~300~400\n"
+    ),
+    "MetaboAnalyst with classes as numbers": "Sample,Label,a,b\nP1,0,100,300\nP2,1,200,400\n",
+    "MetaboAnalyst with samples in columns": "Name,P1,P2\nLabel,0,1\na,100,200\nb,300,400\n",
+    "MZmine": "row ID,row m/z,row retention time,P1.mzML Peak area,P2.mzML Peak area\na,70.1,1.5,100,200\nb,80.1,2.5,300,400\n",
+    "long, features first": "gene,patient_id,tpm\na,P1,100\na,P2,200\nb,P1,300\nb,P2,400\n",
+    "long, from R": (
+        '"","Sample","Analyte","Concentration","unit"\n"1","P1","a",100,"mM"\n"2","P1","b",300,"mM"\n'
+        '"3","P2","a",200,"mM"\n"4","P2","b",400,"mM"\n'
+    ),
+    "long, with other words": "subject,cytokine,pg_ml\nP1,a,100\nP1,b,300\nP2,a,200\nP2,b,400\n",
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table(read, name):
+    mdata = read({"layer.txt": tabs(TABLES[name]), "samples.csv": SHEET})
+    assert one_layer(mdata).to_df().to_dict() == BOTH
+    assert mdata.obs["y"].to_dict() == {"P1": "u", "P2": "v"}
+
+
+EACH = {
+    "HTSeq": ("{id}.htseq.counts.gz", "a~{0}\nb~{1}\n__no_feature~7\n"),
+    "HTSeq with names": ("counts/{id}.txt", "a~A~{0}\nb~B~{1}\n__ambiguous~~7\n"),
+    "STAR": (
+        "star/{id}ReadsPerGene.out.tab",
+        "N_unmapped~1~1~1\nN_noFeature~1~1~1\na~{0}~1~2\nb~{1}~3~4\n",
+    ),
+    "Salmon": (
+        "salmon/{id}_quant/quant.sf",
+        "Name~Length~EffectiveLength~TPM~NumReads\na~9~8.5~1.5~{0}.000\nb~9~8.5~2.5~{1}.000\n",
+    ),
+    "kallisto": (
+        "{id}/abundance.tsv",
+        "target_id~length~eff_length~est_counts~tpm\na~9~8~{0}~1\nb~9~8~{1}~2\n",
+    ),
+    "RSEM": (
+        "{id}.genes.results",
+        "gene_id~transcript_id(s)~length~effective_length~expected_count~TPM~FPKM\n"
+        "a~t1,t2~9~8~{0}.00~1~1\nb~t3~9~8~{1}.00~2~2\n",
+    ),
+    "featureCounts": (
+        "{id}_counts.txt",
+        "# Program\nGeneid~Chr~Start~End~Strand~Length~{id}.bam\na~1~1~2~+~2~{0}\nb~1~1~2~+~2~{1}\n",
+    ),
+    "Bracken": (
+        "{id}.bracken",
+        "name~taxonomy_id~taxonomy_lvl~new_est_reads~fraction_total_reads\nb~1~S~{1}~0.7\na~2~S~{0}~0.3\n",
+    ),
+    "two columns of taxa": ("{id}.csv", "taxon,count\nb,{1}\na,{0}\n"),
+    "two columns": ("run7_{id}.csv", "gene,count\na,{0}\nb,{1}\n"),
+    "two columns, headed by the patient": ("{id}.csv", "gene,{id}\na,{0}\nb,{1}\n"),
+}
+
+
+def write_each(folder, name, text, values):
+    for patient, own in values.items():
+        path = folder / name.format(id=patient)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        content = tabs(text.format(*own, id=patient)).encode()
+        path.write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
+
+
+THREE = {"P1": (100, 300), "P2": (200, 400), "P10": (5, 6)}
+
+
+@pytest.mark.parametrize("name", EACH)
+def test_a_file_for_each_patient(tmp_path, read, name):
+    write_each(tmp_path, *EACH[name], THREE)
+    table = one_layer(read({"samples.csv": SHEET + "P10,u\n"})).to_df()
+    assert {patient: (*row[["a", "b"]],) for patient, row in table.iterrows()} == THREE
+    assert table.shape == (3, 2)
+
+
+def test_one_new_patient_is_read_as_a_cohort_of_them_is(tmp_path):
+    write_each(tmp_path, "{id}/quant.sf", EACH["Salmon"][1], {"P1": (100, 300)})
+    assert ow.read(tmp_path)["rna"].to_df().T.to_dict() == {"P1": {"a": 100, "b": 300}}
+
+
+def test_another_quantity(tmp_path):
+    write_each(tmp_path, *EACH["Salmon"], THREE)
+    layer = ow.read(tmp_path, quantity={"salmon": "tpm"})["salmon"]
+    assert (layer.X[0].tolist(), layer.uns["kind"]) == ([1.5, 2.5], "abundances")
+    with pytest.raises(ow.InputError, match="one of 'NumReads', 'TPM'"):
+        ow.read(tmp_path, quantity={"salmon": "FPKM"})
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("a~5\nb~x\n", "P2.htseq"), ("", "P2.htseq.* is empty"), ("c~1\nd~2\ne~3\nf~4\n", "has only")],
+)
+def test_one_bad_file_among_the_patients_is_refused(tmp_path, content, message):
+    write_each(tmp_path, "rna/{id}.htseq.txt", "a~{0}\nb~{1}\n", THREE)
+    (tmp_path / "rna" / "P2.htseq.txt").write_text(tabs(content))
+    with pytest.raises(ow.InputError, match=message):
+        ow.read(tmp_path)
+
+
+def test_a_tools_other_files_are_passed_over(read):
+    files = {
+        "report.pg_matrix.tsv": tabs(TABLES["DIA-NN 2"]),
+        "report.pr_matrix.tsv": tabs(TABLES["DIA-NN 2"]),
+        "report.stats.tsv": tabs("File.Name~Precursors\nP1~5\n"),
+        "samples.csv": SHEET,
+    }
+    assert list(read(files).mod) == ["report.pg_matrix"]
+    assert list(read(files, only="report.pr_matrix").mod) == ["report.pr_matrix"]
+
+
+def test_gdc_downloads_go_by_their_sample_sheet(tmp_path, read):
+    text = "# gene-model\ngene_id~gene_name~unstranded~stranded_first\nN_unmapped~~1~1\na~A~{0}~1\n"
+    write_each(tmp_path, "id-{id}/{id}.rna_seq.star_gene_counts.tsv", text, {"f1": [7], "f2": [9]})
+    mdata = read(
+        {
+            "gdc_sample_sheet.2024-01-01.tsv": tabs(
+                "File ID~File Name~Case ID~Sample ID\n"
+                "id-f2~f2.rna_seq.star_gene_counts.tsv~TCGA-AA-0002~TCGA-AA-0002-01A\n"
+                "id-f1~f1.rna_seq.star_gene_counts.tsv~TCGA-AA-0001~TCGA-AA-0001-01A\n"
+            ),
+            "clinical.tsv": tabs(
+                "case_submitter_id~project_id~days_to_death~treatment\n"
+                "TCGA-AA-0001~X~'--~a\nTCGA-AA-0001~X~'--~b\nTCGA-AA-0002~X~40~a\nTCGA-AA-0002~X~40~b\n"
+            ),
+        }
+    )
+    assert mdata["rna"].to_df()["a"].to_dict() == {"TCGA-AA-0001-01A": 7, "TCGA-AA-0002-01A": 9}
+    assert mdata.obs["days_to_death"].to_dict() == {
+        "TCGA-AA-0002-01A": 40,
+        "TCGA-AA-0001-01A": None,
+    }
+
+
+def test_geos_characteristics_go_by_their_names(read):
+    obs = read({"GSE1_series_matrix.txt": tabs(GEO.format('"a"~1~null\n'))}).obs
+    assert obs["stage"].to_dict() == {"GSM1": "I", "GSM2": "II"}
+    assert obs["age"].tolist() == [50, pd.NA]
+
+
+def test_a_series_without_values_is_the_sheet_of_its_supplement(read):
+    counts = "gene,P2,P1\na,5,6\n"
+    mdata = read({"GSE1_series_matrix.txt": tabs(GEO.format("")), "counts.csv": counts})
+    assert mdata["counts"].to_df()["a"].to_dict() == {"GSM2": 5, "GSM1": 6}
+    assert mdata.obs["stage"].tolist() == ["I", "II"]
+
+
+MAF = (
+    "Hugo_Symbol~Variant_Classification~Tumor_Sample_Barcode\n"
+    "a~Missense_Mutation~P1\na~Nonsense_Mutation~P1\nb~Silent~P1\nb~3'UTR~P2\nUnknown~IGR~P2\n"
+)
+
+
+def test_mutations_that_change_no_protein_count_only_on_request(read):
+    files = {"m.maf": tabs(MAF), "samples.csv": SHEET}
+    assert read(files)["m"].to_df().to_dict() == {"a": {"P1": 1, "P2": 0}}
+    everything = read(files, quantity={"m": "all"})["m"].to_df()
+    assert everything.to_dict("list") == {"a": [1, 0], "b": [1, 1]}
+
+
+def test_a_cbioportal_study(tmp_path, read):
+    (tmp_path / "case_lists").mkdir()
+    (tmp_path / "case_lists" / "cases_sequenced.txt").write_text("case_list_ids: P1\tP2\tP3\n")
+    profile = "Hugo_Symbol~P1~P2~P3\na~1.5~2~0\n"
+    mdata = read(
+        {
+            name: tabs(text)
+            for name, text in {
+                "data_clinical_sample.txt": "#a~b\n#STRING~STRING\nPATIENT_ID~SAMPLE_ID\nA~P1\nA~P2\nB~P3\n",
+                "data_clinical_patient.txt": "#a~b\n#STRING~NUMBER\nPATIENT_ID~AGE\nA~50\nB~60\n",
+                "data_mutations.txt": MAF,
+                "data_mrna.txt": profile,
+                "data_mrna_zscores_ref_all_samples.txt": profile,
+                "data_log2_cna.txt": profile,
+                "meta_log2_cna.txt": "datatype: LOG2-VALUE\ndata_filename: data_log2_cna.txt\n",
+                "data_sv.txt": "Sample_Id~SV_Status\nP1~SOMATIC\n",
+            }.items()
+        }
+    )
+    assert sorted(mdata.mod) == ["log2_cna", "mrna", "mutations"]
+    assert mdata["mutations"].to_df()["a"].to_dict() == {"P1": 1, "P2": 0, "P3": 0}
+    assert mdata["log2_cna"].uns["kind"] == "normalised"
+    assert mdata.obs["AGE"].tolist() == [50, 50, 60]
+
+
+CLADES = "k__B~{0}\nk__B|g__G~{0}\nk__B|g__G|s__{id}~{0}\nk__B|g__G|s__{id}|t__SGB1~{0}\n"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "#SampleID~Metaphlan2_Analysis\n",
+        "#mpa_vJan21\n#SampleID~x\n#clade_name~relative_abundance\n",
+    ],
+)
+def test_a_species_that_a_profile_does_not_list_is_zero(tmp_path, head):
+    write_each(tmp_path, "{id}_profile.txt", head + CLADES, {"P1": [100], "P2": [100]})
+    layer = ow.read(tmp_path)["taxa"]
+    assert layer.to_df().to_dict() == {
+        "k__B|g__G|s__P1": {"P1": 100, "P2": 0},
+        "k__B|g__G|s__P2": {"P1": 0, "P2": 100},
+    }
+    assert dict(layer.uns) == {"kind": "shares", "lists_found_only": True}
+    assert list(ow.read(tmp_path, quantity={"taxa": "genus"})["taxa"].var_names) == ["k__B|g__G"]
+
+
+def test_metaphlan_2_merged(read):
+    text = "ID~P1~P2\n#SampleID~Metaphlan2_Analysis~Metaphlan2_Analysis\nk__B~100~100\nk__B|s__a~100~100\n"
+    assert read({"t.txt": tabs(text)})["t"].to_df().to_dict() == {
+        "k__B|s__a": {"P1": 100, "P2": 100}
+    }
+
+
+def test_biom_as_hdf5_and_as_a_qiime_artifact(tmp_path):
+    table = biom.Table(np.array([[100, 200], [300, 400]]), ["a", "b"], ["P1", "P2"])
+    with h5py.File(tmp_path / "t.biom", "w") as file:
+        table.to_hdf5(file, "a test")
+    with zipfile.ZipFile(tmp_path / "t.qza", "w") as archive:
+        archive.write(tmp_path / "t.biom", "0000/data/feature-table.biom")
+    for name in ("t.biom", "t.qza"):
+        assert ow.read(tmp_path / name)["t"].to_df().to_dict() == BOTH
+
+
+@pytest.mark.parametrize("name", ["matrix", "frame", "eset", "ranged", "dgelist"])
+def test_an_object_from_r(name):
+    folder = Path(__file__).parents[1] / "data" / "r_objects"
+    sheets = [folder / "sheet.rds"] if name in ("matrix", "frame") else []
+    mdata = ow.read(folder / f"{name}.rds", samples=sheets)
+    last = 400 if name == "dgelist" else np.nan
+    np.testing.assert_array_equal(mdata[name].X, [[100, 300], [200, last]])
+    assert list(mdata[name].var_names) == ["a", "b"]
+    assert mdata.obs["y"].to_dict() == {"P1": "u", "P2": "v"}
+    assert mdata.obs["age"].dropna().to_dict() == {"P1": 50}
+
+
+def test_an_object_with_functions_in_it_is_left_to_r():
+    with pytest.raises(ow.InputError, match=r"deseq\.rds.*R package"):
+        ow.read(Path(__file__).parents[1] / "data" / "r_objects" / "deseq.rds")
+
+
+def test_metabolons_older_workbook(tmp_path, read):
+    rows = [
+        ["", "", "SAMPLE NAME", "MET-1", "MET-2"],
+        ["", "", "CLIENT IDENTIFIER", "P1", "P2"],
+        ["PATHWAY SORTORDER", "BIOCHEMICAL", "Group   HMDB", "ill", "well"],
+        [1, "a", "HMDB1", 100, 200],
+        [2, "b", "", 300, 400],
+    ]
+    with pd.ExcelWriter(tmp_path / "m.xlsx") as book:
+        for name in ("ScaledImpData", "OrigScale"):
+            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+    mdata = read({"samples.csv": SHEET})
+    assert mdata["m"].to_df().to_dict() == BOTH
+    assert mdata.obs["Group"].tolist() == ["ill", "well"]
+
+
+def test_a_long_table_of_several_layers_brings_its_sheet(read):
+    text = (
+        "sample,group,view,feature,value\nP1,u,rna,a,1\nP2,v,rna,a,2\nP1,u,rna,b,3\nP1,u,cnv,a,4\n"
+    )
+    mdata = read({"all.csv": text})
+    np.testing.assert_array_equal(mdata["rna"].X, [[1, 3], [2, np.nan]])
+    assert mdata["cnv"].X.tolist() == [[4]]
+    assert mdata.obs["group"].tolist() == ["u", "v"]
+
+
+def test_two_values_in_a_long_table_are_refused_until_told(read):
+    files = {"rna.csv": "sample,feature,value\nP1,a,1\nP1,a,3\nP2,a,5\n"}
+    with pytest.raises(ow.InputError, match="several values for patient 'P1' and feature 'a'"):
+        read(files)
+    assert read(files, replicates="mean")["rna"].X.tolist() == [[2], [5]]
+    assert read(files, replicates="first")["rna"].X.tolist() == [[1], [5]]
+
+
+def test_a_tools_table_that_was_since_logged_declares_no_kind(read):
+    text = "Protein IDs,LFQ intensity P1,LFQ intensity P2\na,21.5,0\nb,25.25,30\n"
+    assert "kind" not in read({"p.csv": text})["p"].uns
+
+
+def test_a_feature_may_be_called_as_an_annotation_is(read):
+    mdata = read({"m.csv": ",length,a,mass\nP1,1,2,3\nP2,4,5,6\n", "samples.csv": SHEET})
+    assert mdata["m"].to_df().loc["P2"].to_dict() == {"length": 4, "a": 5, "mass": 6}
+
+
+def test_a_short_row_beside_rows_that_end_blank_has_lost_a_cell(read):
+    with pytest.raises(ow.InputError, match="row 3, has 3 cells for 4 columns"):
+        read({"rna.tsv": tabs("gene~P1~P2~P3\na~1~2~\nb~1~2\nc~1~2~3\nd~1~2~3\n")})
+
+
+def test_omicwefts_own_files_are_never_layers(tmp_path, read):
+    predictions = "\ufeffsample,prediction,low,high,uncertainty\r\nP1,1,0,2,1\r\nP2,1,0,2,1\r\n"
+    files = {
+        "rna.csv": "sample,a\nP1,1\nP2,2\n",
+        "scores.csv": predictions,
+        "results.h5mu": "",
+        "job.json": json.dumps({"fingerprint": "0", "files": {"results.h5mu": "0"}}),
+    }
+    assert list(read(files).mod) == ["rna"]
+    with pytest.raises(ow.InputError, match="is a result of omicweft's"):
+        ow.read(layers={"x": tmp_path / "scores.csv"})
+
+
+def test_a_file_that_is_not_understood_is_named(read):
+    files = {"rna.csv": "sample,a\nP1,1\n", "calls.vcf.gz": "x", "mystery.dat": "one\ntwo\n"}
+    with pytest.warns(ow.DataWarning) as caught:
+        assert list(read(files).mod) == ["rna"]
+    assert [str(own.message).split()[0] for own in caught] == ["calls.vcf.gz", "mystery.dat"]
