@@ -46,6 +46,7 @@ TABLES = {
     ),
     "featureCounts through R": (
         '"Geneid","Chr","Start","End","Strand","Length","X.bam.P1.sorted.bam","X.bam.P2.sorted.bam"\n'
+        ""
         '"a",1,5,9,"+",50,100,200\n"b","X",5,9,"-",60,300,400\n'
     ),
     "nf-core's Salmon": "gene_id~gene_name~P1~P2\na~A~100~200\nb~B~300~400\n",
@@ -68,6 +69,7 @@ TABLES = {
     "GISTIC": "Gene Symbol~Locus ID~Cytoband~P1~P2\na~1~1p36~100~200\nb~2~1q~300~400\n",
     "MaxQuant without LFQ": (
         "Protein IDs~Intensity~Intensity P1~Intensity P2~iBAQ peptides~iBAQ P1~iBAQ P2~Contaminant\n"
+        ""
         "a~300~100~200~4~1~2~\nb~700~300~400~4~3~4~\nc~3~1~2~4~1~1~+\n"
     ),
     "MaxQuant through R": (
@@ -83,7 +85,8 @@ TABLES = {
         "a~A_HUMAN~~x~3~2~100~200\nb~B_HUMAN~B~y~3~2~300~400\n"
     ),
     "DIA-NN's report": (
-        "File.Name~Run~Protein.Group~Genes~PG.MaxLFQ~Precursor.Id\nx~P1~a~A~100~AK2\nx~P1~a~A~100~CK2\n"
+        "File.Name~Run~Protein.Group~Genes~PG.MaxLFQ~Precursor.Id\n"
+        "x~P1~a~A~100~AK2\nx~P1~a~A~100~CK2\n"
         "y~P2~a~A~200~AK2\nx~P1~b~B~300~DK2\ny~P2~b~B~400~DK2\n"
     ),
     "FragPipe without MaxLFQ": (
@@ -121,16 +124,22 @@ TABLES = {
         "# Gene Family~P1_Abundance-RPKs~P2_Abundance-RPKs\nUNMAPPED~9~9\na~100~200\n"
         "a|g__X.s__Y~100~200\nb~300~400\n"
     ),
-    "PLINK 2's .raw": "#FID~IID~PAT~MAT~SEX~PHENOTYPE~a~b\n0~P1~0~0~1~-9~100~300\n0~P2~0~0~2~1~200~400\n",
+    "PLINK 2's .raw": (
+        "#FID~IID~PAT~MAT~SEX~PHENOTYPE~a~b\n0~P1~0~0~1~-9~100~300\n0~P2~0~0~2~1~200~400\n"
+    ),
     "PLINK's .traw": (
         "CHR~SNP~(C)M~POS~COUNTED~ALT~P1_P1~P2_P2\n1~a~0~5~A~G~100~200\n1~b~0~9~T~C~300~400\n"
     ),
     "MetaboAnalyst with classes as numbers": "Sample,Label,a,b\nP1,0,100,300\nP2,1,200,400\n",
     "MetaboAnalyst with samples in columns": "Name,P1,P2\nLabel,0,1\na,100,200\nb,300,400\n",
-    "MZmine": "row ID,row m/z,row retention time,P1.mzML Peak area,P2.mzML Peak area\na,70.1,1.5,100,200\nb,80.1,2.5,300,400\n",
+    "MZmine": (
+        "row ID,row m/z,row retention time,P1.mzML Peak area,P2.mzML Peak area\n"
+        "a,70.1,1.5,100,200\nb,80.1,2.5,300,400\n"
+    ),
     "long, features first": "gene,patient_id,tpm\na,P1,100\na,P2,200\nb,P1,300\nb,P2,400\n",
     "long, from R": (
-        '"","Sample","Analyte","Concentration","unit"\n"1","P1","a",100,"mM"\n"2","P1","b",300,"mM"\n'
+        '"","Sample","Analyte","Concentration","unit"\n'
+        '"1","P1","a",100,"mM"\n"2","P1","b",300,"mM"\n'
         '"3","P2","a",200,"mM"\n"4","P2","b",400,"mM"\n'
     ),
     "long, with other words": "subject,cytokine,pg_ml\nP1,a,100\nP1,b,300\nP2,a,200\nP2,b,400\n",
@@ -166,11 +175,17 @@ EACH = {
     ),
     "featureCounts": (
         "{id}_counts.txt",
-        "# Program\nGeneid~Chr~Start~End~Strand~Length~{id}.bam\na~1~1~2~+~2~{0}\nb~1~1~2~+~2~{1}\n",
+        (
+            "# Program\n"
+            "Geneid~Chr~Start~End~Strand~Length~{id}.bam\na~1~1~2~+~2~{0}\nb~1~1~2~+~2~{1}\n"
+        ),
     ),
     "Bracken": (
         "{id}.bracken",
-        "name~taxonomy_id~taxonomy_lvl~new_est_reads~fraction_total_reads\nb~1~S~{1}~0.7\na~2~S~{0}~0.3\n",
+        (
+            "name~taxonomy_id~taxonomy_lvl~new_est_reads~fraction_total_reads\n"
+            "b~1~S~{1}~0.7\na~2~S~{0}~0.3\n"
+        ),
     ),
     "two columns of taxa": ("{id}.csv", "taxon,count\nb,{1}\na,{0}\n"),
     "two columns": ("run7_{id}.csv", "gene,count\na,{0}\nb,{1}\n"),
@@ -244,7 +259,8 @@ def test_gdc_downloads_go_by_their_sample_sheet(tmp_path, read):
             ),
             "clinical.tsv": tabs(
                 "case_submitter_id~project_id~days_to_death~treatment\n"
-                "TCGA-AA-0001~X~'--~a\nTCGA-AA-0001~X~'--~b\nTCGA-AA-0002~X~40~a\nTCGA-AA-0002~X~40~b\n"
+                "TCGA-AA-0001~X~'--~a\n"
+                "TCGA-AA-0001~X~'--~b\nTCGA-AA-0002~X~40~a\nTCGA-AA-0002~X~40~b\n"
             ),
         }
     )
@@ -289,7 +305,9 @@ def test_a_cbioportal_study(tmp_path, read):
         {
             name: tabs(text)
             for name, text in {
-                "data_clinical_sample.txt": "#a~b\n#STRING~STRING\nPATIENT_ID~SAMPLE_ID\nA~P1\nA~P2\nB~P3\n",
+                "data_clinical_sample.txt": (
+                    "#a~b\n#STRING~STRING\nPATIENT_ID~SAMPLE_ID\nA~P1\nA~P2\nB~P3\n"
+                ),
                 "data_clinical_patient.txt": "#a~b\n#STRING~NUMBER\nPATIENT_ID~AGE\nA~50\nB~60\n",
                 "data_mutations.txt": MAF,
                 "data_mrna.txt": profile,
@@ -328,7 +346,10 @@ def test_a_species_that_a_profile_does_not_list_is_zero(tmp_path, head):
 
 
 def test_metaphlan_2_merged(read):
-    text = "ID~P1~P2\n#SampleID~Metaphlan2_Analysis~Metaphlan2_Analysis\nk__B~100~100\nk__B|s__a~100~100\n"
+    text = (
+        "ID~P1~P2\n"
+        "#SampleID~Metaphlan2_Analysis~Metaphlan2_Analysis\nk__B~100~100\nk__B|s__a~100~100\n"
+    )
     assert read({"t.txt": tabs(text)})["t"].to_df().to_dict() == {
         "k__B|s__a": {"P1": 100, "P2": 100}
     }
@@ -428,3 +449,21 @@ def test_a_file_that_is_not_understood_is_named(read):
     with pytest.warns(ow.DataWarning) as caught:
         assert list(read(files).mod) == ["rna"]
     assert [str(own.message).split()[0] for own in caught] == ["calls.vcf.gz", "mystery.dat"]
+
+
+@pytest.mark.parametrize("name", ["GCT 1.2 from a spreadsheet", "QIIME with taxonomy", "HUMAnN"])
+def test_a_fence_and_a_total_are_no_features(read, name):
+    text = TABLES[name]
+    total = "Total" + "~1" * text.splitlines()[-1].count("~")
+    mdata = read({"layer.txt": tabs(f"```\n{text}{total}\n```\n"), "samples.csv": SHEET})
+    assert one_layer(mdata).to_df().to_dict() == BOTH
+
+
+def test_points_between_thousands_are_refused_until_named(read):
+    files = {
+        "rna.tsv": tabs("gene~P1~P2\nz~999~5\n" + "".join(f"g{i}~1.200~3.001\n" for i in range(10)))
+    }
+    with pytest.raises(ow.InputError, match=r"numbers such as '1\.200'"):
+        read(files)
+    assert read(files, decimal=",")["rna"].X[:, 1].tolist() == [1200, 3001]
+    assert read(files, decimal=".")["rna"].X[:, 1].tolist() == [1.2, 3.001]

@@ -22,7 +22,7 @@ from ._cells import Cells
 from ._columns import Plan, no_heading, not_a_number
 from ._guards import reading
 from ._layout import COMMENT, PROSE, Body
-from ._numbers import MISSING_MEASUREMENT, Notation
+from ._numbers import MISSING_MEASUREMENT, Notation, points_group_thousands
 from ._record import note
 from ._tables import Row, as_text, as_texts, unpacked
 
@@ -73,12 +73,16 @@ def _blocks(body: Body, plan: Plan, decimal: str | None) -> Iterator[Block]:
     if table.frame is not None and (typed := _typed(table.frame, plan)):
         yield typed
         return
+    converter = _Converter(body, plan, decimal)
+    first = [body.column(at) for at in plan.values_at[:40]] if table.separator == "\t" else []
+    if points_group_thousands(table.where, first, decimal):
+        converter.notation = Notation(",", grouped=True)
     if table.path and body.first_rows:
         # The first rows tell how many there are, give or take half.
         usual = np.mean([len(row.text) + 1 for row in body.first_rows])
         expected = max(len(body.first_rows), table.path.stat().st_size / usual / 2)
         limits.check_values(table.where, expected * len(plan.values_at))
-        if may_be_tidy(body):
+        if may_be_tidy(body) and not converter.notation:
             for block in in_order(partial(parse_tidy, body, plan), chunks(table.path, body.after)):
                 if block is None:
                     break
@@ -86,7 +90,7 @@ def _blocks(body: Body, plan: Plan, decimal: str | None) -> Iterator[Block]:
                 yield block
             else:
                 return
-    yield from _Converter(body, plan, decimal).blocks(done)
+    yield from converter.blocks(done)
 
 
 def _typed(frame: pd.DataFrame, plan: Plan) -> Block | None:

@@ -9,7 +9,7 @@ from statistics import mode
 from ..errors import InputError
 from ._numbers import NUMBER
 from ._record import note
-from ._tables import Row, Table, as_text, peek
+from ._tables import FENCE, Row, Table, as_text, peek
 
 _SUFFIX = r"s?([\W_]*(ids?|names?|symbol|barcode|ref|no|number))?"
 PATIENT_HEADING = re.compile(
@@ -21,6 +21,7 @@ FEATURE_HEADING = re.compile(
 )
 _COUNTER_HEADING = re.compile(r"(?i)|unnamed: 0|\.\.\.1|x|#|no\.?|nr\.?|row|index")
 COMMENT = ("#", "!")
+_NEVER_DATA = ("#!{", "!series_matrix_table_end")  # The first gives Perseus' types of column.
 PROSE = re.compile(r"\*.*|.*:( .*)?|\S+( +\S+){2,}", re.DOTALL)
 
 
@@ -69,10 +70,10 @@ class Body:
         for row in table.rows():
             if row.number <= self.after or row.text == self.headings:
                 continue
-            if row.text.startswith("#!{"):  # Perseus gives each column's type and groups.
+            if row.text.startswith(_NEVER_DATA):
                 continue
             lone = lone_cell.fullmatch(row.text)
-            if lone and not lone[1]:
+            if lone and re.fullmatch(f"({FENCE})?", lone[1]):
                 continue
             if row.text.startswith(COMMENT) and (lone or len(table.cells(row)) < width):
                 continue

@@ -16,6 +16,7 @@ MISSING_MEASUREMENT = MISSING_NUMBER | {"None", "Filtered"}  # Python and Spectr
 _GAP = "[ '’\xa0\u2009\u202f]"
 NUMBER = re.compile(rf"[-+−]?[.,]?[0-9]([0-9.,]|{_GAP})*([eE][-+−]?[0-9]+)?")
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+_GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -29,6 +30,29 @@ def _matching(cells: pa.Array, pattern: str) -> pa.Array:
 
 def _has(cells: pa.Array, text: str) -> bool:
     return bool(pc.any(pc.match_substring(cells, text)).as_py())
+
+
+def _ambiguous(where: str, cell: str) -> InputError:
+    return InputError(
+        t"{where} has numbers such as {cell!r}, whose mark may be a decimal one or group "
+        t"thousands: save them with no grouping, in a comma-separated file with decimal points, "
+        t"or pass {Option('decimal', '.')} or {Option('decimal', ',')}."
+    )
+
+
+def points_group_thousands(where: str, columns: list[list[str]], decimal: str | None) -> bool:
+    """Whether whole numbers were written as 1.234, which tabs between the cells do not rule out."""
+    dotted = [cell for column in columns for cell in column if "." in cell]
+    if decimal == "." or not dotted or not all(map(_GROUPED_BY_POINTS.fullmatch, dotted)):
+        return False
+    if decimal == "," or any(cell.count(".") > 1 for cell in dotted):
+        return True
+    # Fractions with three decimals would not stand beside whole numbers in column after column.
+    small = re.compile(r"[1-9]\d{0,2}")
+    mixed = [own for own in columns if any(map(small.fullmatch, own)) and "." in "".join(own)]
+    if len(dotted) >= 20 and 2 * len(mixed) > len(columns):
+        raise _ambiguous(where, dotted[0])
+    return False
 
 
 @dataclass(frozen=True)
@@ -65,11 +89,7 @@ class Notation:
         # With thousands grouped, some numbers would be below 1000, and have no mark.
         if usual == "," and not len(_matching(cells, r"^[-+−]?\d{1,3}$")):
             return cls(".")
-        raise InputError(
-            t"{where} has numbers such as {doubtful[0].as_py()!r}, whose mark may be a decimal one "
-            t"or group thousands: save them with no grouping, in a comma-separated file with "
-            t"decimal points, or pass {Option('decimal', '.')} or {Option('decimal', ',')}."
-        )
+        raise _ambiguous(where, doubtful[0].as_py())
 
     def parse(self, cells: pa.Array, missing: frozenset[str]) -> tuple[np.ndarray, int | None]:
         """The cells' values, or else the position of the first cell that is no number."""

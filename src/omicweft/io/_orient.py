@@ -138,8 +138,9 @@ def _settle_text(matrix: Matrix, patients: Collection[str], *, plain: bool) -> N
     if plain and len(kept) > 1:
         text = f"the text in {examples(matrix.text.columns[1:])} was kept apart, in var"
         note("note", where, f"{where}: {text}.", loud=True)
-    if plain and rows[-1].lower() in _SUMMARIES and rows[-1] not in patients:
+    if len(rows) > 1 and rows[-1].lower() in _SUMMARIES and rows[-1] not in patients:
         text = f"the last row, {rows[-1]!r}, was left out as a summary"
         note("left out", where, f"{where}: {text}.", loud=True)
         matrix.text, matrix.values = matrix.text[:-1], matrix.values[:-1]
-        matrix.about = {heading: cells[:-1] for heading, cells in matrix.about.items()}
+        if in_rows:
+            matrix.about = {heading: cells[:-1] for heading, cells in matrix.about.items()}

@@ -66,6 +66,7 @@ def table_sheet(table: Table, entry: Format, names: Collection[str]) -> Sheet:
     numbers = [row.number for row in rows]
     frame = pd.DataFrame(cells, index=numbers, columns=body.header, dtype=object)
     if _has_patients_in_columns(frame, names):
+        frame = frame.loc[:, (frame.columns != "") | (frame != "").any().to_numpy()]
         frame = pd.DataFrame(
             frame.iloc[:, 1:].T.reset_index().to_numpy(), columns=["sample", *frame.iloc[:, 0]]
         ).astype(object)

@@ -68,6 +68,14 @@ def loosely(name: str) -> tuple[str, ...]:
 
 def match(own: Sequence[str], known: Sequence[str]) -> np.ndarray:
     """For each of `own`, its position in `known`, or `NONE`, or `SEVERAL`."""
+    found = _match(own, known)
+    # A tool changes the case of all IDs. One ID in another case may be another patient.
+    if (found == NONE).all():
+        return _match([name.upper() for name in own], [name.upper() for name in known])
+    return found
+
+
+def _match(own: Sequence[str], known: Sequence[str]) -> np.ndarray:
     found = np.full(len(own), NONE)
     for way in (_exactly, _as_r_does, _by_stem, _by_barcode, _within_file_name):
         if not len(left := np.flatnonzero(found == NONE)):

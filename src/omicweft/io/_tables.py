@@ -27,6 +27,8 @@ from ._guards import reading
 SHIELD = "\x1f"
 _PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 TEXT_CELL_BYTES = 60
+FENCE = r"```\w*"
+"""Around a table that was copied from a web page."""
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _FEW_CELLS = 2**22
 _CHECK_EVERY = 2**16
@@ -55,7 +57,7 @@ class Table:
     """The same cells, if they came with types."""
 
     def filled_rows(self) -> Iterator[Row]:
-        blank = re.compile(rf"[\s{re.escape(self.separator)}]*")
+        blank = re.compile(rf"({FENCE})?[\s{re.escape(self.separator)}]*")
         return (row for row in self.rows() if not blank.fullmatch(row.text))
 
     @cached_property

@@ -7,7 +7,7 @@ import pandas as pd
 from ..errors import InputError, examples
 from ..words import counted
 from ._columns import ANNOTATION, SYMBOL, Plan, is_text, plan_columns
-from ._layout import Body, pattern
+from ._layout import Body, is_name_heading, pattern
 from ._matrix import Matrix, read_matrix
 from ._record import note
 from .formats import PLAIN, Format, Quantity, chosen, position
@@ -36,9 +36,11 @@ def plan_wide(entry: Format, body: Body, quantity: Quantity | None) -> Plan:
     header, names = body.header, name_columns(entry, body)
     if body.leading is not None:
         return Plan(list(range(body.leading)), list(range(body.leading, len(header))))
-    first = names[0] if names else next((at for at, text in enumerate(header) if text), 0)
-    if not names and any(body.column(0)):
-        first = 0
+    filled = [at for at in range(len(header)) if header[at] or any(body.column(at))]
+    likely = (at for at in filled if is_name_heading(header[at]) or is_text(body.column(at)))
+    first = names[0] if names else next(likely, filled[0])
+    if not names and entry.layout == "sample":
+        first = filled[0]
     own = [entry.annotations, entry.about, entry.symbol, *entry.names]
     own += [drop.column for drop in entry.drops]
     if quantity is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from ._entry import Format, Quantity
 
 _GEO_FIELDS = re.compile(r"!Sample_(title|source_name|description|characteristics)(?:_ch(\d))?")
 _SRA = re.compile(r"\b(SRX\d+|SAM[NED]\w?\d+)\b")
+_HYBRIDS = r"(?i)^Hybridi[sz]ation.REF"
 _JOINT = " | "
 _FIREHOSE = (
     ("Beta_value", "proportions"),
@@ -67,8 +69,8 @@ def _geo_body(table: Table) -> Body:
     if (top := next(rows, None)) is None:
         raise InputError(f"{table.where} ends before its table: download it again.")
     header = table.cells(top)
-    place = {sample: at for at, sample in enumerate(ids)}
-    columns = [place.get(sample, -1 if ids else at - 1) for at, sample in enumerate(header)]
+    place = {sample.upper(): at for at, sample in enumerate(ids)}
+    columns = [place.get(sample.upper(), -1 if ids else at - 1) for at, sample in enumerate(header)]
     lines = {name: [own.get(at, "") for at in columns] for name, own in about.items()}
     return Body(table, header, top.number, top.text, lines)
 
@@ -132,7 +134,7 @@ def _finish_gct(matrix: Matrix, path: Path) -> None:
 
 def _firehose_body(table: Table) -> Body:
     """Head each column with its sample and its quantity, but the first sample's annotations."""
-    top, under = table.head[:2]
+    top, under = next(pair for pair in pairwise(table.head) if re.match(_HYBRIDS, pair[0].text))
     samples, quantities = table.cells(top), table.cells(under)
     described = pattern("gene symbol|chromosome|genomic coordinate")
     header = [quantities[0]] + [
@@ -154,7 +156,8 @@ def cbioportal_meta(path: Path | None) -> dict[str, str]:
     if path is None or not path.name.startswith("data_"):
         return {}
     described = map(_fields, filter(Path.is_file, path.parent.glob("meta_*.txt")))
-    return next((own for own in described if own.get("data_filename") == path.name), {})
+    name = path.name.lower().removesuffix(".gz")
+    return next((own for own in described if own.get("data_filename", "").lower() == name), {})
 
 
 def _is_no_layer(body: Body) -> bool:
@@ -240,7 +243,7 @@ FORMATS = (
         name="Firehose",
         known_by="`Hybridization REF` above a row of quantities",
         taken="`Beta_value`, `raw_count`, `read_count` or `normalized_count`; or `RPKM` and so on",
-        opening=r'(?i)\A"?Hybridi[sz]ation.REF.*\n.',
+        opening=rf"{_HYBRIDS}.*\n.",
         body=_firehose_body,
         quantities=tuple(
             Quantity(name.removesuffix("s?"), rf"(.+)\s\|\s{name}", kind)

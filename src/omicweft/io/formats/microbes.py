@@ -11,7 +11,7 @@ import pandas as pd
 
 from ... import limits
 from .._guards import quietly, reading
-from .._layout import Body
+from .._layout import Body, find_body
 from .._matrix import Matrix, text_frame
 from .._stores import check_hdf5
 from .._tables import Table
@@ -46,7 +46,9 @@ def _metaphlan_body(table: Table) -> Body:
     first = table.cells(table.head[0])
     if first[1:] == ["Metaphlan2_Analysis"]:
         return headerless("clade_name", "relative_abundance")(table)
-    return body_at(table, "clade name|id|sample id", through="metaphlan2? analysis")
+    if any("Metaphlan2_Analysis" in row.text for row in table.head[:3]):
+        return body_at(table, "clade name|id|sample id", through="metaphlan2 analysis")
+    return find_body(table)
 
 
 def _profile_body(table: Table) -> Body:

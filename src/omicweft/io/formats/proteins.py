@@ -49,9 +49,11 @@ def _load_adat(file: File) -> Matrix:
     return Matrix(
         where,
         [as_text(cell) for cell in ids],
-        text_frame([names, *reagents.values()], ["SeqId", *reagents]),
+        text_frame(
+            [list(map(as_text, own)) for own in (names, *reagents.values())], ["SeqId", *reagents]
+        ),
         matrix.T,
-        about={name: list(cells) for name, cells in samples.items() if any(cells)},
+        about={name: list(map(as_text, cells)) for name, cells in samples.items()},
     )
 
 
@@ -100,7 +102,7 @@ FORMATS = (
         name="DIA-NN's report",
         known_by="`Run`, `Protein.Group`, `PG.MaxLFQ`",
         taken="`PG.MaxLFQ` by protein group and run; or `PG.Normalised`, `PG.Quantity`",
-        headings=("run|file name", "protein group", "pg (maxlfq|normalised|quantity)"),
+        headings=("run|file name", "protein group", "pg (max lfq|normalised|quantity)"),
         layout="long",
         patient=("run", "file name"),
         names=("protein group",),
@@ -148,13 +150,13 @@ FORMATS = (
         known_by="`Protein ID` and columns such as `P1 MaxLFQ Intensity`",
         taken="`MaxLFQ Intensity`, else `Razor Intensity`, `Intensity` or `Spectral Count`; an "
         "intensity of 0 is missing; no contaminants",
-        headings=("protein( id)?", "protein probability|entry name|.+ maxlfq intensity"),
+        headings=("protein( id)?", "protein probability|entry name|.+ max lfq intensity"),
         names=("protein", "protein id"),
         quantities=(
             *_intensities(
-                ("MaxLFQ Intensity", "(.+?) maxlfq intensity"),
+                ("MaxLFQ Intensity", "(.+?) max lfq intensity"),
                 ("Razor Intensity", "(.+?) razor intensity"),
-                ("Intensity", "(?!.*(?:maxlfq|razor|unique|total) intensity)(.+?) intensity"),
+                ("Intensity", "(?!.*(?:max lfq|razor|unique|total) intensity)(.+?) intensity"),
             ),
             Quantity(
                 "Spectral Count",

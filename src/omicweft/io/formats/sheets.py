@@ -1,20 +1,22 @@
 """Sample sheets with more than a plain header."""
 
-from .._layout import Body
+from collections.abc import Callable
+
+from .._layout import Body, find_body
 from .._tables import Table
-from ._entry import Format, body_at
+from ._entry import Format, body_at, position
 
 
-def _illumina_body(table: Table) -> Body:
-    rows = iter(table.head)
-    next(row for row in rows if row.text.lstrip('"').lower().startswith("[data]"))
-    top = next(rows, table.head[-1])
-    return Body(table, table.cells(top), top.number, top.text)
+def _last_row_with(heading: str) -> Callable[[Table], Body]:
+    """For a header under rows that may repeat its words."""
 
+    def body(table: Table) -> Body:
+        rows = [row for row in table.head[:40] if position(table.cells(row), heading) is not None]
+        if not rows:
+            return find_body(table)
+        return Body(table, table.cells(rows[-1]), rows[-1].number, rows[-1].text)
 
-def _below_comments(table: Table) -> Body:
-    top = next((row for row in table.head if not row.text.startswith("#")), table.head[-1])
-    return Body(table, table.cells(top), top.number, top.text)
+    return body
 
 
 FORMATS = (
@@ -24,7 +26,7 @@ FORMATS = (
         taken="the sheet; the patients' file is joined to the samples'",
         role="sheet",
         opening=r'^"?#(STRING|NUMBER|BOOLEAN)\b',
-        body=_below_comments,
+        body=_last_row_with("patient id|sample id"),
     ),
     Format(
         name="TCGA's Biotab",
@@ -32,7 +34,7 @@ FORMATS = (
         taken="the sheet, without its two further headers",
         role="sheet",
         opening=r"\bCDE_ID:",
-        body=lambda table: body_at(table, ".+", through="cde id.*"),
+        body=lambda table: body_at(table, "bcr .+", through="cde id.*"),
         patient=("bcr sample barcode", "bcr patient barcode"),
     ),
     Format(
@@ -41,7 +43,7 @@ FORMATS = (
         taken="the sheet; `Sentrix_ID` and `Sentrix_Position` together stand for an ID",
         role="sheet",
         opening=r'(?i)^"?\[Data\]',
-        body=_illumina_body,
+        body=_last_row_with("sample (name|id)"),
         patient=("sample name", "sample id"),
     ),
     Format(
