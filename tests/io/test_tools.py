@@ -68,7 +68,8 @@ TABLES = {
     ),
     "GISTIC": "Gene Symbol~Locus ID~Cytoband~P1~P2\na~1~1p36~100~200\nb~2~1q~300~400\n",
     "MaxQuant without LFQ": (
-        "Protein IDs~Intensity~Intensity P1~Intensity P2~iBAQ peptides~iBAQ P1~iBAQ P2~Contaminant\n"
+        "Protein IDs~Intensity~Intensity P1~Intensity P2~iBAQ peptides~iBAQ P1~iBAQ P2~"
+        "Contaminant\n"
         ""
         "a~300~100~200~4~1~2~\nb~700~300~400~4~3~4~\nc~3~1~2~4~1~1~+\n"
     ),

@@ -11,7 +11,7 @@ from mudata import MuData
 from ..data.columns import column
 from ..errors import InputError
 from ..tasks import Labels
-from ..tasks.survival import CODINGS
+from ..tasks.follow_up import read_status
 from ..tasks.target import inferred_task
 from ._reading import as_typed
 
@@ -144,8 +144,11 @@ def _words(values: pd.Series) -> set[str]:
 
 
 def _is_event(values: pd.Series) -> bool:
-    coded = {word[0] for word in _words(values) if re.match(r"[01]:", word)}  # 1:DECEASED
-    return (coded or _words(values)) in [*map(set, CODINGS), {"living", "deceased"}]
+    try:
+        events = read_status(values, str(values.name), (), ())[0]
+    except InputError:
+        return False
+    return 0 < events.sum() < len(values)
 
 
 def _is_split(values: pd.Series) -> bool:
