@@ -1,21 +1,30 @@
 #' A cohort: layers joined by patient ID
 #'
 #' Every function that takes `data` converts it like this by itself. Call `ow_cohort()` to add a
-#' sample sheet, to choose assays, or to check the data first. Patients may lack layers.
+#' sample sheet, to choose assays, or to say how to read files. Patients may lack layers.
 #'
 #' A cohort, like every result, is an ordinary R value that survives [saveRDS()]. Each step
 #' returns a new one, which holds the data and all results so far.
 #'
+#' A plain matrix may have its patients in rows or in columns. The sheet's IDs, the outcome, a
+#' model's features or the other layers tell which; failing those, they are in columns.
+#'
 #' @param data One of:
-#'   * a `MultiAssayExperiment`, which is joined through its sample map;
-#'   * a named list of matrices or `SummarizedExperiment`s, with features in rows and patient IDs
-#'     as column names, or one such layer;
-#'   * the path of an `.h5mu` file, a workbook, or a folder of tables;
+#'   * a `MultiAssayExperiment`, which is joined through its sample map. A `RaggedExperiment` in it
+#'     is left out, with a warning;
+#'   * a named list of layers, or one layer: a matrix, a data frame, a `SummarizedExperiment`, a
+#'     `DESeqDataSet`, an `ExpressionSet`, a `DGEList` or an `EList`, with its sample data;
+#'   * the paths of an `.h5mu` file, a workbook, tables or a folder of them;
 #'   * a cohort or a result.
-#' @param samples A data frame with the patient IDs as row names, or in a column `sample`; with a
-#'   path as `data`, the path of a table. By default, the `colData`.
+#' @param samples A data frame with the patient IDs as row names, or in a column `sample`; or the
+#'   paths of tables. By default, the `colData`.
 #' @param assays Assay names by layer, such as `c(rna = "counts")`. By default, each first assay.
-#' @param ... For `ow_simulate()`, the settings of `datasets.simulate`; see [ow_help()].
+#'   A model remembers its assays, and takes the same ones from new patients.
+#' @param name `"miniacc"` or `"crc_microbiome"`, which come with omicweft, or `"rosmap"`, which is
+#'   downloaded.
+#' @param ... For `ow_cohort()`, the settings of `omicweft.read`, such as `patients_in`, `only`,
+#'   `where`, `classes`, `quantity` and `replicates`. For the others, those of `datasets.simulate`
+#'   and its like. See [ow_help()].
 #' @return An `omicweft_cohort`. That of `ow_simulate()` has its target in the column `outcome`;
 #'   with `task = "survival"`, the times are in `time`.
 #' @examplesIf ow_available()
@@ -24,64 +33,72 @@
 #' ow_cohort(list(rna = rna, protein = rna[1:2, 1:7]), sheet)
 #' ow_simulate(n_patients = 40, n_features = 20)
 #' @export
-ow_cohort <- function(data, samples = NULL, assays = NULL) {
-  new_cohort(ask("cohort", data = source_of(data, samples, assays)))
+ow_cohort <- function(data = NULL, samples = NULL, assays = NULL, ...) {
+  ask_cohort("cohort", source_of(data, samples, assays, list(...)))
 }
 
 #' @rdname ow_cohort
 #' @export
 ow_simulate <- function(...) {
-  new_cohort(ask("simulate", settings = settings(...)))
+  ow_dataset("simulate", ...)
 }
 
-new_cohort <- function(packed) {
-  kind <- if (!is.null(packed$result)) paste0("omicweft_", c(packed$result$kind, "result"))
-  structure(packed, class = c(kind, "omicweft_cohort"))
+#' @rdname ow_cohort
+#' @export
+ow_dataset <- function(name, ...) {
+  new_cohort(ask("dataset", name = check_text(name, "name"), settings = settings(...)))
 }
 
-# What Python needs to open `data`.
-source_of <- function(data, samples = NULL, assays = NULL) {
-  if (inherits(data, "omicweft_cohort")) {
-    if (length(samples) || length(assays)) {
-      abort("A cohort has its sample sheet and assays already: start from the original data.")
-    }
-    return(list(h5mu = data$h5mu, text = as.list(data$text)))
+#' Take part of a cohort
+#'
+#' As for a `MultiAssayExperiment`, the indices are features, patients and layers. The part is a
+#' plain cohort: results belong to the patients that they were found on, so they are left behind.
+#'
+#' @param x A cohort or a result.
+#' @param i Names of features, from any layer.
+#' @param j Patients: IDs, or positions or a logical vector in the order of [ow_samples()].
+#' @param k,select Layers: names, positions or a logical vector.
+#' @param subset A condition on the columns of [ow_samples()]. `NA` counts as `FALSE`.
+#' @param ...,drop Unused.
+#' @return An `omicweft_cohort`.
+#' @examplesIf ow_available()
+#' cohort <- ow_simulate(n_patients = 40, n_features = 10)
+#' cohort[, 1:30, "mrna"]
+#' subset(cohort, outcome == outcome[1])
+#' @export
+`[.omicweft_cohort` <- function(x, i, j, k, ..., drop = FALSE) {
+  if (nargs() < 3 || ...length()) abort("Index a cohort as cohort[features, patients, layers].")
+  layers <- x$layers$layer
+  if (!missing(k)) layers <- picked(layers, k, "layer")
+  patients <- ow_samples(x)$sample
+  if (!missing(j)) patients <- picked(patients, j, "patient")
+  features <- if (!missing(i)) {
+    if (!is.character(i)) abort("Features are taken by name, since each layer has its own.")
+    names_node(picked(unlist(lapply(layers, function(k) ow_features(x, k)$feature)), i, "feature"))
   }
-  if (is.character(data) && !is.matrix(data)) {
-    return(list(path = check_path(data), samples = if (length(samples)) check_path(samples)))
-  }
-  if (methods::is(data, "MultiAssayExperiment")) {
-    if (is.null(samples)) samples <- sheet_of(data)
-    return(layers_source(mapped_layers(data, assays), list(), samples))
-  }
-  layers <- as_layer_list(data)
-  annotated <- Filter(is_summarized, layers)
-  layers_source(as_matrices(layers, assays), lapply(annotated, sheet_of), samples)
-}
-
-layers_source <- function(matrices, annotations, samples) {
-  list(
-    layers = lapply(matrices, matrix_node),
-    annotations = dict_node(lapply(annotations, sheet_node)),
-    samples = if (!is.null(samples)) sheet_node(samples)
+  ask_cohort("subset", source_of(x),
+    features = features, patients = names_node(patients), layers = names_node(layers)
   )
 }
 
-# colData, marked so that a column that happens to be called "sample" is not taken for the IDs.
-sheet_of <- function(x) {
-  sheet <- SummarizedExperiment::colData(x)
-  table_node(sheet, rownames(sheet))
+#' @rdname sub-.omicweft_cohort
+#' @export
+subset.omicweft_cohort <- function(x, subset, select = TRUE, ...) {
+  if (missing(subset)) return(x[, , select])
+  kept <- eval(substitute(subset), ow_samples(x), parent.frame())
+  if (!is.logical(kept)) abort("`subset` must be a condition, as in age > 50.")
+  x[, kept, select]
 }
 
-sheet_node <- function(samples) {
-  if (inherits(samples, "omicweft_node")) return(samples)
-  if (length(dim(samples)) != 2) abort("`samples` must be a data frame with a row a patient.")
-  samples <- as.data.frame(samples, optional = TRUE)
-  if (.row_names_info(samples) > 0 && is.character(attr(samples, "row.names"))) {
-    return(table_node(samples, rownames(samples)))
+picked <- function(names, index, what) {
+  if (is.factor(index)) index <- as.character(index)
+  if (is.logical(index)) {
+    if (!length(index) %in% c(1, length(names))) {
+      abort("There are ", length(names), " ", what, "s, and ", length(index), " TRUE or FALSE.")
+    }
+    return(names[index & !is.na(index)])
   }
-  if (is.null(samples[["sample"]]) || anyNA(samples[["sample"]])) {
-    abort("`samples` needs every patient's ID, as row names or in a column called 'sample'.")
-  }
-  table_node(samples[names(samples) != "sample"], samples[["sample"]])
+  found <- if (is.character(index)) names[match(index, names)] else names[index]
+  if (anyNA(found)) abort("The cohort has no ", what, " ", quoted(index[is.na(found)], 3), ".")
+  unique(found)
 }

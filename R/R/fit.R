@@ -12,26 +12,32 @@
 #' |---|---|
 #' | `"subtype"` or `"age"` | classes or numbers, as the values suggest or `task` says |
 #' | `"vital_status"`, with `time = "os_days"` | survival |
+#' | a factor or a vector with a value for each patient | the same |
 #' | `subtype ~ age + stage` | the left side, with covariates beside the omics |
 #' | `Surv(os_days, vital_status) ~ age + stage` | survival with covariates; `~ 1` for none |
-#' | a right-censored [survival::Surv()] object, or a column that is one | survival |
+#' | `Surv(start, stop, died) ~ 1` | survival with late entry |
+#' | a [survival::Surv()] object, or a column that is one | survival |
 #'
-#' A formula holds only names of columns, and is not evaluated. An event column that is not 0/1,
-#' logical, Y/N or alive/dead needs `event = "relapse"`, or `Surv(days, state == "relapse")`.
-#' A `Surv` object is matched to the patients by its `names()`. Without names it follows the rows
-#' of the `colData` or of [ow_samples()], or the columns of layers that all have the same ones.
+#' A formula takes columns, arithmetic, interactions, `factor()`, `log()` and their like, which a
+#' model computes again for new patients. A term that depends on other patients, such as `scale()`,
+#' is refused. An event column that is not 0/1, logical, Y/N or alive/dead needs
+#' `event = "relapse"`, or `Surv(days, state == "relapse")`.
+#'
+#' `folds`, `split`, `group`, `batch`, `time` and `entry` also take a value for each patient. Such
+#' values are matched to the patients by their `names()`. Without names they follow the rows of the
+#' `colData` or of [ow_samples()], or layers that all have the same patients in the same order.
 #'
 #' `covariates` names one or several columns, as the right side does: numbers, factors, text or
 #' logicals, with `NA` where missing. The result then has the table and the plot `"added_value"`.
 #' `times` sets when survival probabilities are given.
 #'
 #' @inheritParams ow_cohort
-#' @param target What to predict: the name of a column, a formula or a `Surv` object; see
+#' @param target What to predict: the name of a column, a formula, or a value for each patient; see
 #'   [ow_ensemble()]. Patients with `NA` are left out of training, and predicted.
 #' @param ... Settings of `tl.ensemble`, `tl.teminet` or `tl.psn`, such as `time`, `event`, `task`,
-#'   `times`, `covariates`, `folds`, `repeats`, `split`, `group`, `random_state`, `n_jobs` and
-#'   `verbose`; and those of the model, such as `epochs`. See [ow_help()]. The seed is
-#'   `random_state`: [set.seed()] has no effect.
+#'   `times`, `covariates`, `folds`, `repeats`, `split`, `group`, `batch`, `random_state`,
+#'   `n_jobs`, `scheduler` and `verbose`; and those of the model, such as `epochs`. See
+#'   [ow_help()]. The seed is `random_state`: [set.seed()] has no effect.
 #' @return An `omicweft_fit`, with [print()], [summary()], [predict()] and [plot()] methods. It
 #'   holds the patients' data; to share only the model, see [ow_model()].
 #' @examplesIf ow_available()
@@ -41,19 +47,19 @@
 #' head(predict(fit))
 #' @export
 ow_ensemble <- function(data, target, ...) {
-  run_step(data, "ensemble", target_settings(data, target, ...))
+  run_job(data, "ensemble", target, list(...), substitute(target))
 }
 
 #' @rdname ow_ensemble
 #' @export
 ow_teminet <- function(data, target, ...) {
-  run_step(data, "teminet", target_settings(data, target, ...))
+  run_job(data, "teminet", target, list(...), substitute(target))
 }
 
 #' @rdname ow_ensemble
 #' @export
 ow_psn <- function(data, target, ...) {
-  run_step(data, "psn", target_settings(data, target, ...))
+  run_job(data, "psn", target, list(...), substitute(target))
 }
 
 #' Compare models, or parts of one, on the same held-out patients
@@ -77,12 +83,12 @@ ow_psn <- function(data, target, ...) {
 #' )
 #' @export
 ow_evaluate <- function(data, target, ...) {
-  run_step(data, "evaluate", target_settings(data, target, ...))
+  run_job(data, "evaluate", target, list(...), substitute(target))
 }
 
 #' @rdname ow_evaluate
 #' @export
 ow_study <- function(data, target, study, ...) {
   step <- paste0("study_", check_text(study, "study"))
-  run_step(data, step, target_settings(data, target, ...))
+  run_job(data, step, target, list(...), substitute(target))
 }

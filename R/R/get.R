@@ -28,6 +28,7 @@ ow_get <- function(x, what, ...) {
     data = source_of(x), name = check_text(what, "what"), key = result$key,
     settings = settings(...)
   )
+  if (!is.data.frame(table)) return(table)
   # Another key may have another target.
   other <- list(...)[["key"]]
   with_labels(table, if (is.null(other) || identical(other, result$key)) result)
@@ -54,31 +55,47 @@ ow_matrix <- function(x, name, layer = NULL) {
 #' @rdname ow_get
 #' @export
 ow_result <- function(x, key) {
-  new_cohort(ask("result", data = source_of(x), key = check_text(key, "key")))
+  found <- ask_cohort("result", source_of(x), key = check_text(key, "key"))
+  if (!inherits(x, "omicweft_cohort")) return(found)
+  x$result <- found$result
+  new_cohort(x)
 }
 
 #' Write results to a file
 #'
-#' `ow_report()` writes a fit's results as one HTML page that opens offline. It includes the
-#' biomarkers and the panel, if found, and an [ow_evaluate()] that came before the fit.
+#' `ow_report()` writes a fit's or a validation's results as one HTML page that opens offline. It
+#' includes the biomarkers and the panel, if found, and an [ow_evaluate()] that came before the fit.
+#' `ow_report_patients()` writes a page for each new patient, with the prediction and its reasons.
 #' `ow_write_h5mu()` writes the cohort with all its results, for Python or for [ow_result()].
 #' `ow_write_graphml()` writes a feature network for Cytoscape, Gephi or igraph.
 #'
-#' @inheritParams ow_attribute
+#' @param fit A fit. For `ow_report()` also a validation, and for `ow_report_patients()` a model.
+#' @param newdata New patients, as for [predict()].
+#' @param folder Where the pages go.
 #' @param x A cohort or a result.
 #' @param edges A data frame with `source` and `target`, such as `ow_get(fit, "attention", ...)`.
 #' @param nodes A data frame with `feature`, such as one layer's rows of the `"biomarkers"`.
 #' @param path The file. An earlier one is replaced only once the new one is whole.
-#' @param ... `evaluation_key`, if the evaluation had a `key_added`.
-#' @return `path`, invisibly.
+#' @param ... `figures`, a folder for each figure and its table; and `evaluation_key`, if the
+#'   evaluation had a `key_added`.
+#' @return `path`, or the paths of the pages, invisibly.
 #' @examplesIf ow_available()
 #' path <- ow_write_h5mu(ow_simulate(n_patients = 20, n_features = 5), tempfile(fileext = ".h5mu"))
 #' ow_cohort(path)
 #' @export
 ow_report <- function(fit, path, ...) {
-  options <- settings(key = key_of_fit(fit), ...)
+  key <- if (inherits(fit, "omicweft_evaluation")) fit$result$key else key_of_fit(fit)
+  options <- settings(key = key, ...)
   ask("report", data = source_of(fit), path = check_path(path), settings = options)
   invisible(path)
+}
+
+#' @rdname ow_report
+#' @export
+ow_report_patients <- function(fit, newdata, folder) {
+  model <- ow_model(fit)
+  source <- patients_for(model, newdata)
+  invisible(ask("report_patients", model = model$bytes, data = source, folder = check_path(folder)))
 }
 
 #' @rdname ow_report

@@ -2,8 +2,10 @@
 #'
 #' `ow_train()` fits a model on all labelled patients, without scoring it. `ow_model()` takes the
 #' one out of a fit. Files from `ow_save()` open in Python with `omicweft.load`, and `ow_load()`
-#' opens Python's; no code in a file runs. A file keeps the classes, but not a factor's unused
-#' levels or their order, as [saveRDS()] does.
+#' opens Python's; no code in a file runs. A file keeps the order of the target's levels, the
+#' assays' names and the formula's terms.
+#'
+#' A model's `$methods` has sentences for a paper's Methods.
 #'
 #' The ensemble and TEMINET hold no patient's ID or values. A PSN holds its training patients'
 #' values, without their IDs.
@@ -25,8 +27,8 @@
 #' ow_load(path)
 #' @export
 ow_train <- function(data, target, model = NULL, ..., group = NULL) {
-  given <- target_settings(data, target, group = group, ...)
-  new_model(ask("train", data = source_of(data), model = as_setting(model), settings = given))
+  job <- job_of(data, target, list(group = group, ...), substitute(target))
+  new_model(ask("train", data = job$source, model = as_setting(model), settings = job$settings))
 }
 
 #' @rdname ow_train
@@ -35,6 +37,9 @@ ow_model <- function(x, panel = FALSE) {
   if (inherits(x, "omicweft_model") && !panel) return(x)
   key <- key_of_fit(x)
   packed <- if (panel) ask("panel_model", data = source_of(x), key = key) else x$result$model
+  if (is.null(packed)) {
+    abort("'", key, "' is a comparator, which is for evaluation only: fit ow_ensemble() instead.")
+  }
   packed$labels <- x$result$labels
   new_model(packed)
 }

@@ -11,6 +11,6 @@
 #' Every error has the class `omicweft_error`, and also `omicweft_input_error` if the input is at
 #' fault, or `omicweft_setup_error` if Python is. Warnings have the class `omicweft_warning`.
 #' @importFrom ggplot2 .data aes
-#' @importFrom stats predict
+#' @importFrom stats coef predict
 #' @keywords internal
 "_PACKAGE"

@@ -45,7 +45,7 @@ numbers_at_risk <- function(groups, ticks) {
   )
 }
 
-plot_predicted <- function(x, model = NULL) {
+plot_predicted <- function(x, model = NULL, intervals = TRUE) {
   scored <- one_model(ow_get(x, "held_out"), model)
   scored <- scored[scored[["repeat"]] == 0 & !is.na(scored$prediction), ]
   held <- scored$truth >= scored$low & scored$truth <= scored$high
@@ -55,7 +55,7 @@ plot_predicted <- function(x, model = NULL) {
   ) +
     colours_for(scored$interval) +
     ggplot2::geom_linerange(aes(ymin = .data$low, ymax = .data$high),
-      scored[is.finite(scored$high), ], colour = "grey80"
+      scored[intervals & is.finite(scored$high), ], colour = "grey80"
     ) +
     ggplot2::geom_abline(linetype = "dashed") +
     ggplot2::geom_point(aes(colour = .data$interval))
@@ -78,10 +78,4 @@ plot_added_value <- function(x, metric = x$result$headline) {
     ggplot2::facet_wrap("part", scales = "free") +
     ggplot2::geom_hline(aes(yintercept = .data$at), zero, linetype = "dashed", colour = "grey60") +
     ggplot2::geom_pointrange(aes(ymin = .data$low, ymax = .data$high))
-}
-
-# The rows of `model`, by default the first.
-one_model <- function(table, model) {
-  if (is.null(model)) model <- table$model[1]
-  table[table$model == one_of(model, unique(table$model), "model"), ]
 }

@@ -9,12 +9,13 @@ plot_presence <- function(x) {
   canvas(cells[cells$measured, ], aes(.data$patient, top_down(.data$layer)),
     x = "patients", y = NULL
   ) +
+    short_rows() +
     ggplot2::geom_tile(width = 1, height = 0.8, fill = "steelblue")
 }
 
-plot_network <- function(x, colour = NULL, layer = NULL) {
-  edges <- ow_get(x, "patient_network", layer = layer)
-  weights <- ow_matrix(x, if (is.null(layer)) "snf" else "psn", layer)
+plot_network <- function(x, colour = NULL, layer = NULL, key = NULL, n_neighbors = NULL) {
+  edges <- table_of(x, "patient_network", layer = layer, key = key, n_neighbors = n_neighbors)
+  weights <- ow_matrix(x, key %||% if (is.null(layer)) "snf" else "psn", layer)
   # Ranks, since the weights of a network span many orders of magnitude.
   ranks <- apply(-weights, 1, rank)
   place <- stats::cmdscale(stats::as.dist(sqrt(ranks + t(ranks))))

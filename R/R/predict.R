@@ -35,7 +35,8 @@ predict.omicweft_model <- function(object, newdata, type = "table", times = NULL
   check_unused(...)
   type <- check_type(type, times, object$task)
   if (missing(newdata)) abort("A model holds no patients: give `newdata`.")
-  table <- ask("predict", model = object$bytes, data = source_of(newdata), times = unname(times))
+  source <- patients_for(object, newdata)
+  table <- ask("predict", model = object$bytes, data = source, times = unname(times))
   shape_predictions(table, object, type)
 }
 
@@ -54,7 +55,7 @@ predict.omicweft_fit <- function(object, newdata, type = "table", times = NULL, 
 #' @export
 ow_reasons <- function(object, newdata, ...) {
   model <- ow_model(object)
-  ask("reasons", model = model$bytes, data = source_of(newdata), settings = settings(...))
+  ask("reasons", model = model$bytes, data = patients_for(model, newdata), settings = settings(...))
 }
 
 # Ignoring `new_data = ` would pass off the training patients' predictions as the new ones'.
@@ -93,13 +94,13 @@ at_times <- function(table, stored, times) {
 
 shape_predictions <- function(table, about, type) {
   table <- with_labels(table, about)
-  by_patient <- function(name) stats::setNames(table[[name]], table$sample)
+  named <- function(name) stats::setNames(table[[name]], table$sample)
   switch(type,
     table = table,
-    class = by_patient("prediction"),
-    value = by_patient("prediction"),
-    risk = by_patient("risk"),
-    interval = cbind(low = by_patient("low"), high = by_patient("high")),
+    class = named("prediction"),
+    value = named("prediction"),
+    risk = named("risk"),
+    interval = cbind(low = named("low"), high = named("high")),
     survival = matrix_of(table, "survival_"),
     prob = by_level(matrix_of(table, "p_"), about$labels)
   )
@@ -115,4 +116,12 @@ by_level <- function(probabilities, labels) {
   classes <- as_labels(colnames(probabilities), labels)
   colnames(probabilities) <- as.character(classes)
   probabilities[, order(classes), drop = FALSE]
+}
+
+# The columns of probabilities in the order of the target's levels, in the places that they had.
+in_level_order <- function(table, labels) {
+  at <- which(names(table) %in% paste0("p_", levels(labels)))
+  positions <- seq_along(table)
+  positions[at] <- at[order(match(names(table)[at], paste0("p_", levels(labels))))]
+  table[positions]
 }

@@ -38,10 +38,13 @@ ow_scale <- function(data, ...) {
 #' @rdname ow_transform
 #' @export
 ow_select_features <- function(data, target, ...) {
-  given <- with_target(data, target, list(...))
-  if (length(given[["covariates"]])) {
+  label <- substitute(target)
+  given <- list(...)
+  has_right_side <- inherits(target, "formula") && length(formula_settings(target)$covariates)
+  if (has_right_side || length(given[["covariates"]])) {
     warn("Features are selected without regard to the covariates, as they are in the models.")
   }
+  if (has_right_side) target[[3]] <- 1
   given[c("covariates", "times")] <- NULL
-  run_step(data, "select_features", settings_node(given))
+  run_job(data, "select_features", target, given, label)
 }

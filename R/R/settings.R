@@ -1,10 +1,10 @@
 #' A model's settings as a value
 #'
 #' For where a setting is itself a model: the `models` of [ow_evaluate()], the `model` of
-#' [ow_study()], or the `teminet` inside [ow_ensemble()].
+#' [ow_study()], or the `teminet` and the named list of `learners` inside [ow_ensemble()].
 #'
-#' @param name `"ensemble"`, `"teminet"`, `"psn"`, `"teminet-published"`, `"psn-published"`, or a
-#'   comparator such as `"ridge"`.
+#' @param name `"ensemble"`, `"teminet"`, `"psn"`, `"teminet-published"`, `"psn-published"`, a
+#'   comparator such as `"ridge"`, or a learner such as `"GaussianProcess"`.
 #' @param ... Settings of that model, or of `models.Preprocessing`; see [ow_help()].
 #' @return A description, which is checked when it is used.
 #' @examples
@@ -32,26 +32,29 @@ settings <- function(...) {
   settings_node(list(...))
 }
 
-target_settings <- function(data, target, ...) {
-  settings_node(with_target(data, target, list(...)))
-}
-
 settings_node <- function(supplied) {
+  learners <- supplied[["learners"]]
+  if (length(learners)) {
+    if (!is_named(learners)) abort("Name each of the `learners`, as in list(ridge = \"Ridge\").")
+    learners <- lapply(learners, function(own) if (is.character(own)) ow_estimator(own) else own)
+    supplied$learners <- list(.omicweft = "learners", learners = learners)
+  }
   given <- lapply(supplied, as_setting)
-  if (!is.null(given[["test"]])) {
-    given$test <- list(.omicweft = "cohort", source = source_of(supplied[["test"]]))
-  }
-  for (name in intersect(c("time", "split", "group"), names(Filter(length, given)))) {
-    given[[name]] <- check_column(given[[name]], name)
-  }
   # Names, as from quantile(), would make these a value for each layer.
-  for (name in intersect(c("event", "times", "covariates"), names(given))) {
+  plain <- c(names(by_patient), "event", "times", "covariates", "by")
+  for (name in intersect(plain, names(given))) {
     given[[name]] <- if (length(given[[name]])) unname(given[[name]])
   }
   dict_node(given)
 }
 
 as_setting <- function(x) {
+  if (inherits(x, c("omicweft_model", "omicweft_cohort"))) {
+    abort(
+      "A setting takes a model's name or an ow_estimator(), not a fitted model: score that on new ",
+      "patients with ow_validate()."
+    )
+  }
   if (inherits(x, "omicweft_spec")) {
     kind <- if (is.null(x$name)) "preprocessing" else "estimator"
     return(list(.omicweft = kind, name = x$name, settings = do.call(settings, x$settings)))
@@ -59,16 +62,16 @@ as_setting <- function(x) {
   if (is.list(x) && !is.object(x)) lapply(x, as_setting) else x
 }
 
-check_column <- function(x, name) {
-  if (!(is.character(x) && length(x) == 1)) {
-    abort("`", name, "` must be the name of one column of the colData or the sample sheet.")
-  }
-  unname(x)
+# Runs a step of `pp` or `tl`. A step that scores nothing leaves the current result in place.
+run_step <- function(data, name, settings, source = source_of(data)) {
+  cohort <- ask_cohort("step", source, name = name, settings = settings)
+  if (!is.null(cohort$result) || !inherits(data, "omicweft_result")) return(cohort)
+  cohort$result <- data$result
+  new_cohort(cohort)
 }
 
-# Runs a step of `pp` or `tl`. A step that scores nothing leaves the current result in place.
-run_step <- function(data, name, settings) {
-  packed <- ask("step", data = source_of(data), name = name, settings = settings)
-  if (is.null(packed$result) && inherits(data, "omicweft_result")) packed$result <- data$result
-  new_cohort(packed)
+# Runs a step that has a target. `label` is the expression that the user gave for it.
+run_job <- function(data, name, target, given, label) {
+  job <- job_of(data, target, given, label)
+  run_step(data, name, job$settings, job$source)
 }

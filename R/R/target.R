@@ -1,110 +1,89 @@
-# The settings of a step that has a target, which may be a column, a formula or a Surv object.
-# omicweft.from_r._surv is the other half.
-with_target <- function(data, target, given) {
+# The data and the settings of a step that has a target: a column, a formula, or a value for each
+# patient. `label` is the expression that the user gave as the target.
+job_of <- function(data, target, given, label = NULL, model = NULL) {
+  check_named(given)
+  terms <- model$terms
   if (inherits(target, "formula")) {
     own <- formula_settings(target)
     twice <- intersect(names(own), names(Filter(length, given)))
     if (length(twice)) abort("The formula gives ", quoted(twice), " already: drop one of the two.")
-    given[names(own)] <- NULL
-    return(c(own, given))
-  }
-  if (inherits(target, "Surv")) {
-    if (!is.null(given[["test"]])) {
-      abort("A Surv object says nothing of the `test` cohort: name the columns, in a formula.")
-    }
-    return(c(list(target = surv_node(target, data)), given))
-  }
-  if (!(is.character(target) && length(target) == 1)) {
-    abort(
-      "`target` must be the name of one column of the colData or the sample sheet, a formula or ",
-      "a Surv object."
-    )
-  }
-  c(list(target = unname(target)), given)
-}
-
-# A formula is only taken apart. Nothing in it is evaluated.
-formula_settings <- function(formula) {
-  if (length(formula) != 3) abort("The formula needs a left side, as in Surv(time, event) ~ age.")
-  left <- formula[[2]]
-  is_surv <- is.call(left) && deparse1(left[[1]]) %in% c("Surv", "survival::Surv")
-  outcome <- if (is_surv) surv_settings(left) else list(target = column_of(left))
-  Filter(length, c(outcome, list(covariates = summands(formula[[3]]))))
-}
-
-summands <- function(side) {
-  if (identical(side, 1)) return(character())
-  if (is_call_of(side, "+")) unlist(lapply(as.list(side)[-1], summands)) else column_of(side)
-}
-
-is_call_of <- function(term, name) {
-  is.call(term) && identical(term[[1]], as.name(name))
-}
-
-column_of <- function(term) {
-  if (!is.name(term) || identical(term, quote(.))) {
-    abort(
-      "The formula has '", deparse1(term), "', but takes only the names of columns, joined by +: ",
-      "add what you need to the colData or the sample sheet, and name it."
-    )
-  }
-  as.character(term)
-}
-
-surv_settings <- function(surv) {
-  parts <- tryCatch(
-    as.list(match.call(function(time, event, type) NULL, surv))[-1],
-    error = function(error) list()
-  )
-  if (identical(parts[["type"]], "right")) parts$type <- NULL
-  if (!setequal(names(parts), c("time", "event"))) {
-    abort(
-      "The formula has '", deparse1(surv), "', but only right-censored times can be predicted: ",
-      "write Surv(time, event)."
-    )
-  }
-  status <- parts$event
-  compared <- is_call_of(status, "==") && is.atomic(status[[3]])
-  list(
-    target = column_of(if (compared) status[[2]] else status),
-    time = column_of(parts$time),
-    event = if (compared) status[[3]]
-  )
-}
-
-surv_node <- function(surv, data) {
-  ids <- rownames(surv)
-  if (is.null(ids)) ids <- ids_in_order(data, nrow(surv))
-  dict_node(list(
-    censoring = attr(surv, "type"), named = !is.null(ids),
-    parts = table_node(surv_parts(surv), if (is.null(ids)) seq_len(nrow(surv)) else ids)
-  ))
-}
-
-surv_parts <- function(surv) {
-  values <- unclass(surv)
-  if (attr(surv, "type") != "right") return(list(censoring = rep(attr(surv, "type"), nrow(values))))
-  list(time = values[, "time"], event = values[, "status"])
-}
-
-# The patients of a Surv object without names. NULL leaves it to the order of the cohort.
-ids_in_order <- function(data, n) {
-  if (inherits(data, "omicweft_cohort") || is.character(data)) return(NULL)
-  orders <- if (methods::is(data, "MultiAssayExperiment")) {
-    list(rownames(SummarizedExperiment::colData(data)))
+    computed <- attr(own, "computed")
+    given[names(own)] <- own
   } else {
-    unique(lapply(as_layer_list(data), colnames))
+    computed <- character()
+    given$target <- target
   }
-  if (length(orders) > 1 || length(orders[[1]]) != n) {
-    abort(
-      "The Surv object's ", n, " times cannot be matched by position to the patients of `data`: ",
-      "set its names() to the patients' IDs."
-    )
+  source <- source_of(data, model = model, outcome = if (is_by_patient(target)) target)
+  if (length(computed) || length(terms)) {
+    source <- with_terms(source, computed, terms, model)
+    given$covariates <- expanded(given[["covariates"]], attr(source, "expansions"))
   }
-  orders[[1]]
+  for (name in intersect(names(by_patient), names(given))) {
+    values <- given[[name]]
+    if (!is_by_patient(values)) next
+    if (!is.null(given[["test"]]) && name %in% c("target", "time", "entry", "batch")) {
+      abort("`", name, "` says nothing of the `test` cohort: name a column that both have.")
+    }
+    column <- if (name == "target") column_name(label, values, model) else by_patient[[name]]
+    source <- with_values(source, values, column, name)
+    given[[name]] <- column
+  }
+  list(source = source, settings = settings_node(with_cohorts(given, source)))
+}
+
+# The settings that may be a value for each patient, and the column that each then becomes.
+by_patient <- c(
+  target = "outcome", time = "time", entry = "entry", group = "group", batch = "batch",
+  split = "split", folds = "fold"
+)
+
+# Two names may be the two columns of times.
+is_by_patient <- function(x) {
+  inherits(x, "Surv") || (is.atomic(x) && length(x) > if (is.character(x)) 2 else 1)
+}
+
+column_name <- function(label, values, model) {
+  if (is_call_of(label, "$")) label <- label[[3]]
+  if (is.name(label)) return(as.character(label))
+  if (inherits(values, "Surv")) "survival" else model$target %||% "outcome"
+}
+
+with_values <- function(source, values, column, setting) {
+  surv <- inherits(values, "Surv")
+  ids <- if (length(dim(values)) == 2) rownames(values) else names(values)
+  if (!surv && NCOL(values) > 1) abort("`", setting, "` must have one value for each patient.")
+  if (!surv) dim(values) <- NULL
+  what <- if (surv) "The Surv object" else paste0("`", setting, "`")
+  with_columns(source, stats::setNames(list(values), column), what, ids)
+}
+
+# A second cohort is read with the assays and the terms of the first.
+with_cohorts <- function(given, source) {
+  like <- list(assays = attr(source, "assays"), terms = unlist(source$terms))
+  for (name in intersect(c("test", "training"), names(Filter(length, given)))) {
+    given[[name]] <- dict_node(list(.omicweft = "cohort", source = new_source(given[[name]], like)))
+  }
+  given
+}
+
+# New patients, with the assays and the computed columns of the model's own.
+new_source <- function(data, model) {
+  source <- source_of(data, model = model)
+  if (length(model$terms)) with_terms(source, character(), model$terms, model) else source
+}
+
+# To predict, the outcome's terms are not needed.
+patients_for <- function(model, data) {
+  model$terms <- intersect(model$terms, model$covariates)
+  new_source(data, model)
+}
+
+is_call_of <- function(term, names) {
+  is.call(term) && is.name(term[[1]]) && as.character(term[[1]]) %in% names
 }
 
 # A sheet's columns, with a Surv column "os" as "os (time)" and "os (event)".
+# omicweft.from_r._surv is the other half.
 spread_surv <- function(columns) {
   is_surv <- vapply(columns, inherits, NA, "Surv")
   parts <- lapply(which(is_surv), function(at) {
@@ -112,4 +91,16 @@ spread_surv <- function(columns) {
     stats::setNames(own, paste0(names(columns)[at], " (", names(own), ")"))
   })
   c(columns[!is_surv], do.call(c, unname(parts)))
+}
+
+surv_parts <- function(surv) {
+  values <- unclass(surv)
+  type <- attr(surv, "type")
+  if (!type %in% c("right", "counting", "mright", "mcounting")) {
+    return(list(censoring = rep(type, nrow(values))))
+  }
+  event <- values[, "status"]
+  if (startsWith(type, "m")) event <- c("censored", attr(surv, "states"))[event + 1]
+  if (endsWith(type, "right")) return(list(time = values[, "time"], event = event))
+  list(entry = values[, "start"], time = values[, "stop"], event = event)
 }

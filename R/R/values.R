@@ -17,8 +17,12 @@ encode_scalar <- function(x) {
 }
 
 encode_dict <- function(x) {
-  if (length(x) && !is_named(x)) abort("Give each setting a name of its own, as in folds = 5.")
+  check_named(x)
   list(type = "dict", names = texts(names(x)), items = unname(lapply(x, encode)))
+}
+
+check_named <- function(x) {
+  if (length(x) && !is_named(x)) abort("Give each setting a name of its own, as in folds = 5.")
 }
 
 is_named <- function(x) {
@@ -34,12 +38,20 @@ dict_node <- function(x) {
   do.call(node, encode_dict(x))
 }
 
-matrix_node <- function(x) {
-  node(type = "matrix", rows = texts(rownames(x)), columns = texts(colnames(x)), bytes = bytes(x))
+# reticulate lends Python the matrix's own memory.
+assay_node <- function(x) {
+  node(type = "assay", values = x)
+}
+
+# A list in Python, even of one name.
+names_node <- function(x) {
+  structure(texts(x), class = "omicweft_node")
 }
 
 table_node <- function(x, rows) {
   columns <- lapply(spread_surv(as.list(x)), function(column) {
+    # scale() returns a matrix of one column.
+    if (is.matrix(column) && ncol(column) == 1) dim(column) <- NULL
     if (methods::is(column, "Rle")) S4Vectors::decode(column) else column
   })
   columns <- Filter(function(column) is.atomic(column) && is.null(dim(column)), columns)
@@ -49,6 +61,7 @@ table_node <- function(x, rows) {
 }
 
 column_node <- function(x) {
+  if (inherits(x, "difftime")) x <- as.numeric(x)
   if (is.numeric(x) || is.logical(x)) return(node(type = typeof(x), bytes = bytes(x)))
   text <- as.character(x)
   known <- if (is.factor(x)) levels(x) else unique(text)
@@ -111,7 +124,7 @@ with_labels <- function(table, about) {
   for (name in intersect(columns, names(table))) {
     table[[name]] <- as_labels(table[[name]], about$labels)
   }
-  table
+  in_level_order(table, about$labels)
 }
 
 as_labels <- function(values, labels) {

@@ -7,7 +7,7 @@
 ow_annotate(data, x, prefix = "ow_")
 }
 \arguments{
-\item{data}{The \code{MultiAssayExperiment}, \code{SummarizedExperiment} or list that was analysed.}
+\item{data}{The \code{MultiAssayExperiment}, the other container or the list that was analysed.}
 
 \item{x}{A result.}
 
@@ -20,7 +20,8 @@ ow_annotate(data, x, prefix = "ow_")
 Patients' results (predictions, probabilities, risks, intervals, modules, centralities) go to
 the \code{colData}.
 Features' results (importance, stability, the panel) go to the \code{rowData} of each layer that has
-one; for a plain matrix, see \code{\link[=ow_features]{ow_features()}}.
+one; for a plain matrix, see \code{\link[=ow_features]{ow_features()}}. An \code{ExpressionSet} takes them in \code{pData} and
+\code{fData}, and a \code{DGEList} in \code{samples} and \code{genes}.
 }
 \examples{
 \dontshow{if (ow_available() && requireNamespace("SummarizedExperiment")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -16,14 +16,15 @@ ow_panel(fit, ...)
 
 ow_attention(fit, ...)
 
-ow_enrich(fit, gene_sets, ...)
+ow_enrich(fit, gene_sets = NULL, ...)
 }
 \arguments{
 \item{fit}{From \code{\link[=ow_ensemble]{ow_ensemble()}}, \code{\link[=ow_teminet]{ow_teminet()}} or \code{\link[=ow_psn]{ow_psn()}}.}
 
 \item{...}{Settings of \code{tl.attribute} and its like; see \code{\link[=ow_help]{ow_help()}}.}
 
-\item{gene_sets}{A named list of feature names, or the path of a GMT file.}
+\item{gene_sets}{A named list of feature names, the path of a GMT file, \code{"hallmark"} or
+\code{"reactome"}; by default the last two.}
 }
 \value{
 The \code{omicweft_fit}.

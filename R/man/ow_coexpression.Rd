@@ -21,10 +21,11 @@ ow_modules(data, ...)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 

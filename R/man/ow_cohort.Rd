@@ -3,28 +3,38 @@
 \name{ow_cohort}
 \alias{ow_cohort}
 \alias{ow_simulate}
+\alias{ow_dataset}
 \title{A cohort: layers joined by patient ID}
 \usage{
-ow_cohort(data, samples = NULL, assays = NULL)
+ow_cohort(data = NULL, samples = NULL, assays = NULL, ...)
 
 ow_simulate(...)
+
+ow_dataset(name, ...)
 }
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 
-\item{samples}{A data frame with the patient IDs as row names, or in a column \code{sample}; with a
-path as \code{data}, the path of a table. By default, the \code{colData}.}
+\item{samples}{A data frame with the patient IDs as row names, or in a column \code{sample}; or the
+paths of tables. By default, the \code{colData}.}
 
-\item{assays}{Assay names by layer, such as \code{c(rna = "counts")}. By default, each first assay.}
+\item{assays}{Assay names by layer, such as \code{c(rna = "counts")}. By default, each first assay.
+A model remembers its assays, and takes the same ones from new patients.}
 
-\item{...}{For \code{ow_simulate()}, the settings of \code{datasets.simulate}; see \code{\link[=ow_help]{ow_help()}}.}
+\item{...}{For \code{ow_cohort()}, the settings of \code{omicweft.read}, such as \code{patients_in}, \code{only},
+\code{where}, \code{classes}, \code{quantity} and \code{replicates}. For the others, those of \code{datasets.simulate}
+and its like. See \code{\link[=ow_help]{ow_help()}}.}
+
+\item{name}{\code{"miniacc"} or \code{"crc_microbiome"}, which come with omicweft, or \code{"rosmap"}, which is
+downloaded.}
 }
 \value{
 An \code{omicweft_cohort}. That of \code{ow_simulate()} has its target in the column \code{outcome};
@@ -32,11 +42,14 @@ with \code{task = "survival"}, the times are in \code{time}.
 }
 \description{
 Every function that takes \code{data} converts it like this by itself. Call \code{ow_cohort()} to add a
-sample sheet, to choose assays, or to check the data first. Patients may lack layers.
+sample sheet, to choose assays, or to say how to read files. Patients may lack layers.
 }
 \details{
 A cohort, like every result, is an ordinary R value that survives \code{\link[=saveRDS]{saveRDS()}}. Each step
 returns a new one, which holds the data and all results so far.
+
+A plain matrix may have its patients in rows or in columns. The sheet's IDs, the outcome, a
+model's features or the other layers tell which; failing those, they are in columns.
 }
 \examples{
 \dontshow{if (ow_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

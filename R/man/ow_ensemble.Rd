@@ -15,20 +15,21 @@ ow_psn(data, target, ...)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 
-\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\item{target}{What to predict: the name of a column, a formula, or a value for each patient; see
 \code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
 \item{...}{Settings of \code{tl.ensemble}, \code{tl.teminet} or \code{tl.psn}, such as \code{time}, \code{event}, \code{task},
-\code{times}, \code{covariates}, \code{folds}, \code{repeats}, \code{split}, \code{group}, \code{random_state}, \code{n_jobs} and
-\code{verbose}; and those of the model, such as \code{epochs}. See \code{\link[=ow_help]{ow_help()}}. The seed is
-\code{random_state}: \code{\link[=set.seed]{set.seed()}} has no effect.}
+\code{times}, \code{covariates}, \code{folds}, \code{repeats}, \code{split}, \code{group}, \code{batch}, \code{random_state},
+\code{n_jobs}, \code{scheduler} and \code{verbose}; and those of the model, such as \code{epochs}. See
+\code{\link[=ow_help]{ow_help()}}. The seed is \code{random_state}: \code{\link[=set.seed]{set.seed()}} has no effect.}
 }
 \value{
 An \code{omicweft_fit}, with \code{\link[=print]{print()}}, \code{\link[=summary]{summary()}}, \code{\link[=predict]{predict()}} and \code{\link[=plot]{plot()}} methods. It
@@ -48,16 +49,22 @@ transforms and networks are learned again inside each fit, so give the data as m
    \code{target} \tab predicts \cr
    \code{"subtype"} or \code{"age"} \tab classes or numbers, as the values suggest or \code{task} says \cr
    \code{"vital_status"}, with \code{time = "os_days"} \tab survival \cr
+   a factor or a vector with a value for each patient \tab the same \cr
    \code{subtype ~ age + stage} \tab the left side, with covariates beside the omics \cr
    \code{Surv(os_days, vital_status) ~ age + stage} \tab survival with covariates; \code{~ 1} for none \cr
-   a right-censored \code{\link[survival:Surv]{survival::Surv()}} object, or a column that is one \tab survival \cr
+   \code{Surv(start, stop, died) ~ 1} \tab survival with late entry \cr
+   a \code{\link[survival:Surv]{survival::Surv()}} object, or a column that is one \tab survival \cr
 }
 
 
-A formula holds only names of columns, and is not evaluated. An event column that is not 0/1,
-logical, Y/N or alive/dead needs \code{event = "relapse"}, or \code{Surv(days, state == "relapse")}.
-A \code{Surv} object is matched to the patients by its \code{names()}. Without names it follows the rows
-of the \code{colData} or of \code{\link[=ow_samples]{ow_samples()}}, or the columns of layers that all have the same ones.
+A formula takes columns, arithmetic, interactions, \code{factor()}, \code{log()} and their like, which a
+model computes again for new patients. A term that depends on other patients, such as \code{scale()},
+is refused. An event column that is not 0/1, logical, Y/N or alive/dead needs
+\code{event = "relapse"}, or \code{Surv(days, state == "relapse")}.
+
+\code{folds}, \code{split}, \code{group}, \code{batch}, \code{time} and \code{entry} also take a value for each patient. Such
+values are matched to the patients by their \code{names()}. Without names they follow the rows of the
+\code{colData} or of \code{\link[=ow_samples]{ow_samples()}}, or layers that all have the same patients in the same order.
 
 \code{covariates} names one or several columns, as the right side does: numbers, factors, text or
 logicals, with \code{NA} where missing. The result then has the table and the plot \code{"added_value"}.

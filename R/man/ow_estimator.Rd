@@ -10,8 +10,8 @@ ow_estimator(name, ...)
 ow_preprocessing(...)
 }
 \arguments{
-\item{name}{\code{"ensemble"}, \code{"teminet"}, \code{"psn"}, \code{"teminet-published"}, \code{"psn-published"}, or a
-comparator such as \code{"ridge"}.}
+\item{name}{\code{"ensemble"}, \code{"teminet"}, \code{"psn"}, \code{"teminet-published"}, \code{"psn-published"}, a
+comparator such as \code{"ridge"}, or a learner such as \code{"GaussianProcess"}.}
 
 \item{...}{Settings of that model, or of \code{models.Preprocessing}; see \code{\link[=ow_help]{ow_help()}}.}
 }
@@ -20,7 +20,7 @@ A description, which is checked when it is used.
 }
 \description{
 For where a setting is itself a model: the \code{models} of \code{\link[=ow_evaluate]{ow_evaluate()}}, the \code{model} of
-\code{\link[=ow_study]{ow_study()}}, or the \code{teminet} inside \code{\link[=ow_ensemble]{ow_ensemble()}}.
+\code{\link[=ow_study]{ow_study()}}, or the \code{teminet} and the named list of \code{learners} inside \code{\link[=ow_ensemble]{ow_ensemble()}}.
 }
 \examples{
 ow_estimator("teminet", epochs = 50, preprocessing = ow_preprocessing(max_missing = 0.1))

@@ -12,14 +12,15 @@ ow_study(data, target, study, ...)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 
-\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\item{target}{What to predict: the name of a column, a formula, or a value for each patient; see
 \code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
 \item{...}{Settings of \code{tl.evaluate}, or of \code{tl.study_layers} and its like; see \code{\link[=ow_help]{ow_help()}}.

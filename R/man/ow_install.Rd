@@ -8,10 +8,11 @@
 \title{Set up Python}
 \usage{
 ow_install(
-  source,
+  source = NULL,
   extras = character(),
-  python = Sys.which("python3"),
-  pip_options = character()
+  python = NULL,
+  pip_options = character(),
+  into = NULL
 )
 
 ow_available()
@@ -21,28 +22,41 @@ ow_doctor()
 ow_help(topic)
 }
 \arguments{
-\item{source}{The folder of a clone, or a git URL, of the same version as this R package.}
+\item{source}{The folder of a clone, or a git URL, of the same version as this R package. By
+default, the one that this package was installed from.}
 
-\item{extras}{Optional parts: \code{"mofa"} for that comparator.}
+\item{extras}{Optional parts: \code{"mofa"} for that comparator, \code{"dask"} for a cluster.}
 
-\item{python}{Python 3.11 or later, built with a shared library, to make the environment from.}
+\item{python}{Python 3.14, built with a shared library, to make the environment from. By default
+it is searched for. An environment that another Python made is replaced.}
 
 \item{pip_options}{More arguments for \verb{pip install}.}
+
+\item{into}{A Python of your own to install into, in place of \code{r-omicweft}.}
 
 \item{topic}{A step, such as \code{"ow_teminet"}; a table of \code{\link[=ow_get]{ow_get()}}, such as \code{"get.biomarkers"};
 or another name that a help page gives, such as \code{"tl.study_layers"}.}
 }
 \value{
 \code{ow_install()} returns the environment's Python, invisibly. \code{ow_available()} is \code{TRUE}
-if the Python package can be used. \code{ow_doctor()} prints what is installed, and \code{ow_help()} a
+if the Python package can be used; it downloads nothing.
+\code{ow_doctor()} prints what is installed, and \code{ow_help()} a
 function's settings and defaults; both return that text, invisibly.
 }
 \description{
 \code{ow_install()} makes the virtual environment \code{r-omicweft}, and installs the Python package in
-it. Later R sessions find it by themselves. To use your own Python instead, install omicweft
-there, and set \code{RETICULATE_PYTHON} or call \code{\link[reticulate:use_python]{reticulate::use_python()}} before the first call.
+it. Later R sessions find it by themselves.
 }
 \details{
+Python starts at first use. omicweft takes the first of these:
+\enumerate{
+\item the one in \code{RETICULATE_PYTHON} or \code{\link[reticulate:use_python]{reticulate::use_python()}};
+\item the active virtual environment, \code{r-omicweft}, or \code{./.venv}, if omicweft is installed there;
+\item the one on \code{PATH}, if omicweft is installed there;
+\item one that reticulate makes, through \code{\link[reticulate:py_require]{reticulate::py_require()}}. For this the R package must
+have been installed from a clone or a git URL by remotes or pak, which note the source.
+}
+
 On Linux, pip's torch brings gigabytes of CUDA, which omicweft does not need. To avoid them,
 pass the index of the CPU build, from \url{https://pytorch.org}, as
 \code{pip_options = c("--extra-index-url", url)}.

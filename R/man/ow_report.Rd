@@ -2,22 +2,30 @@
 % Please edit documentation in R/get.R
 \name{ow_report}
 \alias{ow_report}
+\alias{ow_report_patients}
 \alias{ow_write_h5mu}
 \alias{ow_write_graphml}
 \title{Write results to a file}
 \usage{
 ow_report(fit, path, ...)
 
+ow_report_patients(fit, newdata, folder)
+
 ow_write_h5mu(x, path)
 
 ow_write_graphml(edges, path, nodes = NULL)
 }
 \arguments{
-\item{fit}{From \code{\link[=ow_ensemble]{ow_ensemble()}}, \code{\link[=ow_teminet]{ow_teminet()}} or \code{\link[=ow_psn]{ow_psn()}}.}
+\item{fit}{A fit. For \code{ow_report()} also a validation, and for \code{ow_report_patients()} a model.}
 
 \item{path}{The file. An earlier one is replaced only once the new one is whole.}
 
-\item{...}{\code{evaluation_key}, if the evaluation had a \code{key_added}.}
+\item{...}{\code{figures}, a folder for each figure and its table; and \code{evaluation_key}, if the
+evaluation had a \code{key_added}.}
+
+\item{newdata}{New patients, as for \code{\link[=predict]{predict()}}.}
+
+\item{folder}{Where the pages go.}
 
 \item{x}{A cohort or a result.}
 
@@ -26,11 +34,12 @@ ow_write_graphml(edges, path, nodes = NULL)
 \item{nodes}{A data frame with \code{feature}, such as one layer's rows of the \code{"biomarkers"}.}
 }
 \value{
-\code{path}, invisibly.
+\code{path}, or the paths of the pages, invisibly.
 }
 \description{
-\code{ow_report()} writes a fit's results as one HTML page that opens offline. It includes the
-biomarkers and the panel, if found, and an \code{\link[=ow_evaluate]{ow_evaluate()}} that came before the fit.
+\code{ow_report()} writes a fit's or a validation's results as one HTML page that opens offline. It
+includes the biomarkers and the panel, if found, and an \code{\link[=ow_evaluate]{ow_evaluate()}} that came before the fit.
+\code{ow_report_patients()} writes a page for each new patient, with the prediction and its reasons.
 \code{ow_write_h5mu()} writes the cohort with all its results, for Python or for \code{\link[=ow_result]{ow_result()}}.
 \code{ow_write_graphml()} writes a feature network for Cytoscape, Gephi or igraph.
 }

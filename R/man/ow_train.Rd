@@ -18,14 +18,15 @@ ow_load(path)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 
-\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\item{target}{What to predict: the name of a column, a formula, or a value for each patient; see
 \code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 
 \item{model}{A name or an \code{\link[=ow_estimator]{ow_estimator()}}; \code{NULL} for the default model.}
@@ -48,10 +49,12 @@ An \code{omicweft_model}, with \code{\link[=print]{print()}}, \code{\link[=summa
 \description{
 \code{ow_train()} fits a model on all labelled patients, without scoring it. \code{ow_model()} takes the
 one out of a fit. Files from \code{ow_save()} open in Python with \code{omicweft.load}, and \code{ow_load()}
-opens Python's; no code in a file runs. A file keeps the classes, but not a factor's unused
-levels or their order, as \code{\link[=saveRDS]{saveRDS()}} does.
+opens Python's; no code in a file runs. A file keeps the order of the target's levels, the
+assays' names and the formula's terms.
 }
 \details{
+A model's \verb{$methods} has sentences for a paper's Methods.
+
 The ensemble and TEMINET hold no patient's ID or values. A PSN holds its training patients'
 values, without their IDs.
 }

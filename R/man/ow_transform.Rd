@@ -21,10 +21,11 @@ ow_select_features(data, target, ...)
 \arguments{
 \item{data}{One of:
 \itemize{
-\item a \code{MultiAssayExperiment}, which is joined through its sample map;
-\item a named list of matrices or \code{SummarizedExperiment}s, with features in rows and patient IDs
-as column names, or one such layer;
-\item the path of an \code{.h5mu} file, a workbook, or a folder of tables;
+\item a \code{MultiAssayExperiment}, which is joined through its sample map. A \code{RaggedExperiment} in it
+is left out, with a warning;
+\item a named list of layers, or one layer: a matrix, a data frame, a \code{SummarizedExperiment}, a
+\code{DESeqDataSet}, an \code{ExpressionSet}, a \code{DGEList} or an \code{EList}, with its sample data;
+\item the paths of an \code{.h5mu} file, a workbook, tables or a folder of them;
 \item a cohort or a result.
 }}
 
@@ -32,7 +33,7 @@ as column names, or one such layer;
 \code{ow_select_features()} takes \code{time}, \code{event} and \code{task}. It accepts a fit's \code{times} and
 \code{covariates} too, which have no part in the selection.}
 
-\item{target}{What to predict: the name of a column, a formula or a \code{Surv} object; see
+\item{target}{What to predict: the name of a column, a formula, or a value for each patient; see
 \code{\link[=ow_ensemble]{ow_ensemble()}}. Patients with \code{NA} are left out of training, and predicted.}
 }
 \value{

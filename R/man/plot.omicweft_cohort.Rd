@@ -10,7 +10,7 @@
 \item{x}{A cohort or a result.}
 
 \item{type}{What to draw. By default \code{"roc"}, \code{"predicted"} or \code{"kaplan_meier"} for a fit,
-\code{"scores"} for an evaluation or a study, and \code{"presence"} for a cohort.}
+\code{"scores"} for an evaluation, a validation or a study, and \code{"presence"} for a cohort.}
 
 \item{...}{The settings in the table.}
 }
@@ -18,24 +18,37 @@
 A ggplot.
 }
 \description{
+Each plot draws a table of \code{\link[=ow_get]{ow_get()}}, as Python's plot of that name does.
+}
+\details{
 \tabular{lll}{
    \code{type} \tab shows \tab settings \cr
    \code{"presence"} \tab which patient has which layer \tab  \cr
-   \code{"scores"} \tab each model's score with its interval, or a study's variants \tab \code{metric} \cr
-   \code{"roc"}, \code{"confusion"} \tab held-out classes \tab  \cr
-   \code{"predicted"} \tab held-out values against the true ones, with their intervals \tab \code{model} \cr
+   \code{"scores"} \tab each model's score with its interval, or a study's variants \tab \code{metric}, \code{layer} \cr
+   \code{"roc"}, \code{"precision_recall"}, \code{"confusion"} \tab held-out classes \tab \code{model} \cr
+   \code{"predicted"} \tab held-out values against the true ones \tab \code{model}, \code{intervals} \cr
    \code{"kaplan_meier"} \tab the survival of the held-out risk groups \tab \code{model}, \code{at_risk} \cr
-   \code{"calibration"} \tab held-out probabilities of classes or of survival, against what happened \tab  \cr
+   \code{"calibration"} \tab held-out probabilities against what happened \tab \code{model}, \code{n_bins} \cr
+   \code{"decision_curve"} \tab the net benefit of acting on the probabilities \tab \code{outcome} \cr
+   \code{"forest"} \tab the score in each subgroup of \code{by} or \code{batch} \tab \code{by}, \code{metric}, \code{model} \cr
    \code{"added_value"} \tab clinical alone, omics alone and both, and the gain \tab \code{metric} \cr
    \code{"uncertainty"} \tab TEMINET's uncertainty in each layer \tab  \cr
-   \code{"biomarkers"} \tab the most important features \tab \code{n_features} \cr
+   \code{"biomarkers"} \tab the most important features \tab \code{n_features}, \code{layer} \cr
+   \code{"layer_shares"} \tab each layer's share in the predictions \tab  \cr
+   \code{"explanation"} \tab the features behind one prediction \tab \code{sample}, \code{towards}, \code{n_features} \cr
    \code{"panel"} \tab the score against the number of features \tab \code{metric} \cr
+   \code{"layer_axes"} \tab the held-out patients in each layer \tab \code{layer} \cr
+   \code{"marker_heatmap"} \tab the leading markers of all layers \tab \code{n_features}, \code{n_patients} \cr
+   \code{"correlation_circle"} \tab how those markers go together \tab \code{n_features} \cr
+   \code{"marker_circos"}, \code{"marker_network"} \tab their links \tab \code{n_features}, \code{cutoff}, \code{n_links} \cr
    \code{"scale_free"} \tab WGCNA's fit against the power \tab \code{key}, \code{index} \cr
-   \code{"network"} \tab the fused patient network, or one layer's \tab \code{colour}, \code{layer} \cr
+   \code{"feature_network"} \tab a layer's heaviest edges \tab \code{layer}, \code{key}, \code{n_edges}, \code{n_labels} \cr
+   \code{"network"} \tab the patient network \tab \code{colour}, \code{layer}, \code{key}, \code{n_neighbors} \cr
 }
-}
-\details{
-\code{metric} is by default the AUC, R squared or the concordance, and \code{model} the first one.
+
+
+\code{metric} is by default the AUC, R squared or the concordance. Long names are shortened in the
+middle; the plot's \code{data} has them whole. To plot an earlier result, take it with \code{\link[=ow_result]{ow_result()}}.
 }
 \examples{
 \dontshow{if (ow_available()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -25,7 +25,8 @@
 }
 \value{
 \code{summary()} returns a data frame: a cohort's layers; each model's held-out metrics, with
-95\% intervals; a study's means and standard deviations over seeds; or the features that a
+95\% intervals and, for F1 and its like, the \code{class} that they are about; a study's
+means and standard deviations over seeds; or the features that a
 model uses.
 }
 \description{

@@ -27,7 +27,7 @@ make_cohort <- function(...) {
 }
 
 # Its assays' column names are not the patients' IDs, and come in other orders.
-make_mae <- function(layers = make_layers()) {
+make_mae <- function(layers = make_layers(), sheet = make_sheet()) {
   testthat::skip_if_not_installed("MultiAssayExperiment")
   layers$rna <- layers$rna[, rev(colnames(layers$rna))]
   maps <- lapply(layers, function(x) {
@@ -36,7 +36,7 @@ make_mae <- function(layers = make_layers()) {
   for (name in names(layers)) colnames(layers[[name]]) <- maps[[name]]$colname
   layers$rna <- SummarizedExperiment::SummarizedExperiment(list(values = layers$rna))
   MultiAssayExperiment::MultiAssayExperiment(
-    layers, make_sheet(), MultiAssayExperiment::listToMap(maps)
+    layers, sheet, MultiAssayExperiment::listToMap(maps)
   )
 }
 

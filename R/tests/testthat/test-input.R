@@ -40,10 +40,12 @@ test_that("a factor with an unused level keeps its meaning, and comes back as th
   expect_identical(unname(probabilities[, "case"] > 0.5), unname(predicted == "case"))
 })
 
-test_that("text is checked for slips of case even with gaps, and a factor is kept as given", {
+test_that("text and factors are checked for slips of case, unless their classes are named", {
   y <- replace(ifelse(status == "case", "AD", "ad"), 1, NA)
   expect_refusal(quick_model(make_cohort(y)), "differ only in case")
-  expect_setequal(levels(quick_model(make_cohort(factor(y)))$labels), c("AD", "ad"))
+  expect_refusal(quick_model(make_cohort(factor(y))), "differ only in case")
+  named <- ow_cohort(make_layers(), make_sheet(y), classes = list(y = c("AD", "ad")))
+  expect_setequal(as.character(predict(quick_model(named), named, "class")), c("AD", "ad"))
 })
 
 test_that("a MultiAssayExperiment is joined through its sample map", {
@@ -113,5 +115,19 @@ test_that("unusable data are refused in one sentence", {
   expect_refusal(ow_cohort(list(rna = rna), data.frame(sample = "Q1")), "shares no patient ID")
   expect_refusal(ow_cohort(file.path(tempdir(), "absent.h5mu")), "absent.h5mu")
   expect_refusal(ow_teminet(make_cohort(), "diagnosis"), "no target column 'diagnosis'.*'y'")
-  expect_refusal(ow_teminet(make_cohort(), status), "name of one column")
+  expect_refusal(ow_teminet(make_cohort(), status[-1]), "47 values")
+})
+
+test_that("the readers' options apply to R's objects and to files", {
+  sheet <- make_sheet(age = 1:48)
+  folder <- withr::local_tempfile()
+  write_cohort(folder, make_layers(), sheet)
+  from_files <- ow_cohort(folder, only = "rna", where = "age>40")
+  expect_identical(ow_matrix(from_files, "X", "rna"), make_layers()$rna[, 41:48])
+  from_r <- ow_cohort(make_layers(), sheet, only = "rna", where = "age>40")
+  expect_identical(from_r$layers, from_files$layers)
+  one <- ow_cohort(layers = c(genes = file.path(folder, "rna.csv")), samples = sheet)
+  expect_identical(ow_samples(one)$age, 1:48)
+  expect_match(ow_get(from_files, "reading_notes")$note, "rna", all = FALSE)
+  expect_refusal(ow_cohort(folder, were = "age>40"), "its settings are .*'where'")
 })

@@ -1,19 +1,3 @@
-test_that("a formula is taken apart, and never evaluated", {
-  expect_identical(
-    formula_settings(survival::Surv(event = state == "gone", `os days`) ~ age + `T stage`),
-    list(target = "state", time = "os days", event = "gone", covariates = c("age", "T stage"))
-  )
-  expect_identical(formula_settings(size ~ 1), list(target = "size"))
-  expect_refusal(formula_settings(y ~ stop("ran")), "only the names of columns")
-  expect_refusal(formula_settings(Surv(days / 365, died) ~ 1), "'days/365'")
-  expect_refusal(formula_settings(y ~ age * stage), "'age \\* stage'")
-  expect_refusal(formula_settings(y ~ .), "only the names of columns")
-  expect_refusal(formula_settings(~age), "left side")
-  expect_refusal(formula_settings(Surv(start, stop, died) ~ 1), "only right-censored")
-  expect_refusal(formula_settings(Surv(days, died, type = "left") ~ 1), "left.*only right-censored")
-  expect_refusal(with_target(NULL, y ~ age, list(covariates = "stage")), "'covariates' already")
-})
-
 skip_without_python()
 skip_if_not_installed("survival")
 
@@ -26,7 +10,7 @@ sheet <- withr::with_seed(3, make_sheet(
   stage = factor(c("I", NA, ifelse(status[-(1:2)] == "case", "III", c("I", "II", "III")))),
   smoker = c(TRUE, FALSE, NA, stats::runif(45) < 0.5),
   site = c(sample(c("left", "right"), 47, TRUE), NA)
-))
+))[-1]
 cohort <- ow_cohort(make_layers(), sheet)
 os <- survival::Surv(sheet$days, sheet$died)
 
@@ -77,7 +61,7 @@ test_that("every way to give survival means the same", {
   expect_identical(risks(worded, Surv(days, died == "gone") ~ 1), wanted)
   expect_identical(risks(worded, "died", time = "days", event = "gone"), wanted)
   expect_refusal(risks(worded, "died", time = "days"), "means the event as `event`")
-  mae <- make_mae()
+  mae <- make_mae(sheet = make_sheet()[0])
   expect_identical(risks(mae, os), wanted)
   mae$os <- os
   expect_identical(risks(mae, "os"), wanted)
@@ -85,24 +69,22 @@ test_that("every way to give survival means the same", {
 })
 
 test_that("a Surv object that cannot be used is refused", {
-  counting <- survival::Surv(sheet$days - 1, sheet$days, sheet$died)
-  expect_refusal(ridge(cohort, counting), "type 'counting'")
   sheet$left <- survival::Surv(sheet$days, sheet$died, type = "left")
   expect_refusal(ridge(ow_cohort(make_layers(), sheet), "left"), "type 'left'")
-  expect_refusal(ridge(cohort, os[-1]), "47 times cannot be matched")
+  expect_refusal(ridge(cohort, os[-1]), "47 values, which cannot be matched")
   expect_refusal(ridge(cohort, stats::setNames(os, 1:48)), "patients' IDs")
   expect_refusal(ridge(cohort, os, time = "days"), "drop 'time'")
-  expect_refusal(ridge(cohort, os, test = cohort), "in a formula")
+  expect_refusal(ridge(cohort, os, test = cohort), "a column that both have")
   shuffled <- make_layers()
   shuffled$rna <- shuffled$rna[, 48:1]
   expect_refusal(ridge(shuffled, os), "by position")
-  expect_refusal(ridge(cohort, "died", task = "survival"), "give it as `time`")
+  expect_refusal(ridge(cohort, "died", task = "survival"), "`time`")
 })
 
 test_that("one covariate is as good as a vector, and none as NULL", {
   gain <- function(...) ow_get(ridge(cohort, ...), "added_value")
-  expect_identical(gain("y", covariates = "stage"), gain("y", covariates = list("stage")))
-  expect_identical(gain("y", covariates = "stage"), gain(y ~ stage))
+  expect_identical(gain("size", covariates = "stage"), gain("size", covariates = list("stage")))
+  expect_identical(gain("size", covariates = "stage"), gain(size ~ stage))
   expect_identical(risks(cohort, os, covariates = NULL), risks(cohort, os))
   expect_identical(ow_get(number_fit, "covariates")$covariate, "age")
   expect_setequal(ow_model(survival_fit)$covariates, c("age", "stage", "smoker", "site"))
@@ -131,7 +113,7 @@ test_that("new patients' covariates come from their colData", {
   small <- do.call(ow_estimator, c("teminet", quick))
   model <- ow_train(cohort, Surv(days, died) ~ stage, small, times = 90)
   expect_output(print(model), "survival, at the times 90.*Covariates: stage")
-  mae <- make_mae()
+  mae <- make_mae(sheet = make_sheet()[0])
   expect_warning(without <- predict(model, mae, "risk"), "covariate 'stage'")
   mae$stage <- sheet$stage
   expect_equal(predict(model, mae, "risk"), predict(model, cohort, "risk"))
@@ -157,11 +139,11 @@ test_that("each task prints and plots its own metric, and refuses another's plot
 })
 
 test_that("each task's results go to colData, the report and an RDS file", {
-  mae <- ow_annotate(make_mae(), survival_fit)
+  mae <- ow_annotate(make_mae(sheet = make_sheet()[0]), survival_fit)
   expect_identical(mae$ow_teminet, predict(survival_fit)$prediction)
   expect_identical(mae$ow_teminet_risk, predict(survival_fit)$risk)
   expect_identical(mae$ow_teminet_survival_300, predict(survival_fit)$survival_300)
-  mae <- ow_annotate(make_mae(), number_fit)
+  mae <- ow_annotate(make_mae(sheet = make_sheet()[0]), number_fit)
   expect_identical(mae$ow_teminet, predict(number_fit)$prediction)
   expect_identical(mae$ow_teminet_high, predict(number_fit)$high)
   for (fit in list(fit_of(os, covariates = "stage"), number_fit)) {
@@ -189,4 +171,26 @@ test_that("the PSN, the studies and the selection take these targets", {
   expect_identical(selected("size", task = "regression"), paste0("rna", 1:3))
   expect_warning(marked <- selected(Surv(days, died) ~ age), "without regard to the covariates")
   expect_identical(marked, selected(os))
+})
+
+test_that("a difftime is a number", {
+  sheet$waited <- as.difftime(sheet$days, units = "days")
+  timed <- ow_cohort(make_layers(), sheet)
+  expect_equal(ow_samples(timed)$waited, sheet$days)
+  expect_identical(ridge(timed, "waited")$result$task, "regression")
+  expect_identical(risks(timed, Surv(waited, died) ~ 1), risks(cohort, os))
+})
+
+test_that("late entry and competing events come as the survival package writes them", {
+  sheet$start <- sheet$days / 3
+  sheet$state <- ifelse(sheet$died == 1, rep(c(1, 1, 2), 16), 0)
+  late <- ow_cohort(make_layers(), sheet)
+  wanted <- risks(late, "died", time = "days", entry = "start")
+  expect_false(identical(wanted, risks(cohort, os)))
+  expect_identical(risks(late, Surv(start, days, died) ~ 1), wanted)
+  expect_identical(risks(late, survival::Surv(sheet$start, sheet$days, sheet$died)), wanted)
+  states <- survival::Surv(sheet$days, factor(sheet$state, 0:2, c("none", "relapse", "death")))
+  expect_identical(
+    risks(late, states, event = "relapse"), risks(late, "state", time = "days", event = 1)
+  )
 })

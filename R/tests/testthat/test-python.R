@@ -12,7 +12,19 @@ test_that("loading the package starts nothing, and no usable Python gives one me
   expect_false(outcome$available)
   expect_identical(outcome$variable, Sys.getenv("RETICULATE_USE_MANAGED_VENV"))
   expect_s3_class(outcome$error, "omicweft_setup_error")
-  expect_match(conditionMessage(outcome$error), "^[^\n]*ow_install\\([^\n]*$")
+  expect_match(conditionMessage(outcome$error), "^[^\n]*no-python[^\n]*Sys.unsetenv\\([^\n]*$")
+})
+
+test_that("the source of the Python package is that of the R package", {
+  clone <- withr::local_tempdir()
+  file.create(file.path(clone, "pyproject.toml"))
+  from <- function(type, url, ...) installed_from(list(RemoteType = type, RemoteUrl = url, ...))
+  expect_identical(from("local", file.path(clone, "R")), clone)
+  expect_identical(
+    from("xgit", "git@example.org:a/b.git", RemoteSha = "f0"),
+    "ssh://git@example.org/a/b.git@f0"
+  )
+  expect_null(installed_from(list()))
 })
 
 test_that("pip is given a clone or a git URL", {
@@ -25,10 +37,35 @@ test_that("pip is given a clone or a git URL", {
   )
   expect_refusal(ow_install("--help"), "neither a clone")
   withr::local_envvar(WORKON_HOME = clone)
-  expect_error(ow_install(clone, python = "no-python"), "3.11", class = "omicweft_setup_error")
+  expect_error(ow_install(clone, python = "no-python"), "3.14, which 'no-python' is not",
+    class = "omicweft_setup_error"
+  )
 })
 
 skip_without_python()
+
+test_that("r-omicweft comes before a ./.venv without omicweft, which is named if it is alone", {
+  skip_on_os("windows")
+  python <- reticulate::py_config()$python
+  skip_if_not(has_omicweft(dirname(dirname(python))), "Python is not in a virtual environment")
+  folder <- withr::local_tempdir()
+  run(python, c("-m", "venv", "--without-pip", file.path(folder, ".venv")), "no .venv")
+  start <- function(...) {
+    env <- c(RETICULATE_PYTHON = NA, VIRTUAL_ENV = NA, PYTHONPATH = NA, WORKON_HOME = folder, ...)
+    withr::with_envvar(env, in_new_r(folder = folder, function(folder) {
+      setwd(folder)
+      tryCatch(omicweft:::bridge(make = FALSE), error = conditionMessage) |>
+        list(failure = _, python = if (reticulate::py_available()) reticulate::py_config()$python)
+    }))
+  }
+  alone <- start()
+  expect_match(alone$failure, "the Python .*\\.venv/bin/python.*: run ow_install\\(")
+  expect_null(alone$python)
+  chosen <- start(RETICULATE_PYTHON_ENV = file.path(folder, ".venv"))
+  expect_match(chosen$failure, "into = .*\\.venv")
+  file.symlink(dirname(dirname(python)), file.path(folder, "r-omicweft"))
+  expect_identical(normalizePath(dirname(start()$python)), normalizePath(dirname(python)))
+})
 
 test_that("R and Python give the same probabilities, and open each other's files", {
   folder <- withr::local_tempdir()

@@ -62,3 +62,10 @@ test_that("a refusal names R's functions, and leaves the user's names alone", {
 test_that("a misspelt newdata is refused, not taken for the training patients", {
   expect_refusal(predict(shared_fit(), new_data = make_layers(2)), "only `newdata`")
 })
+
+test_that("an ensemble takes its learners by name", {
+  learners <- list(linear = "Ridge", small = do.call(ow_estimator, c("teminet", quick)))
+  model <- ow_train(make_cohort(), "y", learners = learners, inner_folds = 2)
+  expect_match(model$methods, "ridge.*TEMINET", all = FALSE)
+  expect_refusal(ow_train(make_cohort(), "y", learners = list("Ridge")), "Name each")
+})

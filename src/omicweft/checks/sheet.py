@@ -37,9 +37,8 @@ def words_in(name: str) -> set[str]:
 
 def is_prediction(name: str, columns: pd.Index) -> bool:
     """Whether one of omicweft's models wrote the column."""
-    key = name.removesuffix("_risk").removesuffix("_uncertainty").removesuffix("_role")
-    key = key.removesuffix("_layers")
-    return f"{key}_role" in columns and f"{key}_uncertainty" in columns
+    keys = [own.removesuffix("_role") for own in map(str, columns) if own.endswith("_role")]
+    return any(f"{name}_".startswith(f"{key}_") for key in keys if f"{key}_uncertainty" in columns)
 
 
 def _ordered(values: pd.Series) -> pd.Series:

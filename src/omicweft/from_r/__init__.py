@@ -7,7 +7,7 @@ import os
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from joblib.externals.loky import get_reusable_executor
@@ -15,22 +15,35 @@ from joblib.externals.loky import get_reusable_executor
 from ..errors import DataWarning, InputError
 from ..graphs.rbridge import HOSTED
 from . import _blas  # noqa: F401  (before anything imports torch)
+from ._settings import built
 from ._spelling import in_r_words
 from ._values import decode, encode
 from ._verbs import VERBS
 
+_LONGEST_FAILURE = 1000
 
-def call(verb: str, arguments: dict[str, Any], show: Callable[[str], object]) -> dict[str, Any]:
-    """Run a verb, with progress going to `show`. Warnings and errors return as data, for R."""
+
+def call(
+    verb: str, arguments: dict[str, Any], show: Callable[[str, bool], object]
+) -> dict[str, Any]:
+    """Run a verb. Warnings and errors return as data, for R.
+
+    What it prints goes to `show`, with whether it is progress.
+    """
     reply: dict[str, Any] = {}
-    with warnings.catch_warnings(record=True) as caught, redirect_stderr(_Console(show)), _hosted():
+    with (
+        warnings.catch_warnings(record=True) as caught,
+        redirect_stdout(_Console(lambda text: show(text, False))),
+        redirect_stderr(_Console(lambda text: show(text, True))),
+        _hosted(),
+    ):
         warnings.simplefilter("always", DataWarning)
         try:
-            reply["value"] = encode(VERBS[verb](**decode(arguments)))
+            reply["value"] = encode(VERBS[verb](**built(decode(arguments))))
         except InputError as error:
             reply["refusal"] = in_r_words(error)
         except Exception as error:
-            reply["failure"] = f"{type(error).__name__}: {error}"
+            reply["failure"] = f"{type(error).__name__}: {error}"[:_LONGEST_FAILURE]
     # An R user can do nothing about a Python library's plans.
     wanted = [w for w in caught if not issubclass(w.category, DeprecationWarning | FutureWarning)]
     return reply | {"warnings": list(dict.fromkeys(in_r_words(w.message) for w in wanted))}

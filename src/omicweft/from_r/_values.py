@@ -1,7 +1,7 @@
 """Values on their way between R and Python; ``R/R/values.R`` is the other half.
 
-Only text, single numbers, lists and bytes cross, since old versions of reticulate cannot convert
-NumPy 2 arrays, and none keeps R's ``NA``. A column is doubles with NaN for missing: for text and
+An assay crosses as a view of R's own memory. All else is text, single numbers, lists and bytes,
+since reticulate does not keep R's ``NA``. A column is doubles with NaN for missing: for text and
 factors, the positions in its ``levels``. Every dict is a node that names its ``type``.
 """
 
@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_NA_INTEGER = -(2**31)
 
 
 def decode(node: Any) -> Any:
@@ -18,9 +20,8 @@ def decode(node: Any) -> Any:
             return dict(zip(names, map(decode, items), strict=True))
         case {"type": "table", "rows": rows, "columns": columns}:
             return pd.DataFrame(decode(columns), range(len(rows))).set_axis(pd.Index(rows))
-        case {"type": "matrix", "rows": rows, "columns": columns, "bytes": raw}:
-            values = np.frombuffer(raw).reshape((len(rows), len(columns)), order="F")
-            return pd.DataFrame(values, rows, columns, copy=False)
+        case {"type": "assay", "values": values}:
+            return _assay(values)
         case {"type": kind, "bytes": raw}:
             return _column(kind, np.frombuffer(raw), node)
         case list():
@@ -28,6 +29,19 @@ def decode(node: Any) -> Any:
         case float() if node.is_integer():  # R users type 5, not 5L
             return int(node)
     return node
+
+
+def _assay(values: np.ndarray) -> np.ndarray:
+    """Doubles as they lie in R, read-only. Integers, and doubles with gaps, take one copy."""
+    if values.dtype.kind == "i":
+        doubles = values.astype(np.float64)
+        doubles[values == _NA_INTEGER] = np.nan
+    else:
+        # R's NA is a signalling NaN, of which NumPy would warn at every step. Arithmetic quiets it.
+        with np.errstate(all="ignore"):
+            doubles = values * 1.0 if np.isnan(values.sum()) else values
+    doubles.flags.writeable = False
+    return doubles
 
 
 def _column(kind: str, values: np.ndarray, node: dict[str, Any]) -> pd.Series:

@@ -1,79 +1,37 @@
 """What R can ask for. Each verb opens its arguments, and calls the public API."""
 
 import inspect
-import re
-import textwrap
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from anndata import AnnData
 from mudata import MuData
-from scipy import sparse
 
-from .. import datasets, get, io, models, pp, tl
+from .. import datasets, get, io, models, parallel, pp, tl
 from ..atomic import replacing
-from ..data.cohort import modalities
-from ..errors import InputError, check_choice
+from ..errors import InputError
 from ..models.registry import DEFAULT_MODELS, STORABLE, resolve, resolve_all
-from ..workflow import job, validation
-from ._objects import (
-    Source,
-    describe,
-    labels_of,
-    open_cohort,
-    open_model,
-    pack_cohort,
-    pack_model,
-    view_cohort,
-)
-from ._settings import apply, built, defaults_of, estimator, public
+from ..workflow import job
+from . import _cohorts, _origin, _slots
+from ._calls import apply, checked, defaults_of, in_sequences, public
+from ._cohorts import Source, open_cohort, pack_cohort, view_cohort
+from ._manual import manual
+from ._results import describe, open_model, pack_model
+from ._settings import estimator
 from ._surv import without_surv
 
-Settings = dict[str, Any]
-VERBS: dict[str, Callable[..., Any]] = {}
+type Settings = dict[str, Any]
+VERBS: dict[str, Callable[..., Any]] = {
+    verb.__name__: verb for verb in (manual, _slots.samples, _slots.features, _slots.matrix)
+}
 _NETWORK_TABLES = {"coexpression", "patient_network", "scale_free_fit"}
 
 
 def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
     VERBS[function.__name__] = function
     return function
-
-
-@_verb
-def manual(name: str) -> str:
-    """The settings of a step, a table or a model, by Python's name for it or by R's."""
-    topics: dict[str, Any] = {"omicweft.run": job.run}
-    for module in (pp, tl, get, models, datasets):
-        prefix = module.__name__.removeprefix("omicweft.")
-        topics |= {f"{prefix}.{own}": getattr(module, own) for own in module.__all__}
-    if name not in topics:
-        # The steps come first: "ow_panel" is tl.panel, not get.panel.
-        short = name.removeprefix("ow_").lower()
-        found = [own for own in topics if own.lower().endswith(f".{short}")]
-        if not found:
-            raise InputError(
-                f"There is no help on {name!r}: name a step, such as 'ow_evaluate' or "
-                "'tl.study_layers', or a table, such as 'get.biomarkers'."
-            )
-        name = found[0]
-    pages = [_page(name, topics[name])]
-    if (model := name.removeprefix("tl.")) in STORABLE:
-        pages.append(_page(f"The model's own settings: {model}", type(resolve(model))))
-    return "\n\n".join(pages)
-
-
-def _page(title: str, topic: Callable[..., Any]) -> str:
-    settings = [
-        own if default is inspect.Parameter.empty else f"{own}={default!r}"
-        for own, default in defaults_of(topic).items()
-    ]
-    signature = textwrap.fill(f"{title}({', '.join(settings)})", 96, subsequent_indent="    ")
-    # What follows the parameters is about Python's objects; R's help pages say what R returns.
-    text = re.split(r"\n\n(?:Returns|Attributes|Examples)\n-", inspect.getdoc(topic) or "")[0]
-    text = re.sub(r":\w+:`~?(?:omicweft\.)?([^`]+)`", r"\1", text).replace("``", "`")
-    return f"{signature}\n\n{text}"
 
 
 @_verb
@@ -86,13 +44,20 @@ def doctor() -> str:
 
 
 @_verb
-def cohort(data: Source) -> dict[str, Any]:
-    return pack_cohort(open_cohort(data))
+def cohort(data: Source, model: bytearray | None = None) -> dict[str, Any]:
+    return pack_cohort(open_cohort(data, open_model(model).features_ if model else None), data)
 
 
 @_verb
-def simulate(settings: Settings) -> dict[str, Any]:
-    return pack_cohort(apply(datasets.simulate, settings=settings))
+def subset(
+    data: Source, features: list[str] | None, patients: list[str], layers: list[str]
+) -> dict[str, Any]:
+    return pack_cohort(_cohorts.subset(view_cohort(data), features, patients, layers), {})
+
+
+@_verb
+def dataset(name: str, settings: Settings) -> dict[str, Any]:
+    return pack_cohort(apply(public("name", name, datasets), settings=settings), {})
 
 
 @_verb
@@ -100,116 +65,106 @@ def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
     """Run a function of `pp` or `tl`, and describe its result if it scored a model."""
     function, opened = public("step", name, pp, tl), open_cohort(data)
     if name in STORABLE:
-        settings = built(settings, resolve(name).get_params())
-    apply(function, opened, settings=without_surv(opened, settings) | {"copy": False})
-    if "target" not in settings or hasattr(pp, name):
-        return pack_cohort(opened)
-    key = (defaults_of(function) | settings)["key_added"]
-    return pack_cohort(opened) | {"result": describe(opened, key)}
+        settings = in_sequences(settings, resolve(name).get_params())
+    with _cluster(settings):
+        apply(function, opened, settings=_with_target(opened, settings) | {"copy": False})
+    key = (defaults_of(function) | settings).get("key_added")
+    if "target" in settings and _cohorts.is_result(opened.uns.get(key)):
+        return pack_cohort(opened, data) | {"result": describe(opened, key)}
+    return pack_cohort(opened, data)
 
 
 @_verb
 def run(data: Source, settings: Settings) -> dict[str, Any]:
     """The whole job, described by its first model."""
     opened = open_cohort(data)
-    settings = without_surv(opened, settings) | {"copy": False}
-    chosen = built(settings, defaults_of(job.run)).get("models", DEFAULT_MODELS)
-    apply(job.run, opened, settings=settings)
-    return pack_cohort(opened) | {"result": describe(opened, next(iter(resolve_all(chosen))))}
+    with _cluster(settings):
+        apply(job.run, opened, settings=_with_target(opened, settings) | {"copy": False})
+    key = next(iter(resolve_all(settings.get("models", DEFAULT_MODELS))))
+    return pack_cohort(opened, data) | {"result": describe(opened, key)}
 
 
 @_verb
-def validate(data: Source, model: bytearray, settings: Settings) -> dict[str, Any]:
-    """A frozen model on a labelled cohort. With ``out``, its files are written too."""
+def check(data: Source, settings: Settings) -> pd.DataFrame:
     opened = open_cohort(data)
-    settings = built(without_surv(opened, settings), defaults_of(tl.validate))
-    for name in settings:
-        check_choice("A setting", name, defaults_of(tl.validate) | defaults_of(validation.validate))
-    validation.validate(opened, open_model(model), **settings)
-    return pack_cohort(opened) | {"result": describe(opened, "validation")}
+    apply(tl.check, opened, settings=_with_target(opened, settings))
+    return get.checks(opened)
+
+
+@_verb
+def shift(model: bytearray, data: Source) -> pd.DataFrame:
+    fitted = open_model(model)
+    return fitted.shift(view_cohort(data, fitted.features_))
+
+
+@_verb
+def adapt(model: bytearray, data: Source, settings: Settings) -> dict[str, Any]:
+    fitted = open_model(model)
+    opened = open_cohort(data, fitted.features_)
+    settings = without_surv(opened, settings)
+    return pack_model(apply(fitted.adapt, opened, settings.pop("target", None), settings=settings))
+
+
+@_verb
+def validate(model: bytearray, data: Source, settings: Settings) -> dict[str, Any]:
+    from ..workflow import validation
+
+    fitted = open_model(model)
+    opened = open_cohort(data, fitted.features_)
+    settings = without_surv(opened, settings)
+    own = {name: settings.pop(name) for name in ("out", "overwrite", "verbose") if name in settings}
+    settings = checked(tl.validate, opened, fitted, settings=settings)
+    validation.validate(opened, fitted, **own, **settings)
+    return pack_cohort(opened, data) | {"result": describe(opened, "validation")}
+
+
+def _with_target(data: MuData, settings: Settings) -> Settings:
+    _origin.note_levels(data, settings.get("target"))
+    return without_surv(data, settings)
+
+
+def _cluster(settings: Settings) -> AbstractContextManager[None]:
+    """Takes ``scheduler`` out of the settings."""
+    address = settings.pop("scheduler", None)
+    return parallel.cluster(address) if address else nullcontext()
 
 
 @_verb
 def result(data: Source, key: str) -> dict[str, Any]:
+    """A result's description, and the cohort too unless R has it."""
     opened = view_cohort(data)
-    return pack_cohort(opened, data.get("h5mu")) | {"result": describe(opened, key)}
+    packed = {} if "h5mu" in data else pack_cohort(opened, data)
+    return packed | {"result": describe(opened, key)}
 
 
 @_verb
-def table(data: Source, name: str, key: str | None, settings: Settings) -> pd.DataFrame:
-    """One of the tables of `get`, by default of the result under `key`."""
-    function = public("what", name, get)
+def table(data: Source, name: str, key: str | None, settings: Settings) -> Any:
+    """One of the tables or texts of `get`, by default of the result under `key`."""
+    function = io.reading_notes if name == "reading_notes" else public("what", name, get)
     if name == "reasons":
         raise InputError("The reasons are for new patients: use ow_reasons().")
     if key and "key" in defaults_of(function) and name not in _NETWORK_TABLES:
         settings = {"key": key} | settings
     found = apply(function, view_cohort(data), settings=settings)
-    if not isinstance(found, pd.DataFrame):
+    if isinstance(found, models.Model):
         raise InputError(f"{name!r} is a model, not a table: use ow_model().")
-    return found.reset_index(drop=not found.index.name)
-
-
-@_verb
-def samples(data: Source, layer: str | None) -> pd.DataFrame:
-    """``obs``, with the predictions and the tables of ``obsm`` beside it."""
-    holder = _holder(view_cohort(data), layer)
-    frames = [holder.obs]
-    for key, values in holder.obsm.items():
-        if isinstance(values, pd.DataFrame):
-            frames.append(values.add_prefix(f"{key}_"))
-        elif names := _headings(holder, key):
-            frames.append(pd.DataFrame(values, holder.obs_names, names))
-    return _with_names(pd.concat(frames, axis=1), "sample")
-
-
-def _headings(holder: MuData | AnnData, key: str) -> list[str]:
-    """For the columns of a matrix of predictions, as in `get.predictions`; none for another."""
-    model, _, kind = key.rpartition("_")
-    match kind, holder.uns.get(model):
-        case "proba", {"classes": classes}:
-            return [f"{model}_p_{label}" for label in classes]
-        case "survival", {"times": times}:
-            return [f"{model}_survival_{time:g}" for time in times]
-        case "interval", {"task": "regression"}:
-            return [f"{model}_low", f"{model}_high"]
-    return []
-
-
-@_verb
-def features(data: Source, layer: str) -> pd.DataFrame:
-    return _with_names(_holder(view_cohort(data), layer).var, "feature")
-
-
-@_verb
-def matrix(data: Source, name: str, layer: str | None) -> pd.DataFrame:
-    """A stored matrix, with features in its rows if it has any."""
-    holder = _holder(view_cohort(data), layer)
-    patients, own = holder.obs_names, holder.var_names
-    found = {key: (values, patients, None) for key, values in holder.obsm.items()}
-    found |= {key: (values, patients, patients) for key, values in holder.obsp.items()}
-    if isinstance(holder, AnnData):
-        found |= {key: (values, own, own) for key, values in holder.varp.items()}
-        stacked = {**holder.layers, "X": holder.X}
-        found |= {key: (values.T, own, patients) for key, values in stacked.items() if key}
-    check_choice("name", name, found)
-    values, rows, columns = found[name]
-    values = values.toarray() if sparse.issparse(values) else values
-    return pd.DataFrame(values, rows, columns).rename_axis("rows")
+    if isinstance(found, pd.DataFrame):
+        return found.reset_index(drop=not found.index.name)
+    return found
 
 
 @_verb
 def train(data: Source, model: Any, settings: Settings) -> dict[str, Any]:
     opened = open_cohort(data)
-    settings = without_surv(opened, settings)
-    target, group = settings.pop("target"), settings.pop("group", None)
-    keywords = inspect.getfullargspec(models.Model.fit).kwonlyargs
-    outcome = {name: settings.pop(name) for name in keywords if name in settings}
-    unfitted = estimator(model or DEFAULT_MODELS[0], settings)
-    if not unfitted.storable:
-        raise InputError("Comparators are for evaluation only: use ow_evaluate().")
-    fitted = unfitted.fit(opened, target, group, **outcome)
-    labels = labels_of(opened, fitted.task_, fitted.fit_.target, fitted.fit_.score_names)
-    return pack_model(fitted) | {"labels": labels}
+    with _cluster(settings):
+        settings = _with_target(opened, settings)
+        target, group = settings.pop("target"), settings.pop("group", None)
+        keywords = inspect.getfullargspec(models.Model.fit).kwonlyargs
+        outcome = {name: settings.pop(name) for name in keywords if name in settings}
+        unfitted = estimator(model or DEFAULT_MODELS[0], settings)
+        if not unfitted.storable:
+            raise InputError("Comparators are for evaluation only: use ow_evaluate().")
+        return pack_model(unfitted.fit(opened, target, group, **outcome))
 
 
 @_verb
@@ -242,15 +197,13 @@ def load_model(path: str) -> dict[str, Any]:
 
 @_verb
 def save_model(model: bytearray, path: str) -> None:
-    _write(model, path)
+    with replacing(path) as scratch:
+        scratch.write_bytes(model)
 
 
 @_verb
 def write_h5mu(data: Source, path: str) -> None:
-    if "h5mu" in data:
-        _write(data["h5mu"], path)
-    else:
-        io.write_h5mu(open_cohort(data), path)
+    io.write_h5mu(view_cohort(data), path)
 
 
 @_verb
@@ -265,19 +218,9 @@ def report(data: Source, path: str, settings: Settings) -> None:
     apply(write, open_cohort(data), path, settings=settings)
 
 
-def _write(content: bytearray, path: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+@_verb
+def report_patients(model: bytearray, data: Source, folder: str) -> list[str]:
+    from ..report import write_patients
 
-
-def _holder(data: MuData, layer: str | None) -> MuData | AnnData:
-    if layer is None:
-        return data
-    check_choice("layer", layer, modalities(data))
-    return data.mod[layer]
-
-
-def _with_names(frame: pd.DataFrame, heading: str) -> pd.DataFrame:
-    named = frame.drop(columns=heading, errors="ignore").reset_index(drop=True)
-    named.insert(0, heading, frame.index.to_numpy(dtype=object))
-    return named
+    fitted = open_model(model)
+    return list(map(str, write_patients(open_cohort(data, fitted.features_), fitted, folder)))

@@ -70,14 +70,28 @@ def load(
 
 
 def _in_memory(where: str, content: pd.DataFrame | AnnData) -> Matrix | AnnData:
+    """A copy of the caller's layer. Values that nobody can write to, as R's, are shared."""
     if isinstance(content, AnnData):
         with quietly():
-            return content.copy()
+            if not _is_read_only(content.X):
+                return content.copy()
+            shared = AnnData(content.X, content.obs.copy(), content.var.copy(), dict(content.uns))
+            for slot in ("obsm", "varm", "obsp", "varp", "layers"):
+                stored = getattr(content, slot).items()
+                getattr(shared, slot).update({k: v.copy() for k, v in stored if k is not None})
+            return shared
     if text := [name for name, dtype in content.dtypes.items() if dtype.kind not in "biuf"]:
         raise InputError(f"{where} has no numbers in {examples(text)}: keep only measurements.")
     names = text_frame([list(map(str, content.index))], [str(content.index.name or "")])
-    values = content.to_numpy(float, copy=True, na_value=np.nan)
+    if not _is_read_only(values := content.to_numpy()) or values.dtype != float:
+        values = content.to_numpy(float, copy=True, na_value=np.nan)
     return Matrix(where, list(map(str, content.columns)), names, values, "auto")
+
+
+def _is_read_only(values: object) -> bool:
+    if not isinstance(values, np.ndarray) or values.flags.writeable:
+        return False
+    return not isinstance(values.base, np.ndarray) or _is_read_only(values.base)
 
 
 def about_patients(matrix: Matrix, decimal: str | None = None) -> pd.DataFrame:
