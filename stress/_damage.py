@@ -8,6 +8,7 @@ import shutil
 import zipfile
 from collections import defaultdict
 from contextlib import redirect_stdout
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,23 @@ def damaged_text(content, rng):
         lost = rng.choice([0, 1, 5, 30, 10**7], p=[0.35, 0.3, 0.2, 0.1, 0.05])
         content[at : at + lost] = piece * times
     return bytes(content)
+
+
+def damaged_lines(content, rng):
+    """Lose, repeat or swap lines, or lose or empty a column, as editing by hand does."""
+    lines = content.splitlines(keepends=True)
+    at, other = rng.integers(min(len(lines), pick(rng, [4, 10**6])), size=2)
+    how = pick(rng, ["lose", "repeat", "swap", "stop", "lose column", "empty column"])
+    if "column" in how:
+        separator = max(b"\t", b",", b";", key=content.count)
+        rows, at = [line.rstrip().split(separator) for line in lines], rng.integers(12)
+        blank = [b""] if how == "empty column" else []
+        return b"\n".join(separator.join([*row[:at], *blank, *row[at + 1 :]]) for row in rows)
+    if how == "swap":
+        lines[at], lines[other] = lines[other], lines[at]
+    else:
+        lines[at : None if how == "stop" else at + 1] = [lines[at]] * 2 * (how == "repeat")
+    return b"".join(lines)
 
 
 def damaged_bytes(content, rng):
@@ -112,6 +130,34 @@ class Tables:
         elif kind != ".h5mu" and rng.random() < 0.7:
             shutil.copy(self.sound / "samples.csv", self.case)
         return file.name, lambda: inspect(self.case)
+
+
+class Formats:
+    """The tools' files of the tests' cases, with one file of a cohort damaged."""
+
+    def __init__(self, folder):
+        data = Path(__file__).parents[1] / "tests" / "data"
+        self.case = folder / "case"
+        self.cohorts = sorted(path for path in (data / "cases").iterdir() if path.is_dir())
+        self.objects = sorted((data / "r_objects").glob("*.rds"))
+
+    def make(self, rng):
+        shutil.rmtree(self.case, ignore_errors=True)
+        if rng.random() < 0.05:
+            self.case.mkdir()
+            shutil.copy(cohort := pick(rng, self.objects), self.case)
+        else:
+            shutil.copytree(cohort := pick(rng, self.cohorts), self.case)
+        files = sorted(p for p in self.case.iterdir() if p.is_file() and p.suffix != ".json")
+        file = pick(rng, [*files, *(own for own in files if own.name != "samples.csv")])
+        content = file.read_bytes()
+        if file.suffix == ".rds":
+            content = gzip.compress(damaged_bytes(gzip.decompress(content), rng))
+        else:
+            damage = {".xlsx": damaged_archive, ".parquet": damaged_bytes}.get(file.suffix)
+            content = (damage or pick(rng, [damaged_text, damaged_lines]))(content, rng)
+        file.write_bytes(content)
+        return f"{cohort.name}: {file.name}", lambda: inspect(self.case)
 
 
 class Models:

@@ -1,6 +1,7 @@
-"""Damaged tables and models, under caps on time and memory. Each must be read or refused.
+"""Damaged files and models, under caps on time and memory. Each must be read or refused.
 
-python stress/fuzz.py [tables] [models] [--cases N] [--first SEED] [--seconds S] [--memory GB]
+python stress/fuzz.py [tables] [formats] [models] [--cases N] [--first SEED] [--seconds S]
+                      [--memory GB]
 
 A case is made from its seed alone, so ``--first SEED --cases 1`` repeats a finding.
 """
@@ -17,11 +18,11 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from _damage import Models, Tables
+from _damage import Formats, Models, Tables
 
 from omicweft import InputError
 
-TARGETS = {"tables": Tables, "models": Models}
+TARGETS = {"tables": Tables, "formats": Formats, "models": Models}
 SOUND = ("read", "refused")
 START_SECONDS = 600
 
