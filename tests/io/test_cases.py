@@ -1,6 +1,7 @@
 """Each folder of tests/data/cases gives the result in its expected.json."""
 
 import json
+import runpy
 import warnings
 from pathlib import Path
 
@@ -99,3 +100,10 @@ def test_another_encoding_is_named(name):
 def test_symbols(name, feature, symbol):
     [layer] = read(name)[0].mod.values()
     assert layer.var.loc[feature, "symbol"] == symbol
+
+
+def test_the_manuals_table_is_that_of_the_entries():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "docs" / "_formats.py"))
+    page = script["PAGE"].read_text("utf-8")
+    assert "| featureCounts |" in page
+    assert script["updated"](page) == page, "run python docs/_formats.py"

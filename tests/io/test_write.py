@@ -2,6 +2,7 @@ import csv
 import warnings
 
 import mudata
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,3 +90,13 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
         header, *rows = csv.reader(file)
     assert header == ["'=a", "b", "c"]
     assert rows == [[f"'{a}", b, "-1.5"] for a, b in zip(risky, plain, strict=True)]
+
+
+def test_graphml_has_javas_infinity_and_truth_values(tmp_path):
+    edges = pd.DataFrame({"source": "a", "target": ["b", "c"], "weight": [np.inf, -np.inf]})
+    nodes = pd.DataFrame({"feature": ["a", "b"], "tested": [True, False]})
+    ow.io.write_graphml(edges, path := tmp_path / "g.graphml", nodes=nodes)
+    assert ">Infinity<" in path.read_text()
+    graph = nx.read_graphml(path)
+    assert [own["weight"] for *_, own in graph.edges(data=True)] == [np.inf, -np.inf]
+    assert [own.get("tested") for _, own in graph.nodes(data=True)] == [True, False, None]

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from xml.etree import ElementTree
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from ..atomic import replacing
 from ..errors import InputError
 
 _NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
+_TYPES = {"floating": "double", "integer": "long", "boolean": "boolean"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -56,10 +58,17 @@ def _add(
     """Declare the table's columns, and add an element for each of its rows."""
     elements = [ElementTree.SubElement(graph, tag, own) for own in identities]
     for at, (name, column) in enumerate(table.items()):
-        kind = {"f": "double", "i": "long"}.get(column.dtype.kind, "string")
+        kind = _TYPES.get(infer_dtype(column), "string")
         key = {"id": f"{tag}{at}", "for": tag, "attr.name": str(name), "attr.type": kind}
         ElementTree.SubElement(root, "key", key)
         for element, value in zip(elements, column, strict=True):
             if pd.notna(value):
                 cell = ElementTree.SubElement(element, "data", key=key["id"])
-                cell.text = _NOT_IN_XML.sub("\ufffd", str(value))
+                cell.text = _text(value, kind)
+
+
+def _text(value: object, kind: str) -> str:
+    """GraphML's values are Java's, which Cytoscape and Gephi parse as such."""
+    if kind == "double":
+        return str(value).replace("inf", "Infinity")
+    return str(value).lower() if kind == "boolean" else _NOT_IN_XML.sub("\ufffd", str(value))
