@@ -71,9 +71,8 @@ def across(tasks, options):
         rows.append({"task": task.name, **task.score(pd.concat(tables)), "seconds": slowest})
     table = pd.DataFrame(rows).set_index("task").drop(columns="accuracy", errors="ignore")
     peers = pd.read_csv(options.data / "suite" / "peer_scores.csv").set_index("task")
-    table = table.join(
-        peers.loc[peers["method"] == "glmnet_ridge", ["rank_score", "log_loss"]], rsuffix="_glmnet"
-    )
+    best = peers.loc[peers["method"] == "glmnet_ridge", ["rank_score", "log_loss"]]
+    table = table.join(best.add_suffix("_glmnet"))
     return pd.concat([table, table.mean().to_frame("mean").T])
 
 
