@@ -8,11 +8,17 @@ import torch
 from click.testing import CliRunner
 from cohorts import cohort, frames, mudata, proba, write_folder
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import KernelCenterer
 
 import omicweft as ow
 from omicweft.cli import main
 from omicweft.data.cohort import Cohort
 from omicweft.graphs.centrality import COLUMNS
+from omicweft.learners.psn.propagation import Propagation
+from omicweft.tasks import Numbers
 from omicweft.tasks.study import Study
 
 QUICK = {"backend": "python", "inner_folds": 2, "epochs": 15}
@@ -24,6 +30,7 @@ def psn(**changes):
 
 
 def member(data, **changes):
+    changes = {"fusion": "feature"} | changes
     return psn(**changes).named_learners()["psn"].fit_cohort(Study.of(data, "y").training(), 0)
 
 
@@ -31,6 +38,7 @@ def member(data, **changes):
     "settings",
     [
         {},
+        {"fusion": "feature", "propagate": False},
         {"features": "abridged", "fusion": "network"},
         {"features": "centrality", "classifier": "svm", "eliminate": True},
         {"features": "modularity", "classifier": "random_forest", "kernel": "affinity"},
@@ -84,6 +92,32 @@ def test_only_the_transductive_mode_looks_at_the_other_patients_and_not_at_their
     assert not np.allclose(proba(model, data[32:36]), together[:4], atol=1e-4)
 
 
+def test_a_patient_with_one_of_three_layers_is_ranked_well_and_with_less_certainty():
+    data = ow.datasets.simulate(300, dict.fromkeys("abc", 40), n_markers=6, effect=1)
+    model, test = psn(inner_folds=3).fit(data[:120], "outcome"), data[120:].copy()
+    doubt = model.predict_table(test)["uncertainty"].mean()
+    for name in "abc":
+        alone = model.predict_table(mudata({name: test[name].copy()}))
+        assert roc_auc_score(test.obs["outcome"], alone.filter(like="p_").iloc[:, 1]) > 0.75
+        assert alone["uncertainty"].mean() > doubt
+
+
+def test_propagation_is_kernel_ridge_regression():
+    rng = np.random.default_rng(0)
+    values, new = rng.normal(size=(2, 40, 6)).astype(np.float32).astype(float)
+    outcome = Numbers("y", values[:, 0] ** 2 + values[:, 1])
+    fit = Propagation().fit(values, outcome, 0)
+    kernel = rbf_kernel(values, gamma=fit.decay)
+    centred = KernelCenterer().fit(kernel)
+    # The prior variance of a standardised value is 2, at the patients' mean squared length.
+    oracle = KernelRidge(np.trace(centred.transform(kernel)) / 40 / 2, kernel="precomputed")
+    oracle.fit(centred.transform(kernel), outcome.standard)
+    expected = oracle.predict(centred.transform(rbf_kernel(new, values, gamma=fit.decay)))
+    assert_allclose(np.diff(fit.decision_function(new))[:, 0], expected, atol=1e-3)
+    found = fit.differentiable()(torch.tensor(new), None).numpy()
+    assert_allclose(found, fit.decision_function(new), atol=1e-6)
+
+
 def test_noise_is_not_learned_although_the_filter_picks_features():
     data = cohort(patients=80, features=400, effect=0)
     ow.tl.psn(data, "y", folds=2, features="centrality", verbose=False, **QUICK)
@@ -93,7 +127,12 @@ def test_noise_is_not_learned_although_the_filter_picks_features():
 def test_tuning_folds_keep_groups_together():
     groups = np.arange(48) // 4
     training = Study.of(cohort(), "y", groups).training()
-    folds = psn(transductive=True).named_learners()["psn"].fit_cohort(training, 0).folds
+    folds = (
+        psn(transductive=True, fusion="feature")
+        .named_learners()["psn"]
+        .fit_cohort(training, 0)
+        .folds
+    )
     assert len(folds) == 3
     assert not any(set(groups[train]) & set(groups[test]) for train, test in folds)
 

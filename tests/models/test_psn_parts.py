@@ -79,7 +79,9 @@ def test_features_are_the_weighted_means_of_the_nearest_others(grouped):
     study = Study.of(cohort(patients=30), "y", np.arange(30) // 2 if grouped else None).training()
     settings = {"features": "centrality", "classifier": "svm", "power": 4, "n_neighbors": 4}
     member = (
-        ow.models.PSN(backend="python", **settings).named_learners()["psn"].fit_cohort(study, 0)
+        ow.models.PSN(backend="python", **{"fusion": "feature"} | settings)
+        .named_learners()["psn"]
+        .fit_cohort(study, 0)
     )
     inputs = Inputs.of(study.cohort, member.pipelines)
     units = np.arange(30) // (1 + grouped)

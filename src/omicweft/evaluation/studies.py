@@ -60,7 +60,9 @@ def layer_variants(model: Model, layers: Sequence[str], max_size: int | None) ->
 def psn_variants(psn: Model, training: Study) -> dict[str, Variant]:
     layers = list(training.cohort.layers)
     learners = PSN_LEARNERS if training.outcome.has_classes else ()
-    network = Variant(psn).changed(classifier="network", eliminate=False)
+    # The paper's variants differ in their network features, so nothing else may carry them.
+    plain = Variant(psn).changed(propagate=False)
+    network = plain.changed(classifier="network", eliminate=False)
     sources = {layer: replace(network, layers=(layer,)) for layer in layers}
     if len(layers) > 1:
         sources |= {f"{fusion} fusion": network.changed(fusion=fusion) for fusion in PSN_FUSIONS}
@@ -69,7 +71,7 @@ def psn_variants(psn: Model, training: Study) -> dict[str, Variant]:
         for (name, source), features in product(sources.items(), PSN_FEATURES)
     }
     for learner, eliminate in product(learners, (False, True)):
-        variants[learner + " + elimination" * eliminate] = Variant(psn).changed(
+        variants[learner + " + elimination" * eliminate] = plain.changed(
             features="both", classifier=learner, eliminate=eliminate
         )
     return variants

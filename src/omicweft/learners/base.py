@@ -63,6 +63,11 @@ class Member:
         """
         return None
 
+    @property
+    def networks(self) -> list[dict[str, object]]:
+        """For a method on patient networks: how each came about."""
+        return []
+
     def network_relevance(self, cohort: Cohort) -> list[tuple[str, float]]:
         """For a method on patient networks: how much it relies on each measure of them."""
         return []

@@ -1,7 +1,7 @@
 """The estimator and its settings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +11,12 @@ from ..errors import InputError, check_choice, check_number
 from ..graphs.rbridge import Backend, resolve_backend
 from ..graphs.wgcna import check_power
 from ..learners.base import BaseLearner
+from ..learners.by_layer import ByLayer
 from ..learners.psn.classical import ESTIMATORS, Classical
 from ..learners.psn.graphs import GraphSettings
 from ..learners.psn.learner import N_NEIGHBORS, PsnLearner
 from ..learners.psn.network import Tuning
+from ..learners.psn.propagation import Propagation
 from ..learners.psn.selection import FDR, MAX_FEATURES, MIN_FEATURES, RankSum
 from ..limits import check_patient_graphs
 from ..storage import stored
@@ -40,8 +42,11 @@ class PSN(Model):
         ``"centrality"``, ``"modularity"``, ``"both"``, or ``"abridged"``: the best set of both,
         ranked by Integrated Gradients or, with a classical learner, by recursive elimination.
     fusion
-        ``"feature"`` averages the layers' centralities and joins their modules. ``"network"``
-        fuses the graphs by SNF, and measures that one.
+        ``"score"`` learns from each layer's graph alone, and pools the scores. ``"feature"``
+        averages the layers' centralities and joins their modules. ``"network"`` fuses the graphs
+        by SNF, and measures that one.
+    propagate
+        Also score a patient by the outcomes of similar training patients, in each layer.
     classifier
         ``"network"``, or a classical learner: ``"svm"`` (linear), ``"random_forest"``,
         ``"logistic"`` or ``"tree"``. All weigh the classes equally. Only the network also
@@ -81,8 +86,10 @@ class PSN(Model):
     """
 
     name = "psn"
+    weighs_layers = True
     features: str = "both"
-    fusion: str = "feature"
+    fusion: str = "score"
+    propagate: bool = True
     classifier: str = "network"
     eliminate: bool = False
     transductive: bool = False
@@ -106,6 +113,8 @@ class PSN(Model):
         """The paper's single graph, abridging and best widths; `changes` override any of them."""
         settings: dict[str, Any] = {
             "features": "abridged",
+            "fusion": "feature",
+            "propagate": False,
             "transductive": True,
             "kernel": "correlation",
             "hidden": ((8, 64, 4, 8), (4, 4, 4)),
@@ -123,12 +132,11 @@ class PSN(Model):
         ``approximate`` names the centralities that were sampled. The graphs are those of the
         training patients; `transductive` builds larger ones for each prediction.
         """
-        members: list[Any] = self.fit_.learners[0].members
-        return pd.DataFrame(
-            {"fit": fit, **asdict(record)}
-            for fit, member in enumerate(members)
-            for record in member.records
-        )
+        members = self.fit_.learners[0].members
+        rows = [
+            {"fit": fit, **row} for fit, member in enumerate(members) for row in member.networks
+        ]
+        return pd.DataFrame(rows)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"networks": self.networks_}
@@ -137,7 +145,7 @@ class PSN(Model):
         graphs = GraphSettings(
             self.features != "modularity",
             self.features != "centrality",
-            self.fusion,
+            "feature" if self.fusion == "score" else self.fusion,
             self.kernel,
             self.power,
             self.exact_up_to,
@@ -151,7 +159,12 @@ class PSN(Model):
             n_neighbors=self.n_neighbors,
             transductive=self.transductive,
         )
-        return {self.name: learner}
+        named: dict[str, BaseLearner] = {
+            self.name: ByLayer(learner) if self.fusion == "score" else learner
+        }
+        if self.propagate:
+            named[f"{self.name}_propagation"] = Propagation(preprocessing=self._preprocessing)
+        return named
 
     @property
     def _selection(self) -> RankSum:
@@ -180,7 +193,7 @@ class PSN(Model):
         check_patient_graphs("The PSN", len(training) * 4 // 5, _GRAPHS_AT_ONCE)
         self._selection.check(training.cohort.layers)
         check_choice("features", self.features, FEATURE_SETS)
-        check_choice("fusion", self.fusion, ("feature", "network"))
+        check_choice("fusion", self.fusion, ("score", "feature", "network"))
         check_choice("classifier", self.classifier, ("network", *ESTIMATORS))
         if self.classifier != "network" and training.outcome.task != "classification":
             raise InputError(
@@ -188,7 +201,7 @@ class PSN(Model):
                 f"{training.outcome.task}, use classifier='network'."
             )
         check_choice("kernel", self.kernel, ("auto", "correlation", "affinity"))
-        for name in ("eliminate", "transductive"):
+        for name in ("propagate", "eliminate", "transductive"):
             check_choice(name, getattr(self, name), (False, True))
         check_power(self.power)
         check_number("n_neighbors", self.n_neighbors, 1, whole=True)

@@ -52,7 +52,7 @@ _ADDED_2: dict[str, dict[str, Any]] = {
     "teminet": {"task": "auto", **_TEMINET_2},
     "teminet.learner": _TEMINET_2,
     "trees": {"cover": np.empty(0, np.float32)},
-    "psn": {"task": "auto"},
+    "psn": {"propagate": False, "task": "auto"},
     "stacking": {"mixing": None, "subsets": None, "subset_slopes": None},
     "conformal": {"holds_top": False},
     "calibrator.numbers": {"subset_widths": None},

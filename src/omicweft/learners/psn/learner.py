@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,10 @@ class View:
 class PsnMember(Member):
     pipelines: dict[str, Pipeline]
     records: list[Record]
+
+    @property
+    def networks(self) -> list[dict[str, object]]:
+        return [asdict(record) for record in self.records]
 
     def view(self, cohort: Cohort) -> View:
         """The patients' named network features, and the classifier on them."""
@@ -212,9 +216,7 @@ class PsnLearner(BaseLearner):
             f"{selection.fdr:g} (at least {ranged(selection.min_features)} and at most "
             f"{ranged(selection.max_features)} in a layer)."
         )
-        fused = (
-            "networks were fused by SNF" if graphs.fusion == "network" else "measures were pooled"
-        )
+        fused = " The layers' networks were fused by SNF." if graphs.fusion == "network" else ""
         if isinstance(method, Tuning):
             name, shortened = "a neural network", method.abridge
         else:
@@ -222,7 +224,7 @@ class PsnLearner(BaseLearner):
         role = "classifier" if outcome.has_classes else "learner"
         trained = f" trained{terms.loss}" if terms.loss else ""
         eliminated = ", with feature elimination" if shortened else ""
-        yield f"The layers' {fused}, and the {role} was {name}{trained}{eliminated}."
+        yield f"On these measures the {role} was {name}{trained}{eliminated}.{fused}"
         yield (
             "The networks also held the patients to be scored, without their outcomes."
             if self.transductive
