@@ -1,5 +1,9 @@
 """Batches, and a saved model at another site."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -66,3 +70,20 @@ def test_a_batch_that_is_the_group_is_left_out_in_turn_and_scored_alone(tmp_path
     levels = pd.read_csv(tmp_path / "out/subgroups.csv").query("metric == 'auc'")
     assert (levels["level"].tolist(), set(levels["patients"])) == (list("ABCDEF"), {30})
     assert levels[["low", "high"]].notna().all(axis=None)
+
+
+def test_predicting_with_the_default_model_loads_only_what_it_needs(tmp_path):
+    layers, y = frames(30)
+    data = write_folder(tmp_path / "cohort", layers, y)
+    ow.models.Ensemble(inner_folds=2).fit(ow.read(data), "y").save(tmp_path / "model")
+    heavy = {"torch", "numba", "matplotlib", "xgboost", "rpy2", "dask", "sklearn.linear_model"}
+    code = "import sys; from omicweft.cli import main; main(standalone_mode=False); "
+    code += f"print({heavy} & set(sys.modules))"
+    command = [sys.executable, "-c", code, "predict", tmp_path / "model", data, "-o", "new.csv"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).endswith("set()\n")
+
+
+def test_a_fresh_process_opens_a_model_of_another_kind():
+    path = Path(__file__).parents[1] / "data/stored/format-1/psn.omicweft"
+    code = "import sys, omicweft; print(omicweft.load(sys.argv[1]).name)"
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "psn\n"

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from cohorts import frames, write_folder
 
 from omicweft.cli import main
-from omicweft.parallel import _shared
+from omicweft.parallel import shared
 
 
 @pytest.mark.parametrize("patients_in", ["rows", "columns"])
@@ -17,7 +17,7 @@ def test_a_mapped_matrix_gives_the_same_results_and_leaves_no_file(
     layers, y = frames()
     layers["rna"] = layers["rna"] if patients_in == "rows" else layers["rna"].T
     folder, saved, save = write_folder(tmp_path / "in", layers, y), [], np.save
-    monkeypatch.setattr(_shared, "LARGE_BYTES", 0)
+    monkeypatch.setattr(shared, "LARGE_BYTES", 0)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(np, "save", lambda file, x: saved.append(file) or save(file, x))
     for jobs in "12":

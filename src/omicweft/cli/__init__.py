@@ -5,10 +5,12 @@ import sys
 import warnings
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import click
 
+from .. import startup
 from ..errors import DataWarning, InputError
 from . import _reading
 from ._spelling import spell
@@ -187,6 +189,15 @@ def output(what: str) -> Callable[[Command], Command]:
     )
 
 
+def _training_jobs(options: dict[str, Any]) -> ModuleType:
+    """The commands that train. Their libraries take seconds to load, so workers load them too."""
+    from .. import parallel
+
+    workers = 1 if options.get("scheduler") else parallel.processes(options["jobs"])
+    with parallel.starting(workers, "omicweft.models.registry"):
+        return startup.load(f"{__name__}._jobs")
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="omicweft")
 def main() -> None:
@@ -203,9 +214,7 @@ def main() -> None:
 @overwrite
 def demo(**options: Any) -> None:
     """Run the whole job on the bundled miniacc cohort."""
-    from . import _jobs
-
-    _jobs.demo(**options)
+    _training_jobs(options).demo(**options)
 
 
 @main.command()
@@ -214,9 +223,7 @@ def demo(**options: Any) -> None:
 @outcome
 def inspect(**options: Any) -> None:
     """Show what each file was taken for, what could be predicted, and what to run next."""
-    from ._inspect import findings
-
-    click.echo(findings(options))
+    click.echo(startup.load(f"{__name__}._inspect").findings(options))
 
 
 @main.command()
@@ -248,15 +255,16 @@ def inspect(**options: Any) -> None:
     "--stability",
     type=click.IntRange(0),
     metavar="PAIRS",
-    help="Pairs of halves to refit, to test the markers; 0 for none.  [default: 5; with --split 3]",
+    default=5,
+    show_default=True,
+    help="Pairs of halves in which to rank the markers again; 0 for none.",
 )
+@click.option("--panel", is_flag=True, help="Also find a few markers that suffice.")
 @click.option("--out", type=FOLDER, default="omicweft-results", show_default=True)
 @overwrite
 def run(**options: Any) -> None:
     """Score models on held-out patients, predict everyone, and find the markers."""
-    from . import _jobs
-
-    _jobs.run(**options)
+    _training_jobs(options).run(**options)
 
 
 @main.command()
@@ -266,9 +274,7 @@ def run(**options: Any) -> None:
 @output("model file")
 def fit(**options: Any) -> None:
     """Fit one model, and save it."""
-    from . import _jobs
-
-    _jobs.fit(**options)
+    _training_jobs(options).fit(**options)
 
 
 @main.command()
@@ -281,9 +287,7 @@ def fit(**options: Any) -> None:
 @output("model file")
 def adapt(**options: Any) -> None:
     """Fit a saved model to another lab or platform, from patients measured there."""
-    from . import _scoring
-
-    _scoring.adapt(**options)
+    startup.load(f"{__name__}._scoring").adapt(**options)
 
 
 @main.command()
@@ -295,9 +299,7 @@ def adapt(**options: Any) -> None:
 @click.option("--explain", is_flag=True, help="Add the features behind each prediction.")
 def predict(**options: Any) -> None:
     """Predict new patients with a saved model."""
-    from . import _scoring
-
-    _scoring.predict(**options)
+    startup.load(f"{__name__}._scoring").predict(**options)
 
 
 @main.command()
@@ -321,9 +323,7 @@ def predict(**options: Any) -> None:
 @overwrite
 def validate(**options: Any) -> None:
     """Score a saved model on a labelled cohort, as it is and adapted."""
-    from . import _jobs
-
-    _jobs.validate(**options)
+    startup.load(f"{__name__}._scoring").validate(**options)
 
 
 @main.command()

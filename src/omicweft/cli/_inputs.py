@@ -13,8 +13,7 @@ from .. import io, parallel
 from ..atomic import check_writable
 from ..data.columns import column, has_column, settle_case
 from ..errors import InputError
-from ..parallel._shared import mapped
-from ..workflow.choices import processes
+from ..parallel.shared import mapped
 from ..workflow.folder import is_part_of_a_job
 from ._reading import input_paths, pairs, reading_options
 
@@ -22,7 +21,7 @@ from ._reading import input_paths, pairs, reading_options
 def read(options: Mapping[str, Any], features: Mapping[str, Sequence[str]] | None = None) -> MuData:
     data = io.read(**reading_options(options), features=features)
     settle_columns(data, options)
-    if "jobs" in options and processes(options["jobs"]) > 1 and not options["scheduler"]:
+    if "jobs" in options and parallel.processes(options["jobs"]) > 1 and not options["scheduler"]:
         click.get_current_context().with_resource(mapped(data.mod.values()))
     return data
 

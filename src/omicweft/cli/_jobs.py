@@ -1,4 +1,4 @@
-"""The work behind demo, run, fit and validate."""
+"""The work behind demo, run and fit."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,16 +6,15 @@ from typing import Any
 
 import click
 
-from .. import datasets, io
+from .. import datasets, parallel
 from ..data.columns import column, split_roles
 from ..errors import InputError, examples
-from ..models import Model, load
+from ..models import Model
 from ..models.registry import DEFAULT_MODELS, STORABLE
 from ..tasks.study import Study
 from ..tasks.target import Target
-from ..workflow import job, validation
-from ..workflow.choices import chosen_models, processes
-from ..workflow.folder import is_part_of_a_job
+from ..workflow import job
+from ..workflow.choices import chosen_models
 from ..workflow.summary import target_summary
 from . import _inputs
 from ._own_files import is_model
@@ -34,6 +33,7 @@ _AS_GIVEN = (
     "threshold",
     "permutations",
     "stability",
+    "panel",
     "overwrite",
 )
 """The options of ``run`` that have the same name and value in Python."""
@@ -70,25 +70,9 @@ def fit(model: str, output: Path, **options: Any) -> None:
     target = Target(options["target"], **_inputs.outcome(options))
     training = Study.of(data, target, options["group"], options["batch"]).training(trains)
     with _inputs.workers(options):
-        estimator.fit_study(training, processes(options["jobs"]), progress=True)
+        estimator.fit_study(training, parallel.processes(options["jobs"]), progress=True)
     estimator.save(output)
     click.echo(f"{target_summary(training)}\nFitted {model}, and wrote {output}")
-
-
-def validate(model: Path, training: Path | None, **options: Any) -> None:
-    frozen, results = load(model), model.with_name("results.h5mu")
-    if training is None and is_part_of_a_job(model) and is_part_of_a_job(results):
-        training = results
-    read_for = {"target": options["target"] or frozen.fit_.target}
-    as_given = ("target", "group", "batch", "by", "positive", "threshold", "out", "overwrite")
-    validation.validate(
-        _inputs.read(options | read_for, frozen.features_),
-        frozen,
-        training=training and io.read(training),
-        entry=options["entry"],
-        **_inputs.survival(options),
-        **{name: options[name] for name in as_given},
-    )
 
 
 def _models(names: Sequence[str], options: dict[str, Any]) -> dict[str, Model]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import io
 from ..models import load
+from ..workflow.folder import is_part_of_a_job
 from ..workflow.text import indented
 from . import _inputs
 from ._own_files import is_model, is_predictions
@@ -45,6 +46,24 @@ def predict(output: Path, adapt: bool, pages: Path | None, explain: bool, **opti
         click.echo(f"Wrote {len(report.write_patients(data, model, pages))} pages to {pages}")
     io.write_table(table, output)
     click.echo(f"Predicted {_counts(table)}, and wrote {output}")
+
+
+def validate(model: Path, training: Path | None, **options: Any) -> None:
+    from ..workflow import validation
+
+    frozen, results = load(model), model.with_name("results.h5mu")
+    if training is None and is_part_of_a_job(model) and is_part_of_a_job(results):
+        training = results
+    read_for = {"target": options["target"] or frozen.fit_.target}
+    as_given = ("target", "group", "batch", "by", "positive", "threshold", "out", "overwrite")
+    validation.validate(
+        _inputs.read(options | read_for, frozen.features_),
+        frozen,
+        training=training and io.read(training),
+        entry=options["entry"],
+        **_inputs.survival(options),
+        **{name: options[name] for name in as_given},
+    )
 
 
 def _counts(table: pd.DataFrame) -> str:

@@ -11,7 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..storage import stored
 from ..tasks import POLES, Outcome
-from .logistic import logistic
 from .tabular import Learner, Scorer
 
 _OF_A_LOGIT = {"regression": 1 / 4, "survival": 1 / 4}
@@ -84,6 +83,8 @@ class Ridge(Learner):
             return penalised(values, outcome, ridge=penalty)
         binary = len(outcome.classes) == 2
         # With two classes scikit-learn fits one logit, the difference of ours.
+        from .logistic import logistic  # slow to import, and not needed to predict
+
         fit = logistic(self.variance * (1 + binary) / features, tol=1e-6, max_iter=500)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)

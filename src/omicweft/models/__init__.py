@@ -1,26 +1,6 @@
 """Estimators that follow scikit-learn and take a MuData."""
 
-from ..preprocessing.settings import Preprocessing
-from ._base import Model
-from ._block_pls import BlockPLSDA
-from ._comparators import Clinical, Comparator
-from ._ensemble import Ensemble
-from ._mofa import MOFA
-from ._panel import Panel
-from ._psn import PSN
-from ._teminet import TEMINET
-from .loading import load
+import lazy_loader
 
-__all__ = [
-    "MOFA",
-    "PSN",
-    "TEMINET",
-    "BlockPLSDA",
-    "Clinical",
-    "Comparator",
-    "Ensemble",
-    "Model",
-    "Panel",
-    "Preprocessing",
-    "load",
-]
+# Some models need torch, which takes longer to import than a saved model takes to predict.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
 
+from .. import learners
 from ..errors import InputError
 from ..graphs.rbridge import Backend
 from ..learners.base import BaseLearner
-from ..learners.estimator import Estimator
 from ..learners.gaussian_process import GaussianProcess
 from ..learners.random_boosting import RandomBoosting
 from ..storage import stored
@@ -75,7 +75,7 @@ class Ensemble(Model):
                 inner = self._adopted(method).named_learners()
                 named |= {key.replace(method.name, name, 1): one for key, one in inner.items()}
             else:
-                learner = method if isinstance(method, BaseLearner) else Estimator(method)
+                learner = method if isinstance(method, BaseLearner) else learners.Estimator(method)
                 preprocessing = learner.preprocessing or self._preprocessing
                 named[name] = learner.with_settings(preprocessing=preprocessing)
         return named

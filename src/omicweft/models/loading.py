@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .. import storage
+from .. import learners, models, storage
 from ..errors import InputError
+from . import _ensemble  # noqa: F401  (registers its classes)
 from ._base import Model
 from .description import describe_steps
 from .state import ModelState
@@ -73,7 +74,14 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 
 def _verified(form: Mapping[str, Any]) -> Model:
-    content = storage.decode(form)
+    try:
+        content = storage.decode(form)
+    except storage.UnknownKindError:
+        # Only the default model's classes are imported unasked: others need torch.
+        for package in (models, learners):
+            for name in package.__all__:
+                getattr(package, name)
+        content = storage.decode(form)
     model = content["model"]
     if not (isinstance(model, Model) and isinstance(content["fit"], ModelState)):
         raise TypeError("something else is stored")

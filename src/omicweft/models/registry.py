@@ -18,6 +18,7 @@ from ._teminet import TEMINET
 STORABLE: dict[str, Callable[..., Model]] = {
     "ensemble": Ensemble,
     "teminet": TEMINET,
+    "teminet-small": TEMINET.small,
     "teminet-published": TEMINET.published,
     "psn": PSN,
     "psn-published": PSN.published,
@@ -64,6 +65,9 @@ def resolve_all(
         models = dict(zip(names, listed, strict=True))
     if not models:
         raise InputError("There is no model to evaluate: give at least one.")
+    if next(iter(models.values())) == "ensemble":
+        # Beside the ensemble, TEMINET is that member of it alone, and so needs no fits of its own.
+        models = {n: "teminet-small" if m == "teminet" else m for n, m in models.items()}
     return {name: resolve(model, **shared) for name, model in models.items()}
 
 

@@ -8,9 +8,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from tqdm.auto import tqdm
 
+from .. import startup
 from ..errors import InputError
 from ._journal import Journal
 
@@ -19,8 +20,27 @@ if TYPE_CHECKING:
 
     from ._cluster import Cluster
 
+MOST_DEFAULT_JOBS = 8
 _CLUSTER: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 _JOURNAL: ContextVar[Journal | None] = ContextVar("journal", default=None)
+
+
+def processes(n_jobs: int | None) -> int:
+    """How many a whole job uses."""
+    return n_jobs or min(cpu_count(), MOST_DEFAULT_JOBS)
+
+
+@contextmanager
+def starting(n_jobs: int, module: str) -> Iterator[None]:
+    """Have the workers start and import `module` during the block, and not at their first fit."""
+    imports = [delayed(_import)(module) for _ in range(n_jobs if n_jobs > 1 else 0)]
+    started = Parallel(n_jobs, return_as="generator", batch_size=1)(imports)
+    yield
+    list(started)
+
+
+def _import(module: str) -> None:
+    startup.load(module)
 
 
 def run_all(tasks: Sequence[Any], n_jobs: int | None, stage: str, progress: bool) -> Iterator[Any]:

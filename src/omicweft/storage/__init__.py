@@ -29,6 +29,10 @@ _NAMES: dict[type, str] = {}
 T = TypeVar("T")
 
 
+class UnknownKindError(KeyError):
+    """No class that has been imported is stored under this name."""
+
+
 def stored(name: str) -> Callable[[type[T]], type[T]]:
     """Let a dataclass be stored under `name`."""
 
@@ -114,11 +118,14 @@ def decode(form: Mapping[str, Any]) -> Any:
     root = build(json.loads(np.asarray(form["json"], np.uint8).tobytes()))
     for migrate in MIGRATIONS[int(form["format"]) - 1 :]:
         root = migrate(root)
-    return rebuilt(root, lambda node: _checked(_TYPES[node.kind], node.fields))
+    return rebuilt(root, _checked)
 
 
-def _checked(cls: type, values: dict[str, Any]) -> Any:
+def _checked(node: Node) -> Any:
     """An instance whose numbers and lists are what its class declares."""
+    if node.kind not in _TYPES:
+        raise UnknownKindError(node.kind)
+    cls, values = _TYPES[node.kind], node.fields
     for field in dataclasses.fields(cls):
         value = values[field.name]
         if field.type in (int, float) and not isinstance(value, int | float):

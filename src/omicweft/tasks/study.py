@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from mudata import MuData
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from ..data.cohort import Cohort, feature_name
 from ..data.columns import Column, batch_labels, column, group_codes, layer_columns
@@ -105,6 +104,9 @@ class Study:
 
     def folds(self, count: int, seed: int) -> list[Fold]:
         """Stratified folds that keep groups together; fewer than `count` if no more exist."""
+        # A saved model predicts without this, which is slow to import.
+        from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
         strata = self.outcome.strata
         count = min(count, int(np.bincount(strata).max()))
         splitter, groups = StratifiedKFold, None

@@ -1,10 +1,9 @@
-"""From a user's options to models and processes."""
+"""From a user's options to models."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import joblib
 from sklearn.base import BaseEstimator, clone
 
 from ..errors import InputError, examples
@@ -12,11 +11,6 @@ from ..models import Model, Preprocessing
 from ..models.registry import resolve_all
 
 type Models = Sequence[str | BaseEstimator] | Mapping[str, str | BaseEstimator]
-MOST_DEFAULT_JOBS = 8
-
-
-def processes(n_jobs: int | None) -> int:
-    return n_jobs or min(joblib.cpu_count(), MOST_DEFAULT_JOBS)
 
 
 def chosen_models(

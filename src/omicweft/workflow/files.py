@@ -23,7 +23,15 @@ _OF_TASK = {
 
 
 def of_run(
-    data: Data, key: str, task: str, *, by: bool, gains: bool, tested: bool, model: bool
+    data: Data,
+    key: str,
+    task: str,
+    *,
+    by: bool,
+    gains: bool,
+    panel: bool,
+    tested: bool,
+    model: bool,
 ) -> dict[str, Writer]:
     more = ["added_value"] if gains else []
     writers = {
@@ -31,9 +39,13 @@ def of_run(
         "metrics.csv": partial(_table, partial(_metrics, data, tested)),
         "predictions.csv": partial(_table, partial(get.predictions, data, key)),
         "biomarkers.csv": partial(_table, partial(get.biomarkers, data, key)),
+        "enrichment.csv": partial(_enrichment, data, key),
         **_tables(data, "evaluation", task, by, more),
         "results.h5mu": lambda path: io.write_h5mu(_as_mudata(data), path),
     }
+    if panel:
+        writers["panel.csv"] = partial(_table, partial(get.panel, data, key))
+        writers["panel.txt"] = partial(_equation, data, key)
     if model:
         writers["model.omicweft"] = lambda path: get.model(data, key).save(path)
     return writers
@@ -63,6 +75,15 @@ def _tables(data: Data, key: str, task: str, by: bool, more: Collection[str]) ->
 
 def _table(frame: Callable[[], pd.DataFrame], path: Path) -> None:
     io.write_table(frame(), path)
+
+
+def _enrichment(data: Data, key: str, path: Path) -> None:
+    if "enrichment" in data.uns[key]:
+        io.write_table(get.enrichment(data, key), path)
+
+
+def _equation(data: Data, key: str, path: Path) -> None:
+    path.write_text(f"{get.panel_equation(data, key)}\n", encoding="utf-8")
 
 
 def _metrics(data: Data, tested: bool) -> pd.DataFrame:

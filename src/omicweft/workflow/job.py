@@ -35,12 +35,9 @@ from ..validation.appraisal import Appraisal, of_interest
 from ..validation.external import NewCohort
 from ..validation.patients import Patients, in_development
 from . import files, folder, summary
-from .choices import Models, chosen_models, processes
+from .choices import Models, chosen_models
 from .fingerprint import described, fingerprint
 from .text import say
-
-PAIRS_AFTER_ONE_FIT = 3
-"""A run with a split trains one model, which more refits than these would outlast."""
 
 
 def run(
@@ -65,7 +62,8 @@ def run(
     positive: object = None,
     threshold: float | None = None,
     permutations: int = 0,
-    stability: int | None = None,
+    stability: int = PAIRS,
+    panel: bool = False,
     transform: Mapping[str, str] | None = None,
     backend: Backend = "auto",
     device: str | None = None,
@@ -103,7 +101,9 @@ def run(
     permutations
         Also test each model against this many shuffles of the outcome.
     stability
-        Pairs of halves to refit, to test the markers; 0 for none. None is 5, or 3 with a split.
+        Pairs of halves of the patients in which to rank the markers again; 0 for none.
+    panel
+        Also find a few markers that suffice, with their equation: :func:`omicweft.tl.panel`.
     transform
         The kind of values in a layer, where it is not to be detected, as ``{"rna": "counts"}``.
     backend, device, random_state
@@ -136,7 +136,7 @@ def run(
     """
     data, seed = writable(data, copy), as_seed(random_state)
     check_number("permutations", permutations, 0, whole=True)
-    check_number("stability", stability or 0, 0, whole=True)
+    check_number("stability", stability, 0, whole=True)
     chosen = chosen_models(
         models, settings, transform, random_state=seed, backend=backend, device=device
     )
@@ -147,8 +147,6 @@ def run(
     )
     chosen = with_baselines(design, chosen)
     design = checked(design, chosen)
-    if stability is None:
-        stability = PAIRS if design.folds else PAIRS_AFTER_ONE_FIT
     by = [by] if isinstance(by, str) else list(by)
     new = None
     if test is not None:
@@ -164,7 +162,8 @@ def run(
         positive,
         permutations,
         stability,
-        processes(n_jobs),
+        bool(panel),
+        parallel.processes(n_jobs),
         verbose,
     )
     if out is None:
@@ -216,6 +215,7 @@ class Job:
     positive: object
     permutations: int
     stability: int
+    panel: bool
     n_jobs: int
     verbose: bool
 
@@ -266,6 +266,8 @@ class Job:
                 n_jobs=self.n_jobs,
                 verbose=self.verbose,
             )
+        if self.panel:
+            tl.panel(data, key, random_state=design.seed)
         findings = summary.run_summary(data, key)
         if self.test:
             validation = self.test.validate(
@@ -301,6 +303,7 @@ class Job:
             task,
             by=bool(self.appraisal.by),
             gains=f"{self.key}_omics" in self.models,
+            panel=self.panel,
             tested=self.test is not None,
             model=self.models[self.key].storable,
         )
@@ -320,6 +323,7 @@ class Job:
             "permutations": self.permutations,
             "seed": self.design.seed,
             "stability": self.stability,
+            "panel": self.panel,
             "models": models,
         }
         test = self.test.whole if self.test else None

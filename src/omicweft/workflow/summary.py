@@ -69,6 +69,8 @@ def run_summary(data: Data, key: str) -> str:
             get.biomarkers(data, key), bool(data.uns["evaluation"]["omics_beat_chance"])
         ),
     ]
+    if "panel_equation" in result:
+        parts.append(f"\nPanel\n{textwrap.indent(get.panel_equation(data, key), '  ')}")
     if "permutation_test" in data.uns["evaluation"]:
         table = get.permutation_test(data).round(3).to_string(index=False)
         parts.append(f"\nPermutation test\n{table}")
