@@ -137,6 +137,10 @@ TABLES = {
         "row ID,row m/z,row retention time,P1.mzML Peak area,P2.mzML Peak area\n"
         "a,70.1,1.5,100,200\nb,80.1,2.5,300,400\n"
     ),
+    "MetaboAnalyst without a telling corner": "Name,Class,a,b\nP1,0,100,300\nP2,1,200,400\n",
+    "MaxQuant, renamed": "Protein IDs,Score,P1,P2,Reverse\na,5,100,200,\nb,5,300,400,\nc,5,7,8,+\n",
+    "TMT-Integrator": "Index,NumberPSM,ReferenceIntensity,P1,P2\na,5,20,100,200\nb,5,20,300,400\n",
+    "melted by R": "Var1,Var2,value\na,P1,100\nb,P1,300\na,P2,200\nb,P2,400\n",
     "long, features first": "gene,patient_id,tpm\na,P1,100\na,P2,200\nb,P1,300\nb,P2,400\n",
     "long, from R": (
         '"","Sample","Analyte","Concentration","unit"\n'
@@ -468,3 +472,27 @@ def test_points_between_thousands_are_refused_until_named(read):
         read(files)
     assert read(files, decimal=",")["rna"].X[:, 1].tolist() == [1200, 3001]
     assert read(files, decimal=".")["rna"].X[:, 1].tolist() == [1.2, 3.001]
+
+
+def test_numbers_under_unknown_words_describe_the_features(read):
+    text = "gene,exons,P1,P2,P3,variance\na,4,1,2,3,0.5\n"
+    layer = read({"rna.csv": text, "samples.csv": SHEET})["rna"]
+    assert list(layer.obs_names) == ["P1", "P2", "P3"]
+    assert layer.var.loc["a"].to_dict() == {"exons": "4", "variance": "0.5"}
+
+
+def test_xenas_corner_does_not_settle_the_way_round(read):
+    table = pd.DataFrame(1.5, [f"g{i}" for i in range(20)], [f"S{i:02}" for i in range(10)])
+    with pytest.warns(ow.DataWarning, match="guessed"):
+        read({"rna.tsv": table.to_csv(sep="\t", index_label="sample")})
+
+
+def test_xenas_mutations(read):
+    text = "sample,chr,gene,effect\nP1,1,a,Missense_Mutation\nP2,2,b,synonymous_variant\n"
+    assert read({"mc3.csv": text})["mc3"].to_df().to_dict() == {"a": {"P1": 1, "P2": 0}}
+
+
+def test_numbers_named_as_a_sheet_are_a_layer_beside_one(read):
+    files = {"clinical.csv": "id,crp\nP1,1\nP2,2\n", "survival.csv": "id,days\nP1,9\nP2,8\n"}
+    mdata = read(files | {"samples.csv": SHEET})
+    assert (list(mdata.mod), list(mdata.obs)) == (["clinical"], ["y", "days"])

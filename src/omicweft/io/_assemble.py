@@ -12,7 +12,7 @@ from ..errors import InputError, Option, examples
 from ..limits import check_shape
 from ..words import counted
 from ._guards import quietly
-from ._ids import Matcher, id_columns, known_so_far, link
+from ._ids import Matcher, known_so_far, link
 from ._join import all_patients, extended, join
 from ._layers import Part, as_anndata
 from ._matrix import Matrix
@@ -76,8 +76,7 @@ def _matched_layers(
     matrices = {name: p.content for name, p in parts.items() if isinstance(p.content, Matrix)}
     ready = {name: p.content for name, p in parts.items() if isinstance(p.content, AnnData)}
     frame = sheet.frame if sheet else known_so_far(ready)
-    ids = [frame.index.tolist(), *(cells for _, cells in id_columns(frame))]
-    orient(matrices, ids, choices.features, choices.patients_in)
+    orient(matrices, frame, choices.features, choices.patients_in)
     if choices.ids and not sheet:
         raise InputError(t"{Option('ids')} names a column of the sample sheet, but there is none.")
     matcher, layers = Matcher(choices.sample_type, choices.replicates), {}

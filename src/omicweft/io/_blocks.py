@@ -139,10 +139,9 @@ def parse_tidy(body: Body, plan: Plan, chunk: bytes | None) -> Block | None:
     types = dict.fromkeys(wanted[:n_text], pa.string()) | dict.fromkeys(
         wanted[n_text:], pa.float64()
     )
-
-    def short_comment(row: csv.InvalidRow) -> str:
-        return "skip" if row.actual_columns < width and row.text.startswith(COMMENT) else "error"
-
+    start = chunk.rfind(b"\n", 0, -1) + 1
+    if chunk[start:].startswith(b"!") and body.table.separator.encode() not in chunk[start:]:
+        chunk = chunk[:start]  # GEO marks the end of its table.
     try:
         table = csv.read_csv(
             pa.py_buffer(chunk),
@@ -151,7 +150,7 @@ def parse_tidy(body: Body, plan: Plan, chunk: bytes | None) -> Block | None:
                 block_size=len(chunk) + 1,
                 column_names=list(map(str, range(width))),
             ),
-            csv.ParseOptions(delimiter=body.table.separator, invalid_row_handler=short_comment),
+            csv.ParseOptions(delimiter=body.table.separator),
             csv.ConvertOptions(column_types=types, include_columns=wanted, null_values=_MISSING),
         )
     except pa.ArrowInvalid:

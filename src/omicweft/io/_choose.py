@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..errors import InputError, Option, examples
 from ._columns import is_text
-from ._files import SAMPLES
+from ._files import SAMPLES, names_an_outcome
 from ._layers import Part
 from ._record import note
 from ._sources import Source, given_layer
@@ -14,6 +14,9 @@ from ._sources import Source, given_layer
 
 def _is_named(source: Source, names: Collection[str]) -> bool:
     return not {source.name, source.where, source.path.name}.isdisjoint(names)
+
+
+_WIDEST_SHEET_OF_NUMBERS = 100
 
 
 def wanted_sources(
@@ -32,8 +35,7 @@ def wanted_sources(
             for path, table in files
         ):
             continue
-        # 'clinical' beside 'samples' may be a layer of blood values and the like.
-        if has_samples and source.name.lower() == "clinical" and _is_numbers(source):
+        if source.is_sheet and _is_layer_after_all(source, has_samples):
             source.is_sheet = False
         if source.passed_over and _is_named(source, only) and source.format.role != "result":
             source = replace(given_layer(source.name, source.path), name=source.name)
@@ -77,9 +79,15 @@ def _is_other_layer(source: Source, only: Collection[str]) -> bool:
     return not (source.is_sheet or _is_named(source, only) or _may_hold_several([source]))
 
 
-def _is_numbers(source: Source) -> bool:
+def _is_layer_after_all(source: Source, has_samples: bool) -> bool:
+    """A table of numbers called 'clinical' may be blood values, if it is not the only sheet."""
     body = source.body
-    return body is not None and not any(is_text(body.column(i)) for i in range(1, len(body.header)))
+    if body is None or source.format.role == "sheet" or names_an_outcome(source.name):
+        return False
+    width = len(body.header)
+    if not has_samples and width <= _WIDEST_SHEET_OF_NUMBERS:
+        return False
+    return not any(is_text(body.column(at)) for at in range(1, width))
 
 
 def check_named(

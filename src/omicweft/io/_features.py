@@ -11,6 +11,7 @@ from ._record import note
 from .formats import FORMATS, PLAIN, Drop, Format, position
 
 _LARGEST_LOG = 50
+_MOST_DATES = 40
 _MONTH = "(Jan|Feb|Mar|Apr|Sept?|Oct|Nov|Dec|Mrz|Okt|Dez)"
 _DATE = rf"(?i)\d\d?[-. ]+{_MONTH}(-\d\d)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}"
 
@@ -146,7 +147,12 @@ def _add_symbols(matrix: Matrix, entry: Format) -> None:
 
 def _warn_of_dates(matrix: Matrix) -> None:
     names = matrix.text.iloc[:, 0]
-    dates = names[names.str.fullmatch(_DATE).to_numpy(bool)]
+    dated = names.str.fullmatch(_DATE).to_numpy(bool)
+    # A date's day number, if the names are not numbers anyway.
+    serial = names.str.fullmatch(r"(3[7-9]|4[0-7])\d{3}").to_numpy(bool)
+    if serial.any() and names.str.isdigit().sum() == serial.sum() <= _MOST_DATES:
+        dated = dated | serial
+    dates = names[dated]
     if 0 < len(dates) < len(names):
         text = (
             f"{counted(len(dates), 'feature')} named like a date ({examples(dates)}), as Excel "

@@ -25,13 +25,13 @@ _CONTAINERS = {
     "unread": r"\.(zip|tar|tgz|7z|rar|xz|vcf|bcf|bed|bim|fam|pgen|seg|sav|dta|sas7bdat|mat|npy|"
     rf"npz|pkl|pickle|mztab|idat|cel|h5seurat|qs|fst|arrow){_PACKED}",
     "no data": r"(\.(png|jpe?g|gif|svg|tiff?|pdf|md|rst|rmd|qmd|html?|json|ya?ml|toml|ini|cfg|xml|"
-    r"log|out|err|py|ipynb|r|rproj|sh|docx?|pptx?|rtf|bib|bak|old|orig|tmp|part|lock|md5|sha\d*|"
+    r"log|err|py|ipynb|r|rproj|sh|docx?|pptx?|rtf|bib|bak|old|orig|tmp|part|lock|md5|sha\d*|"
     r"omicweft|graphml|gmt|gtf|gff3?|fa|fasta|f(ast)?q|[bs]am|bai|cram|mzml|qzv|nwk|tre|tree|db|"
     rf"probemap){_PACKED}|~)",
 }
 NOT_DATA = re.compile(
     r"(?i)[.~].*|_.*|(read[ _]?me|licen[cs]e|changelog|citation|md5sums?|sha\d+sums?)([\W_].*)?|"
-    r"(notes?|legend|info|about|contents|manifest|expected|makefile|snakefile|dockerfile)(\..*)?|"
+    r"(notes?|legend|info|about|contents|manifest|makefile|snakefile|dockerfile)(\..*)?|"
     r"gdc_manifest.*|annotations\.txt"
 )
 SHEET_NAME = re.compile(
@@ -50,6 +50,10 @@ def split_name(path: Path) -> tuple[str, str | None]:
         if match := re.fullmatch(f"(?is)(.+?){ending}", path.name):
             return match[1], container
     return re.sub(r"(?i)\.(gz|bz2|zst)$", "", path.name), None
+
+
+def names_an_outcome(name: str) -> bool:
+    return bool(re.search(r"(?i)^samples$|survival|outcome|label|pheno|meta.?data|data_clin", name))
 
 
 def is_sheet_name(name: str, file: str = "") -> bool:

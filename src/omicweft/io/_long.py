@@ -58,6 +58,8 @@ def read_long(
         matrix = _spread(entry, place, frame.iloc[rows], cells, counts is not None, replicates)
         if quantity:
             matrix.kind, matrix.quantity = quantity.kind, header[values_at[0]]
+        if header[patient] == "Var1":  # R's melt names a matrix's rows so, whatever they are.
+            matrix.patients_in = "auto"
         layers[name] = matrix
     return layers
 
@@ -66,7 +68,7 @@ def _counting(entry: Format, frame: pd.DataFrame, wanted: str | None, where: str
     """Which rows of a list of findings count."""
     counts = np.ones(len(frame), bool)
     everything = chosen(where, wanted, ("protein-changing", "all")) == "all"
-    for drop in entry.unlisted[everything:]:
+    for drop in entry.unlisted[: 1 if everything else None]:
         if (at := position(list(frame), drop.column)) is None:
             continue
         found = frame.iloc[:, at].str.fullmatch(drop.cells).to_numpy(bool) & counts

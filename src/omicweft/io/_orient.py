@@ -4,67 +4,68 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 
 from ..annotation import gene_symbols
-from ..errors import InputError, Option, examples
-from ._columns import is_text, not_a_number
+from ..errors import InputError, Option
+from ._ids import id_columns
 from ._layout import FEATURE_HEADING, PATIENT_HEADING
+from ._margins import settle_margins
 from ._matrix import Matrix
-from ._numbers import MISSING_MEASUREMENT, Notation
 from ._record import note
 from ._spellings import NONE, match
 
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
 _SAMPLE = re.compile(r"(?i)(TCGA|TARGET|GTEX)[-.].*|(GSM|[SED]R[RXS])\d{4,}.*|.*\.(bam|raw|cel)")
 _FEATURE = re.compile(
     r"ENS[A-Z]+\d{6,}.*|(cg|rs|ILMN_)\d{3,}.*|.*_at|hsa-.*|[kdgs]__.*|(sp|tr)\|.*"
 )
 _FEW = 300
+_FEWEST_IN_XENA = 8
 
 
 def orient(
     matrices: Mapping[str, Matrix],
-    patients: Sequence[Sequence[str]],
+    sheet: pd.DataFrame,
     features: Mapping[str, Sequence[str]],
     patients_in: str,
 ) -> None:
-    """Go by known names, then headings, then the other layers. `patients` has lists of IDs."""
-    open_ = {name: matrix for name, matrix in matrices.items() if matrix.patients_in == "auto"}
-    for name, matrix in open_.items():
+    """Go by known names, then headings, then the other layers. The `sheet` may be empty."""
+    plain = {name: matrix for name, matrix in matrices.items() if matrix.patients_in == "auto"}
+    for name, matrix in plain.items():
         matrix.patients_in = patients_in
         if patients_in == "auto":
-            matrix.patients_in = _by_evidence(matrix, patients, set(features.get(name, ())))
+            matrix.patients_in = _by_evidence(matrix, sheet, set(features.get(name, ())))
     found = [
-        matrix.rows if matrix.patients_in == "rows" else matrix.columns
+        patient
         for matrix in matrices.values()
         if matrix.patients_in != "auto"
+        for patient in (matrix.rows if matrix.patients_in == "rows" else matrix.columns)
     ]
-    for matrix in open_.values():
+    for matrix in plain.values():
         if matrix.patients_in == "auto":
-            matrix.patients_in = _by_evidence(matrix, [[p for own in found for p in own]], set())
-    # With a sample sheet, a table that matches nothing is refused when the layers are joined.
-    guessed = [matrix for matrix in open_.values() if matrix.patients_in == "auto"]
-    for matrix in guessed:
+            matrix.patients_in = _by_evidence(matrix, pd.DataFrame(index=found), set())
+        if matrix.patients_in != "auto":
+            continue
         matrix.patients_in = "rows"
-        if not any(patients):
+        # With a sample sheet, a table that matches nothing is refused when the layers are joined.
+        if not len(sheet):
             text = (
                 f"Nothing says which way round {matrix.where} is, so it was guessed: rows were "
-                "taken as patients; head their column 'sample' or 'feature' to say what they are."
+                "taken as patients; head their column 'patient' or 'feature' to say what they are."
             )
             note("note", matrix.where, text, loud=True)
-    listed = set(patients[0] if patients else ())
-    for matrix in matrices.values():
-        _settle_text(matrix, listed, plain=any(matrix is own for own in open_.values()))
+    for name, matrix in matrices.items():
+        settle_margins(matrix, set(sheet.index), plain=name in plain)
 
 
-def _by_evidence(matrix: Matrix, patients: Sequence[Sequence[str]], features: set[str]) -> str:
+def _by_evidence(matrix: Matrix, sheet: pd.DataFrame, features: set[str]) -> str:
     rows, columns = set(matrix.rows), set(matrix.columns)
-    ids = set(patients[0] if patients else ())
+    ids = set(sheet.index)
     for_rows = _likeness(rows, ids) + _likeness(columns, features)
     for_columns = _likeness(columns, ids) + _likeness(rows, features)
     if not (for_rows or for_columns):
-        for_rows, for_columns = (_respelled(own, patients) for own in (matrix.rows, matrix.columns))
+        lists = [sheet.index.tolist(), *(cells for _, cells in id_columns(sheet))]
+        for_rows, for_columns = (_respelled(own, lists) for own in (matrix.rows, matrix.columns))
     # Names that are mere numbers can match both ways; then only a clear lead counts.
     most = max(for_rows, for_columns)
     if most > 2 * min(for_rows, for_columns) or (most >= 1 and for_rows != for_columns):
@@ -74,7 +75,8 @@ def _by_evidence(matrix: Matrix, patients: Sequence[Sequence[str]], features: se
     # Xena heads its column of features "sample", so the names' looks come before that heading.
     if looks := _looks(matrix.rows) - _looks(matrix.columns):
         return "rows" if looks > 0 else "columns"
-    if PATIENT_HEADING.fullmatch(matrix.corner):
+    may_be_xena = matrix.corner == "sample" and len(rows) > len(columns) >= _FEWEST_IN_XENA
+    if PATIENT_HEADING.fullmatch(matrix.corner) and not (may_be_xena and _have_one_form(columns)):
         return "rows"
     if for_rows:
         raise InputError(
@@ -82,6 +84,11 @@ def _by_evidence(matrix: Matrix, patients: Sequence[Sequence[str]], features: se
             t"with 'sample' or 'feature' to say what the rows are, or pass {Option('patients_in')}."
         )
     return "auto"
+
+
+def _have_one_form(names: Collection[str]) -> bool:
+    """Whether the names differ only in their digits, as IDs do."""
+    return len({re.sub(r"\d", "0", name) for name in names}) == 1
 
 
 def _likeness(names: set[str], known: set[str]) -> float:
@@ -108,39 +115,3 @@ def _looks(names: list[str]) -> int:
     if len({name[:2] for name in lettered}) < 10:
         return 0
     return -int(2 * np.count_nonzero(gene_symbols(lettered)) > len(names))
-
-
-def _settle_text(matrix: Matrix, patients: Collection[str], *, plain: bool) -> None:
-    """Only features have columns of annotations; among patients' values, text is a slip."""
-    in_rows, rows, where = matrix.patients_in == "rows", matrix.rows, matrix.where
-    kept, measured = [0], []
-    for at, (heading, column) in list(enumerate(matrix.text.items()))[1:]:
-        if in_rows and column.tolist() == rows:  # R writes row names and a column of IDs.
-            continue
-        if not (in_rows or heading in patients):
-            kept += [at] if not (plain and column.tolist() == rows) else []
-            continue
-        numbers, bad = Notation().parse(pa.array(column, pa.string()), MISSING_MEASUREMENT)
-        if bad is None:  # Taken for an annotation by its heading, as "length" is.
-            measured.append((heading, numbers))
-        elif at == 1 and not patients and is_text(column.tolist()) and column.nunique() > 1:
-            matrix.about[heading] = column.tolist()
-            text = f"the text in {heading!r} was moved to the sample sheet"
-            note("note", where, f"{where}: {text}.", loud=True)
-        else:
-            raise not_a_number(f"{where}, row {rows[bad]!r}, column {heading!r},", column.iloc[bad])
-    matrix.text = matrix.text.iloc[:, kept]
-    if measured:
-        matrix.columns = [*(heading for heading, _ in measured), *matrix.columns]
-        matrix.values = np.column_stack([*(numbers for _, numbers in measured), matrix.values])
-        if not in_rows:
-            matrix.about, matrix.spellings = {}, []
-    if plain and len(kept) > 1:
-        text = f"the text in {examples(matrix.text.columns[1:])} was kept apart, in var"
-        note("note", where, f"{where}: {text}.", loud=True)
-    if len(rows) > 1 and rows[-1].lower() in _SUMMARIES and rows[-1] not in patients:
-        text = f"the last row, {rows[-1]!r}, was left out as a summary"
-        note("left out", where, f"{where}: {text}.", loud=True)
-        matrix.text, matrix.values = matrix.text[:-1], matrix.values[:-1]
-        if in_rows:
-            matrix.about = {heading: cells[:-1] for heading, cells in matrix.about.items()}

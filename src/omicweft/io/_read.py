@@ -199,7 +199,7 @@ def _with_data(
         first = next((own.where for own in (*parts.values(), *sheets)), "")
         raise InputError(
             f"{path or first} holds no layer with data: add a table for each layer, such as "
-            "rna.csv, with a row for each patient."
+            "rna.csv, with a row for each patient; tables in its folders are not looked for."
         )
     for name, part in parts.items():
         if name not in full:

@@ -14,7 +14,8 @@ _EXTENSIONS = (
 )
 _TOOL_ENDINGS = re.compile(
     rf"(?i)(\.({_EXTENSIONS})|[._]?(Aligned|ReadsPerGene)\..*|[._-](sorted|dedup|markdup|trimmed|"
-    r"quant|htseq|counts?|genes|isoforms|profile|metaphlan\d?|bracken|rna_seq\..*|"
+    r"quant|htseq|counts?|genes|isoforms|(taxonomic_)?profile|profiled_metagenome|metaphlan\d?|bugs_list|"
+    r"bracken|rna_seq\..*|"
     r"(Abundance|Coverage)([-._](RPKs|CPM|RELAB))?|S\d+(_L\d{3})?_R[12](_001)?|L\d{3}_R[12]))$"
 )
 _FOLDERS = re.compile(r"(?s)^(.*[/\\](?=.*\.\w+$)|([A-Za-z]:)?[/\\].*[/\\])")
@@ -51,7 +52,7 @@ def tissue(name: str) -> str:
 
 def stem(name: str) -> str:
     """A name without the folders and endings that pipelines put around an ID."""
-    name = _FOLDERS.sub("", name) or name
+    name = _FOLDERS.sub("", name).removeprefix("profiled_") or name
     while (shorter := _TOOL_ENDINGS.sub("", name)) and shorter != name:
         name = shorter
     return name

@@ -39,7 +39,7 @@ def reading_summary(data: MuData | AnnData) -> str:
     """What each file was taken for, and what was left out without a warning."""
     notes = reading_notes(data)
     quiet = notes[~notes["warned"]]
-    lines = quiet["note"][quiet["step"].isin(["read", "matched", "chosen"])].tolist()
+    lines = quiet["note"][quiet["step"].isin(["read", "matched", "passed over", "chosen"])].tolist()
     if others := len(quiet) - len(lines):
         lines.append(f"The report has {counted(others, 'more note')} on the files.")
     return "".join(f"{line}\n" for line in lines)

@@ -9,9 +9,11 @@ from .._tables import Table
 from . import archives, general, genetics, metabolites, microbes, proteins, r_objects, rna, sheets
 from ._entry import Drop, File, Format, Quantity, chosen, position
 from .general import PLAIN, RESULTS
+from .metabolites import CLASS
 from .r_objects import r_sheet
 
 __all__ = [
+    "CLASS",
     "FORMATS",
     "PLAIN",
     "RESULTS",
@@ -27,17 +29,16 @@ __all__ = [
     "recognise",
 ]
 
-_NO_LAYERS, *_ARCHIVES = archives.FORMATS
 # The first that fits is taken, so those with the most telling signs come first.
 FORMATS = (
     RESULTS,
-    _NO_LAYERS,
+    archives.NO_LAYERS,
     *sheets.FORMATS,
-    *genetics.FORMATS[:1],
-    *_ARCHIVES,
+    *genetics.MUTATIONS,
+    *archives.FORMATS,
     *rna.FORMATS,
     *proteins.FORMATS,
-    *genetics.FORMATS[1:],
+    *genetics.FORMATS,
     *microbes.FORMATS,
     *general.FORMATS,
     *metabolites.FORMATS,

@@ -87,7 +87,7 @@ class Format:
     drops: tuple[Drop, ...] = ()
     controls: tuple[Drop, ...] = ()
     unlisted: tuple[Drop, ...] = ()
-    """In a list of what was found: the rows that do not count, unless the quantity is "all"."""
+    """In a list of what was found: rows that do not count; for the quantity "all", the first."""
     repeats_patients: bool = False
     choose: Callable[[str, pd.Series, str | None], tuple[pd.Series, str]] | None = None
     """From the file, its features and the user's quantity: which to keep, and what the rest are."""

@@ -203,16 +203,16 @@ def add_sequenced(matrix: Matrix, path: Path) -> None:
 
 _GENE = ("entity stable id", "composite element ref", "hugo symbol", "entrez gene id")
 
+NO_LAYERS = Format(
+    name="cBioPortal's other files",
+    known_by="`meta_*`; timelines, segments, fusions; z-scores beside their source",
+    taken="passed over",
+    role="other",
+    file="data_.*",
+    body=lambda table: Body(table, [], 0),
+    test=_is_no_layer,
+)
 FORMATS = (
-    Format(
-        name="cBioPortal's other files",
-        known_by="`meta_*`; timelines, segments, fusions; z-scores beside their source",
-        taken="passed over",
-        role="other",
-        file="data_.*",
-        body=lambda table: Body(table, [], 0),
-        test=_is_no_layer,
-    ),
     Format(
         name="a GEO series matrix",
         known_by="`!Series_` or `!series_matrix_table_begin`",

@@ -11,8 +11,8 @@ _FEATURE = (
     "biomarker|variable|peptide|lipid|ensembl( gene)?|symbol)( id| name| symbol)?"
 )
 _TAXON = "(taxon|taxa|otu|asv|species|genus|clade)( id| name)?"
-_LONG_PATIENT = ("primary", "sample( id| name)?", _PATIENT, "id")
-_LONG_FEATURE = ("rowname", _FEATURE, _TAXON, "name|assay")
+_LONG_PATIENT = ("primary", "sample( id| name)?", _PATIENT, "id", "var1")
+_LONG_FEATURE = ("rowname", _FEATURE, _TAXON, "name|assay|var2|key")
 _VALUES = (
     Quantity("value", "values?"),
     Quantity("count", "(raw |read )?counts?", "counts"),
@@ -48,7 +48,8 @@ def _is_three_columns(body: Body) -> bool:
     if len(used) != 3 or position(body.header, _PATIENT) not in used[:2]:
         return False
     first, second, values = map(body.column, used)
-    repeats = len(set(first)) < len(first) and len(set(second)) < len(second)
+    ids, names = (first, second) if position(body.header, _PATIENT) == used[0] else (second, first)
+    repeats = len(set(ids)) < len(ids) or len(set(names)) == 1 < len(ids) // 100
     named = all(
         is_text(body.column(at)) or PATIENT_HEADING.fullmatch(body.header[at]) for at in used[:2]
     )

@@ -11,6 +11,7 @@ _SILENT = (
     "(?i)silent|intron|igr|rna|lincrna|[35].?(utr|flank)|targeted_region|"
     "(synonymous|intron|intergenic|[35]_prime_utr|(up|down)stream_gene)_variant"
 )
+_NO_GENE = r"Unknown|\.|"
 _P_VALUE = "detection( p val(ue)?)?|det(ection)? p(val(ue)?)?|p val(ue)?"
 _ARRAY_EXTRAS = (
     f"{_P_VALUE}|(un)?methylated signal|signal [ab]|intensity|(avg )?n beads( [ab])?|"
@@ -34,7 +35,7 @@ def _without_family(matrix: Matrix, _: object) -> None:
     ]
 
 
-FORMATS = (
+MUTATIONS = (
     Format(
         name="MAF",
         known_by="`Hugo_Symbol`, `Tumor_Sample_Barcode`",
@@ -45,14 +46,31 @@ FORMATS = (
         patient=("tumou?r sample barcode",),
         names=("hugo symbol",),
         unlisted=(
+            Drop("variants outside genes", _NO_GENE, "hugo symbol"),
             Drop("silent and non-coding variants", _SILENT, "variant classification"),
-            Drop("variants outside genes", r"Unknown|\.|", "hugo symbol"),
         ),
         finish=add_sequenced,
         kind="calls",
         lists_found_only=True,
         layer="mutations",
     ),
+    Format(
+        name="Xena's mutations",
+        known_by="`sample`, `gene`, `effect`",
+        taken="the same",
+        headings=("sample( id)?", "gene", "effect"),
+        layout="long",
+        patient=("sample( id)?",),
+        names=("gene",),
+        unlisted=(
+            Drop("variants outside genes", _NO_GENE, "gene"),
+            Drop("silent and non-coding variants", _SILENT, "effect"),
+        ),
+        kind="calls",
+        lists_found_only=True,
+    ),
+)
+FORMATS = (
     Format(
         name="PLINK's `.raw`",
         known_by="`IID`, `SEX`, `PHENOTYPE`",

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import InputError, examples
 from .._columns import Plan, is_text, plan_columns
 from .._layout import Body, find_body, pattern
 from .._matrix import Matrix, read_matrix, text_frame
+from .._record import note
 from .._tables import Table
 from ._entry import Drop, File, Format, Quantity, chosen, position
 
-_CLASS = "label|class(es)?|group|phenotype|factor"
+CLASS = "label|class(es)?|group|phenotype|factor"
 # Raw areas come first: the later sheets were scaled and filled in with all patients in view.
 _METABOLON_SHEETS = {
     "peak area( data)?|orig scale": "intensities",
@@ -40,6 +41,9 @@ def _load_metabolon(file: File) -> Matrix:
         matrix = _with_other_sheets(file, table)
     else:
         matrix = _crossed(table, file.decimal)
+    if others := [own for own in kinds if own != name]:
+        text = f"left out the same assay's other sheets: {examples(others)}"
+        note("left out", file.path.name, f"{file.path.name}: {text}.")
     return replace(matrix, where=file.path.name, kind=kinds[name], quantity=name)
 
 
@@ -99,7 +103,7 @@ def _with_class_row(table: Table) -> Body:
 
 
 def _has_class_column(body: Body) -> bool:
-    if len(body.header) < 3 or not pattern(_CLASS).match(body.header[1]):
+    if len(body.header) < 3 or not pattern(CLASS).match(body.header[1]):
         return False
     # A class of lipids describes features, and numbers under these headings are a class.
     named = position(body.header[:1], "(sample|patient|subject)s?( id| name)?") is not None
@@ -112,7 +116,7 @@ FORMATS = (
         known_by="a workbook with `Peak Area Data` or `OrigScale`",
         taken="that sheet, or another such as `Log Transformed Data`; what it says of chemicals "
         "and samples",
-        worksheets="|".join(_METABOLON_SHEETS),
+        worksheets="peak area data|orig scale|scaled imp( data)?|batch norm(alized| imputed) data",
         load=_load_metabolon,
         controls=(Drop("controls", r"(?i)(cmtrx|mtrx|prcs|solv)\w*([-_ ].*)?"),),
     ),
@@ -147,16 +151,16 @@ FORMATS = (
         name="MetaboAnalyst",
         known_by="`Label`, `Class` or `Group` as the second column",
         taken="that column goes to the sheet",
-        headings=(_CLASS,),
+        headings=(CLASS,),
         test=_has_class_column,
         layout="rows",
-        about=_CLASS,
+        about=CLASS,
     ),
     Format(
         name="MetaboAnalyst, samples in columns",
         known_by="`Label`, `Class` or `Group` as the second row",
         taken="that row goes to the sheet",
-        opening=rf'(?i)\A.*\n"?({_CLASS})"?[\t,;\x1f]',
+        opening=rf'(?i)\A.*\n"?({CLASS})"?[\t,;\x1f]',
         body=_with_class_row,
         test=lambda body: not any(is_text(row[1:]) for row in body.head),
     ),
