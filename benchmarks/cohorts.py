@@ -7,7 +7,6 @@ Predictions are kept in OUT, so an interrupted benchmark resumes. Empty it after
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import joblib
@@ -16,8 +15,8 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import omicweft as ow
-from omicweft.evaluation.design import Design, Split
-from omicweft.evaluation.evaluate import Evaluation, fitted_splits, in_scored_order, positive_class
+from omicweft.evaluation.design import Design
+from omicweft.evaluation.evaluate import Evaluation, fitted_splits, in_scored_order
 from omicweft.evaluation.masking import score_masked
 from omicweft.models.registry import COMPARATORS, resolve_all
 from omicweft.tasks.predictions import Predictions
@@ -39,17 +38,7 @@ def design_of(data, target, seed=0):
     """The cohort's own split, or each of its given folds in turn, or else five folds."""
     if "split" in data.obs:
         return Design.of(data, target, split="split")
-    design = Design.of(data, target, seed=seed)
-    if "fold" not in data.obs:
-        return design
-    fold = data.obs["fold"]
-    own = fold[design.training.cohort.patients].to_numpy()
-    positions = design.cohort.patients.get_indexer(design.training.cohort.patients)
-    splits = [
-        Split(0, design.training.take(np.flatnonzero(own != k)), positions[own == k])
-        for k in np.unique(own)
-    ]
-    return replace(design, splits=splits, folds=len(splits))
+    return Design.of(data, target, folds="fold" if "fold" in data.obs else 5, seed=seed)
 
 
 def train(design, names, seed, jobs):
@@ -150,7 +139,7 @@ def main():
         design = design_of(ow.read(options.data / cohort), TARGETS[cohort])
         results = results_of(cohort, design, seeds, options)
         held_out = {name: [predictions for predictions, _ in own] for name, own in results.items()}
-        positive = positive_class(design, None)
+        positive = design.training.outcome.positive_class(None)
         evaluations[cohort] = Evaluation(design, held_out, None, positive, set(COMPARATORS))
         masking += [own[0][1].assign(cohort=cohort) for own in results.values()]
     report(evaluations, pd.concat(masking), pd.read_csv(options.data / "peer_scores.csv"))
