@@ -90,3 +90,10 @@ def test_times_in_two_columns_are_both_advised():
     case = Path(__file__).parents[1] / "data" / "cases" / "survival_time_in_two_columns"
     advice = "--target vital_status --time days_to_death --time days_to_last_follow_up"
     assert inspect(case)[-1].endswith(advice)
+
+
+def test_several_samples_of_a_patient_are_advised_as_a_group(tmp_path):
+    (tmp_path / "rna.csv").write_text("sample,a\n" + "".join(f"S{i},{i}.5\n" for i in range(12)))
+    rows = "".join(f"S{i},P{i // 2},{'uv'[i % 2]}\n" for i in range(12))
+    (tmp_path / "samples.csv").write_text("sample,patient,outcome\n" + rows)
+    assert inspect(tmp_path)[-1].endswith("--target outcome --group patient")

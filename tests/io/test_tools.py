@@ -496,3 +496,9 @@ def test_numbers_named_as_a_sheet_are_a_layer_beside_one(read):
     files = {"clinical.csv": "id,crp\nP1,1\nP2,2\n", "survival.csv": "id,days\nP1,9\nP2,8\n"}
     mdata = read(files | {"samples.csv": SHEET})
     assert (list(mdata.mod), list(mdata.obs)) == (["clinical"], ["y", "days"])
+
+
+def test_another_series_is_the_models_layer_if_it_has_its_features(read):
+    files = {"GSE2_series_matrix.txt": tabs(GEO.format('"a"~1~2\n'))}
+    assert list(read(files, features={"GSE1": ["a"], "cnv": ["b"]}).mod) == ["GSE1"]
+    assert list(read(files, features={"GSE1": ["a"], "cnv": ["a"]}).mod) == ["GSE2_series_matrix"]

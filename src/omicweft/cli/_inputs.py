@@ -33,10 +33,11 @@ def settle_columns(data: MuData, options: Mapping[str, Any]) -> None:
         data.obs[name] = column(data, name, "categorical").astype("category")
 
 
-def read_test(options: Mapping[str, Any]) -> MuData:
+def read_test(options: Mapping[str, Any], training: MuData) -> MuData:
     """The options that name the training cohort's files do not apply to it."""
     own = {"path": options["test"], "layers": {}, "samples": (), "skip": (), "ids": {}}
-    data = io.read(**reading_options(options) | own | {"patients_in": "auto"})
+    features = {name: list(layer.var_names) for name, layer in training.mod.items()}
+    data = io.read(**reading_options(options) | own | {"patients_in": "auto"}, features=features)
     if (how := options.get("label_case")) and has_column(data, options["target"]):
         settle_case(data, options["target"], how)
     for name in options["categorical"]:

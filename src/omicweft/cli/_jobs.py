@@ -52,7 +52,7 @@ def run(**options: Any) -> None:
             data,
             options["target"],
             models=models,
-            test=options["test"] and _inputs.read_test(options),
+            test=options["test"] and _inputs.read_test(options, data),
             random_state=options["seed"],
             n_jobs=options["jobs"],
             **_inputs.outcome(options),

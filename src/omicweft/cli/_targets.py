@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mudata import MuData
 
@@ -23,6 +24,7 @@ _EVENT_WORDS = r"(?i)vital|status|dead|death|event|relapse|recur|progress|(^|[\W
 _OUTCOME_WORDS = (
     r"(?i)outcome|diagnos|label|class|disease|respon|subtype|condition|phenotype|group|^y$|^dx$"
 )
+_PERSON = r"(?i)[\W_]*(patient|subject|participant|case|donor|individual)[\W_]*(id)?"
 _CHOICES = (
     "target",
     "classes",
@@ -67,7 +69,7 @@ class Columns:
         sections = [
             f"Possible targets\n{_listed(targets)}" if targets else "No column can be a target."
         ]
-        if pairs := [" ".join(self.survival(event)) for event in self.events if self.times]:
+        if pairs := [" ".join(flags) for flags in map(self.survival, self.events) if flags]:
             sections.append("\n  ".join(["For survival, pair an event with its time", *pairs]))
         if others:
             sections.append(f"Other columns\n{_listed(others)}")
@@ -76,6 +78,8 @@ class Columns:
     def survival(self, event: str) -> list[str]:
         """The options for an event. TCGA keeps the times of the dead and of the living apart."""
         patients = self.values[event].index
+        if not self.times:
+            return []
 
         def known(*times: str) -> int:
             return sum(any(patient in self.values[t].index for t in times) for patient in patients)
@@ -92,6 +96,8 @@ class Columns:
         if deaths and contacts and times[0] in deaths + contacts:
             both = [max(deaths, key=known), max(contacts, key=known)]
             times = both if known(*both) > known(*times) else times
+        if deaths and times[0] in deaths and known(*times) <= _events(self.values[event]).sum():
+            return []  # Only the dead have a time.
         flags = [("--target", event), *(("--time", time) for time in times)]
         return [shlex.join(flag) for flag in flags]
 
@@ -100,16 +106,22 @@ class Columns:
         if options["target"]:
             return f"Next\n  omicweft run {as_typed(options, *_CHOICES)}"
         events = [name for name in self.events if re.search(_EVENT_WORDS, name)]
-        events = events[:1] if self.has_named_times else []
+        events = list(filter(self.survival, events))[:1] if self.has_named_times else []
         targets = [row for row in self.rows if row["as"] and row["column"] not in events]
         targets = [row for row in targets if not (events and row["column"] in self.times)]
         targets.sort(
-            key=lambda row: (not re.search(_OUTCOME_WORDS, row["column"]), row["as"] == "number")
+            key=lambda row: (row["as"] == "number", not re.search(_OUTCOME_WORDS, row["column"]))
         )
         runs = [[shlex.join(["--target", row["column"]])] for row in targets[:1]]
-        runs += map(self.survival, events)
+        runs += filter(None, map(self.survival, events))
         split = [shlex.join(["--split", n]) for n, own in self.values.items() if _is_split(own)][:1]
-        lines = (" ".join(["omicweft run", as_typed(options), *run, *split]) for run in runs)
+        people = (
+            n
+            for n, own in self.values.items()
+            if re.fullmatch(_PERSON, n) and own.duplicated().any()
+        )
+        design = split + [shlex.join(["--group", name]) for name in people][:1]
+        lines = (" ".join(["omicweft run", as_typed(options), *run, *design]) for run in runs)
         return "\n  ".join(["Next, for example", *lines]) if runs else ""
 
 
@@ -129,7 +141,7 @@ def _judged(values: pd.Series) -> tuple[str, str]:
         return "", f"{distinct} different values"
     if _is_split(values):
         return "", f"{labels.summary()}, for --split"
-    return "event or classes" if _is_event(values) else "classes", labels.summary()
+    return "event or classes" if 0 < _events(values).mean() < 1 else "classes", labels.summary()
 
 
 def _is_measurement(values: pd.Series) -> bool:
@@ -143,12 +155,12 @@ def _words(values: pd.Series) -> set[str]:
     return {str(value).casefold().removesuffix(".0") for value in values.unique()}
 
 
-def _is_event(values: pd.Series) -> bool:
+def _events(values: pd.Series) -> np.ndarray:
+    """Who had the event, if the column can be one."""
     try:
-        events = read_status(values, str(values.name), (), ())[0]
+        return read_status(values, str(values.name), (), ())[0]
     except InputError:
-        return False
-    return 0 < events.sum() < len(values)
+        return np.zeros(len(values), bool)
 
 
 def _is_split(values: pd.Series) -> bool:

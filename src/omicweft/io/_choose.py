@@ -1,15 +1,17 @@
 """The files and layers that the user has chosen."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..errors import InputError, Option, examples
 from ._columns import is_text
 from ._files import SAMPLES, names_an_outcome
 from ._layers import Part
-from ._record import note
-from ._sources import Source, given_layer
+from ._matrix import Matrix
+from ._record import Step, note
+from ._sources import NO_TABLE, Source, given_layer
 
 
 def _is_named(source: Source, names: Collection[str]) -> bool:
@@ -53,7 +55,8 @@ def wanted_sources(
                 t"one, or leave it out with {Option('skip')}."
             )
     for why, wheres in passed.items():
-        note("passed over", next(iter(wheres)), f"Passed over as {why}: {examples(wheres, 4)}.")
+        step: Step = "ignored" if why == NO_TABLE else "passed over"
+        note(step, next(iter(wheres)), f"Passed over as {why}: {examples(wheres, 4)}.")
     check_named("skip", skip, _all_names([*found, *given]), lenient=_may_hold_several(found))
     return [*wanted.values(), *given]
 
@@ -118,3 +121,22 @@ def wanted_layers(
     if others := [name for name in parts if name not in kept]:
         note("chosen", "", f"Left out the layer {examples(others, 12)}, as it was not chosen.")
     return kept
+
+
+def under_the_models_names(
+    parts: dict[str, Part], features: Mapping[str, Sequence[str]], given: Collection[str]
+) -> dict[str, Part]:
+    """A layer named after its study or its folder is the model's layer with the same features."""
+    renamed = {}
+    for name, part in parts.items():
+        by_chance = re.search(r"GSE\d|GDS\d|MTBLS\d", name) or part.format.layout == "sample"
+        fits = []
+        if by_chance and name not in (*features, *given) and isinstance(part.content, Matrix):
+            own = set(part.content.rows)
+            absent = (other for other in features if other not in (*parts, *renamed))
+            fits = [o for o in absent if 2 * len(own.intersection(features[o])) > len(features[o])]
+        if len(fits) == 1:
+            text = f"{part.where} was taken for the model's layer {fits[0]!r}, by its features."
+            note("matched", part.where, text, loud=True)
+        renamed[fits[0] if len(fits) == 1 else name] = part
+    return renamed

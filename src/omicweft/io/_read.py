@@ -9,12 +9,12 @@ from mudata import MuData
 
 from ..errors import InputError, check_choice
 from ._assemble import Choices, assemble
-from ._choose import check_named, wanted_layers, wanted_sources
+from ._choose import check_named, under_the_models_names, wanted_layers, wanted_sources
 from ._files import StrPath, matching, split_name
 from ._join import check_unique
 from ._layers import Part, load
 from ._matrix import Matrix
-from ._record import RECORD, as_table, note, reading_notes, recording
+from ._record import RECORD, Entry, as_table, note, reading_notes, recording
 from ._select import Classes
 from ._sheet import Sheet
 from ._sheets import read_sheets
@@ -135,10 +135,11 @@ def read(
         sources = wanted_sources(find_sources(paths, choices.features), given, only, skip)
         parts, stored = _loaded([own for own in sources if not own.is_sheet], quantity, choices)
         parts = wanted_layers(parts, sources, only, skip)
-        for option, names in {"quantity": quantity, "ids": choices.ids}.items():
-            check_named(option, names, parts)
+        check_named("quantity", quantity, [*parts, *(own.name for own in sources)])
+        parts = under_the_models_names(parts, choices.features, layers or ())
+        check_named("ids", choices.ids, parts)
         sheets = read_sheets([own for own in sources if own.is_sheet], parts)
-        parts = _with_data(parts, sheets, paths[0] if paths else None)
+        parts = _with_data(parts, sheets, paths[0] if paths else None, record)
         mdata = assemble(parts, sheets, choices, stored.slots["obs"] if stored else None)
     if stored:
         copy_annotations(stored, mdata)
@@ -187,7 +188,7 @@ def _loaded(
 
 
 def _with_data(
-    parts: dict[str, Part], sheets: list[Sheet], path: StrPath | None
+    parts: dict[str, Part], sheets: list[Sheet], path: StrPath | None, record: list[Entry]
 ) -> dict[str, Part]:
     """Leave out layers that have a header and nothing else, as when no new patient has them."""
     full = {
@@ -196,10 +197,11 @@ def _with_data(
         if len(part.content.text if isinstance(part.content, Matrix) else part.content.obs)
     }
     if not full:
+        passed = "".join(f" {own.note}" for own in record if own.step == "passed over")
         first = next((own.where for own in (*parts.values(), *sheets)), "")
         raise InputError(
             f"{path or first} holds no layer with data: add a table for each layer, such as "
-            "rna.csv, with a row for each patient; tables in its folders are not looked for."
+            f"rna.csv, with a row for each patient.{passed}"
         )
     for name, part in parts.items():
         if name not in full:

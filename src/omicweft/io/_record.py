@@ -11,7 +11,7 @@ from mudata import MuData
 
 from ..errors import warn
 
-type Step = Literal["read", "left out", "passed over", "matched", "chosen", "note"]
+type Step = Literal["read", "left out", "passed over", "ignored", "matched", "chosen", "note"]
 
 
 RECORD = "reading"
@@ -43,8 +43,9 @@ def note(step: Step, file: str, sentence: str, *, loud: bool = False) -> None:
 
 def as_table(entries: list[Entry]) -> pd.DataFrame:
     """The entries of each file together, led by what it was taken for."""
-    first = {file: at for at, file in enumerate(dict.fromkeys(entry.file for entry in entries))}
-    last: tuple[Step, ...] = ("passed over", "chosen")
+    files = (entry.file for entry in sorted(entries, key=lambda entry: entry.step != "read"))
+    first = {file: at for at, file in enumerate(dict.fromkeys(files))}
+    last: tuple[Step, ...] = ("passed over", "ignored", "chosen")
     ordered = sorted(
         dict.fromkeys(entries),
         key=lambda e: (e.step in last and 1 + last.index(e.step), first[e.file], e.step != "read"),
@@ -64,8 +65,8 @@ def reading_notes(data: MuData | AnnData) -> pd.DataFrame:
     Returns
     -------
     A row for each sentence, in ``note``, with its ``file``, whether it was also ``warned`` of, and
-    its ``step``: ``read``, ``left out``, ``matched``, ``note``, ``passed over`` or ``chosen``. It
-    is empty for a cohort that was not read from files.
+    its ``step``: ``read``, ``left out``, ``matched``, ``note``, ``passed over``, ``ignored`` or
+    ``chosen``. It is empty for a cohort that was not read from files.
 
     Examples
     --------

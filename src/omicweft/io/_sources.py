@@ -18,6 +18,7 @@ from ._stores import load_parquet
 from ._tables import Table, frame_table, separated_table, text_table, unpacked, workbook_tables
 from .formats import PLAIN, RESULTS, Format, by_name, by_worksheets, recognise
 
+NO_TABLE = "files that hold no table"
 _DEPTH = 3
 """How many folders down a patient's own file is looked for."""
 
@@ -177,7 +178,7 @@ def _in_folder(opener: Opener, folder: Path) -> Iterator[Source]:
                 yield replace(unread, name=path.name, passed_over="folders")
             yield from found
         elif container == "no data":
-            yield replace(unread, passed_over="files that hold no table")
+            yield replace(unread, passed_over=NO_TABLE)
         elif in_study and re.fullmatch(r"meta_(?!data).*\.txt|.*\.seg", path.name):
             yield replace(unread, passed_over="cBioPortal's other files")
         else:
