@@ -14,10 +14,9 @@ test_that("a moved cohort is refused, naming ow_adapt(), which mends it", {
   expect_identical(levels(predict(local, moved, "class")), c("control", "unused", "case"))
   expect_output(print(local), "taken_as")
   expect_identical(ow_adapt(moved, ow_model(shared_fit()))$adaptation, local$adaptation)
-  expect_identical(
-    ow_adapt(shared_fit(), moved, status)$recalibration,
-    ow_adapt(shared_fit(), external, "y")$recalibration
-  )
+  gained <- function(...) suppressWarnings(ow_adapt(shared_fit(), ...))$recalibration
+  expect_contains(gained(external, "y")$metric, "log_loss")
+  expect_identical(gained(moved, status), gained(external, "y"))
 })
 
 test_that("a validation is printed, plotted and reported", {
@@ -28,7 +27,8 @@ test_that("a validation is printed, plotted and reported", {
   levels <- subset(ow_get(scores, "subgroups"), metric == "auc" & model == "adapted")
   expect_identical(drawn(scores, "forest", model = "adapted")$x, levels$value)
   expect_setequal(drawn(scores, "decision_curve")$y, ow_get(scores, "decision_curve")$net_benefit)
-  expect_match(readLines(ow_report(scores, file.path(out, "own.html"))), "adapted", all = FALSE)
+  page <- readLines(ow_report(scores, file.path(out, "own.html")), warn = FALSE)
+  expect_match(page, "adapted", all = FALSE)
   pages <- ow_report_patients(shared_fit(), make_cohort()[, 1:2], file.path(out, "patients"))
   expect_identical(file.exists(pages), c(TRUE, TRUE))
 })
