@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from numba.core import caching
 
 import omicweft as ow
-from omicweft import threads
-from omicweft.cli import _doctor, main
+from omicweft import doctor, threads
+from omicweft.cli import main
 from omicweft.kernels import compiled
 
 ROOT = Path(__file__).parents[1]
@@ -59,13 +59,13 @@ def test_every_library_that_is_imported_is_declared(folder):
 
 
 def test_the_doctor_imports_every_required_library():
-    assert set(_doctor.REQUIRED) == names(PROJECT["dependencies"])
+    assert set(doctor.REQUIRED) == names(PROJECT["dependencies"])
 
 
 def test_the_doctor_names_a_library_that_does_not_import(tmp_path, monkeypatch):
     (tmp_path / "broken_trees.py").write_text("raise OSError('libomp.dylib was not found')")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(_doctor, "REQUIRED", {"numpy": "numpy", "xgboost": "broken_trees"})
+    monkeypatch.setattr(doctor, "REQUIRED", {"numpy": "numpy", "xgboost": "broken_trees"})
     result = CliRunner().invoke(main, ["doctor"])
     assert result.exit_code == 1
     assert re.search(r"xgboost +does not import \(OSError: libomp", result.stdout)

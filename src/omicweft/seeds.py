@@ -4,7 +4,7 @@ import numpy as np
 
 from .errors import check_number
 
-Seed = int | np.random.Generator | np.random.RandomState | None
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def as_seed(random_state: Seed) -> int:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import mudata
@@ -12,6 +13,7 @@ from mudata import MuData
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
+import omicweft as ow
 from omicweft import pp
 from omicweft.errors import DataWarning, InputError
 
@@ -167,3 +169,12 @@ def test_scanpy_runs_on_the_fused_network(mdata, tmp_path):
     done = mudata.read_h5mu(path)
     assert adjusted_rand_score(groups_of(done), done.obs["leiden"]) == 1
     assert silhouette_score(done.obsm["X_umap"], groups_of(done)) > 0.7
+
+
+@pytest.mark.parametrize("step", [ow.pp.coexpression, ow.pp.patient_network])
+def test_a_default_power_is_reported(step):
+    data = ow.datasets.simulate(12, {"rna": 2}, n_markers=1)
+    with pytest.warns(ow.DataWarning, match="No power gave layer 'rna' a scale-free fit, so 12"):
+        step(data)
+    with warnings.catch_warnings(action="error"):
+        step(data, power=12)

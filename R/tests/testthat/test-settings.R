@@ -69,3 +69,9 @@ test_that("an ensemble takes its learners by name", {
   expect_match(model$methods, "ridge.*TEMINET", all = FALSE)
   expect_refusal(ow_train(make_cohort(), "y", learners = list("Ridge")), "Name each")
 })
+
+test_that("a refusal spells a reader's option as R takes it", {
+  layers <- make_layers()
+  layers$rna <- layers$rna[, c(1:48, 7)]
+  expect_refusal(ow_cohort(layers), "ow_cohort\\(replicates = ")
+})

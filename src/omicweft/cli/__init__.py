@@ -15,7 +15,7 @@ from ..errors import DataWarning, InputError
 from . import _reading
 from ._spelling import spell
 
-Command = Callable[..., Any]
+type Command = Callable[..., Any]
 FILE = click.Path(dir_okay=False, path_type=Path)
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -329,7 +329,7 @@ def validate(**options: Any) -> None:
 @main.command()
 def doctor() -> None:
     """Say what is installed, and how to get the rest."""
-    from ._doctor import examine
+    from ..doctor import examine
 
     findings, sound = examine()
     click.echo(findings)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,6 @@ _CACHED_BLOCKS = 8
 """A dense block in a scan is this many times smaller, so as to stay in the processor's cache."""
 SINGLE_LAYER = "X"
 _REPEAT = "\x1f"
-T = TypeVar("T")
 
 
 def feature_keys(names: Iterable[object]) -> pd.Index:
@@ -152,7 +151,7 @@ class Layer:
                 self.matrix[:, slice(columns[0], columns[-1] + 1) if run else columns][rows],
             )
 
-    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+    def once[T](self, question: Hashable, answer: Callable[[], T]) -> T:
         """Learners of the same patients ask the same of a layer, which takes a pass over it."""
         if question not in self._found:
             self._found[question] = answer()

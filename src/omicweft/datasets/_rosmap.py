@@ -9,7 +9,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..errors import InputError
-from ..io._join import join
+from ..io.join import join
 
 _COMMIT = "32d9066b7fe289b3f7cdb496a5668834079c274c"
 _URL = f"https://raw.githubusercontent.com/txWang/MOGONET/{_COMMIT}/ROSMAP/"

@@ -8,7 +8,7 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..errors import InputError, check_choice
-from ..io._join import join
+from ..io.join import join
 from ..tasks.target import TASKS
 
 _LAYERS = ("mrna", "methylation", "mirna")

@@ -42,7 +42,7 @@ _OVERLAP = {
 _USUAL_OVERLAP = 0.7
 _WIDTH_ERROR = 0.5
 
-Draws = dict[str, np.ndarray]
+type Draws = dict[str, np.ndarray]
 """For each metric: its value, then its value in each resample."""
 
 

@@ -36,7 +36,7 @@ def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
 
 @_verb
 def doctor() -> str:
-    from ..cli._doctor import examine
+    from ..doctor import examine
 
     # The lines on the R backend would call R "missing", in R.
     backend = ("R ", "rpy2 ", "WGCNA ", "SNFtool ")

@@ -12,7 +12,7 @@ from . import rbridge, wgcna
 from .rbridge import Backend, Resolved
 from .wgcna_python import similarity, unit_rows
 
-Kernel = Literal["correlation", "affinity"]
+type Kernel = Literal["correlation", "affinity"]
 
 POWERS = tuple(range(2, 21, 2))
 USUAL_POWER = 12.0

@@ -17,8 +17,8 @@ import numpy as np
 
 from ..errors import InputError, Option, check_choice
 
-Backend = Literal["auto", "r", "python"]
-Resolved = Literal["r", "python"]
+type Backend = Literal["auto", "r", "python"]
+type Resolved = Literal["r", "python"]
 
 HINTS = {
     "R": "install R 4.5 or later (https://www.r-project.org) and put it on PATH, or set R_HOME",

@@ -53,3 +53,8 @@ def choose_power(table: pd.DataFrame, n_nodes: int, usual: float) -> tuple[float
     if len(others):
         return float(others.min()), f"no scale-free fit: lowest from {usual:g} with {bounded}"
     return float(table["power"].max()), f"highest tried: none has {bounded}"
+
+
+def fell_back(rule: str | None) -> bool:
+    """Whether a power was taken by default, for want of a scale-free fit."""
+    return (rule or "").startswith(("no scale-free fit", "highest tried", "the usual power"))

@@ -15,8 +15,8 @@ from ..errors import InputError, check_choice
 from . import scale_free, wgcna_r
 from .rbridge import Backend, Resolved, resolve_backend
 
-Network = Literal["signed", "unsigned", "signed hybrid"]
-Correlation = Literal["pearson", "bicor"]
+type Network = Literal["signed", "unsigned", "signed hybrid"]
+type Correlation = Literal["pearson", "bicor"]
 
 POWERS = (*range(1, 11), *range(12, 21, 2))
 USUAL_POWER = {"signed": 12.0, "unsigned": 6.0, "signed hybrid": 6.0}

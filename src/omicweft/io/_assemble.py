@@ -13,13 +13,13 @@ from ..limits import check_shape
 from ..words import counted
 from ._guards import quietly
 from ._ids import Matcher, known_so_far, link
-from ._join import all_patients, extended, join
 from ._layers import Part, as_anndata
 from ._matrix import Matrix
 from ._orient import orient
 from ._record import note
 from ._select import Classes, choose_patients
 from ._sheet import Sheet
+from .join import all_patients, extended, join
 
 
 @dataclass

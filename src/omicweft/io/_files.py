@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import InputError, Option
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 SAMPLES = "samples"
 _PACKED = r"(\.(gz|bz2|zst))?"

@@ -11,7 +11,6 @@ from ..errors import InputError, check_choice
 from ._assemble import Choices, assemble
 from ._choose import check_named, under_the_models_names, wanted_layers, wanted_sources
 from ._files import StrPath, matching, split_name
-from ._join import check_unique
 from ._layers import Part, load
 from ._matrix import Matrix
 from ._record import RECORD, Entry, as_table, note, reading_notes, recording
@@ -20,6 +19,7 @@ from ._sheet import Sheet
 from ._sheets import read_sheets
 from ._sources import Source, find_sources, given_layer, given_sheet
 from ._stores import Cohort, copy_annotations
+from .join import check_unique
 
 
 def read(

@@ -7,7 +7,6 @@ from ..errors import InputError
 from ..words import counted
 from ._files import SAMPLES
 from ._ids import id_columns
-from ._join import check_unique
 from ._layers import Part, about_patients, load
 from ._matrix import Matrix
 from ._record import note
@@ -17,6 +16,7 @@ from ._spellings import match
 from ._stores import Cohort, load_store
 from ._tables import frame_table
 from .formats import PLAIN, r_sheet
+from .join import check_unique
 
 
 def read_sheets(sources: list[Source], parts: dict[str, Part]) -> list[Sheet]:

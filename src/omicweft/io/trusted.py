@@ -7,8 +7,8 @@ import h5py
 from mudata import MuData
 
 from ._guards import quietly, reading
-from ._join import join
 from ._stores import Cohort, _load, copy_annotations
+from .join import join
 
 
 def read_h5mu_bytes(content: bytes | bytearray) -> MuData:

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..data.cohort import Cohort, for_layer
 from ..graphs.rbridge import Backend
+from ..graphs.scale_free import fell_back
 from ..graphs.wgcna import Correlation, coexpression
 from ..graphs.wgcna import Network as NetworkType
 from ..nn import plain
@@ -196,6 +197,11 @@ class TeminetLearner(BaseLearner):
                 f"{correlation} correlations, power {ranged(g.power for g in graphs)}, adjacency "
                 f"above {ranged(g.threshold for g in graphs)}{bound or ''})."
             )
+            if defaults := sum(fell_back(graph.rule) for graph in graphs):
+                yield (
+                    f"In {defaults} of these {len(graphs)} networks no power gave a scale-free "
+                    "fit, so a default power was used."
+                )
             levels = counted(len(design.heads), "level")
             stages.append(f"{levels} of graph attention ({listed(design.heads)} heads)")
         else:

@@ -16,7 +16,7 @@ from ..parallel import run_all
 from ..preprocessing.settings import NothingToLearnError, Preprocessing
 from ..tasks.study import Fold, Study
 
-Result = tuple[Member, np.ndarray] | None
+type Result = tuple[Member, np.ndarray] | None
 """A member with its scores of the held-out fold; None if there was nothing to learn."""
 
 

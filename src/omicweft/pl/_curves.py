@@ -14,7 +14,7 @@ from ._colors import class_colors, series_styles
 from .canvas import DASHED, documented, finish, label, legend, start, swatches
 from .outcome_kinds import check_task, one_model
 
-Curve = tuple[str, pd.DataFrame, dict[str, Any]]
+type Curve = tuple[str, pd.DataFrame, dict[str, Any]]
 _MOST_JOINED = 5
 """With more classes, the lines of a calibration plot are a tangle."""
 

@@ -5,7 +5,7 @@ from scipy import sparse
 from ..graphs import wgcna
 from ..graphs.rbridge import Backend
 from ..preprocessing.scaling import impute
-from ._networks import layers_with_settings, record
+from ._networks import layers_with_settings, record, warn_of_default_power
 from .layers import Data, writable
 
 
@@ -86,6 +86,7 @@ def coexpression(
         for mod, part, own in layers_with_settings(data, layer, mask_var, settings, defaults)
     ]
     for mod, part, own, result in results:
+        warn_of_default_power(part.name, result.power, result.rule)
         edges, place = result.graph.tocoo(copy=False), part.columns.astype("int32")
         mod.varp[key_added] = sparse.csr_matrix(
             (edges.data, (place[edges.row], place[edges.col])), shape=(mod.n_vars,) * 2

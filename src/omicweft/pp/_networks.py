@@ -9,7 +9,8 @@ from anndata import AnnData
 from mudata import MuData
 
 from ..data.cohort import Layer, check_layer_names, for_layer, modalities
-from ..errors import InputError
+from ..errors import Function, InputError, Option, warn
+from ..graphs.scale_free import fell_back
 from .layers import each_layer
 
 
@@ -46,3 +47,11 @@ def _marked(mod: AnnData, layer: Layer, mask_var: str) -> Layer:
         )
     keep = marks.to_numpy(dtype=bool, na_value=False)[layer.columns]
     return replace(layer, features=layer.features[keep], columns=layer.columns[keep])
+
+
+def warn_of_default_power(layer: str, power: float | None, rule: str | None) -> None:
+    if fell_back(rule):
+        warn(
+            t"No power gave layer {layer!r} a scale-free fit, so {power:g} was used: see "
+            t"{Function('get.scale_free_fit')}, or choose with {Option('power')}."
+        )

@@ -8,7 +8,7 @@ from ..graphs import patient_network as arrays
 from ..graphs.rbridge import Backend
 from ..limits import check_patient_graphs
 from ..preprocessing.scaling import impute
-from ._networks import layers_with_settings, record
+from ._networks import layers_with_settings, record, warn_of_default_power
 from .layers import Data, writable
 
 
@@ -93,6 +93,7 @@ def patient_network(
         if len(rows) < 2:
             raise InputError(f"Layer {part.name!r} has values for under two patients: drop it.")
         result = arrays.patient_network(impute(part.values()), **own, backend=backend)
+        warn_of_default_power(part.name, result.reference.power, result.rule)
         weights = np.zeros((mod.n_obs, mod.n_obs))
         weights[np.ix_(rows, rows)] = result.weights
         summary = record(

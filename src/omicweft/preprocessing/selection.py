@@ -16,7 +16,7 @@ from .scaling import Scaler
 N_FEATURES = 1000
 MAX_FEATURES = 1200
 _GROWTH = 1.5
-ValuesAt = Callable[[np.ndarray], np.ndarray]
+type ValuesAt = Callable[[np.ndarray], np.ndarray]
 """The transformed values of the features at some positions."""
 
 

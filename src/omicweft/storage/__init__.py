@@ -12,7 +12,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import numpy as np
 
@@ -26,14 +26,13 @@ _DTYPES = ("bool", "uint8", "int32", "int64", "float32", "float64")
 _MOST_AXES = 8
 _TYPES: dict[str, type] = {}
 _NAMES: dict[type, str] = {}
-T = TypeVar("T")
 
 
 class UnknownKindError(KeyError):
     """No class that has been imported is stored under this name."""
 
 
-def stored(name: str) -> Callable[[type[T]], type[T]]:
+def stored[T](name: str) -> Callable[[type[T]], type[T]]:
     """Let a dataclass be stored under `name`."""
 
     def register(cls: type[T]) -> type[T]:

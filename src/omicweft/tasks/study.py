@@ -17,7 +17,7 @@ from .base import Outcome
 from .covariates import checked_covariates, typed_covariates
 from .target import Target
 
-Fold = tuple[np.ndarray, np.ndarray]
+type Fold = tuple[np.ndarray, np.ndarray]
 _TELLING = 10
 """In fewer patients, a covariate may follow the outcome by chance."""
 

@@ -14,7 +14,7 @@ from ..explain.fitted import HeldOutModel
 from ..explain.gradients import STEPS
 from ..explain.markers import Markers
 from ..explain.relevance import network_relevance
-from ..get._results import decisions
+from ..get.records import decisions
 from ..pp.layers import Data, writable
 from ._enrich import record_default_enrichment
 from ._fitted import fitted_of

@@ -9,9 +9,9 @@ from mudata import MuData
 
 from .. import get
 from ..data.cohort import feature_keys, modalities
-from ..errors import InputError
+from ..errors import Function, InputError
 from ..explain.fitted import HeldOutModel
-from ..get._results import entry
+from ..get.records import entry
 from ..models import Model
 from ..tasks.study import Study
 
@@ -25,8 +25,8 @@ def fitted_of(data: MuData | AnnData, key: str, model: Model | None = None) -> H
     tested = (data.obs[f"{key}_role"] == "test").to_numpy(bool)
     if not (kept.any() or tested.any()):
         raise InputError(
-            f"None of the patients of {key!r} is in these data: to explain new patients, use "
-            "omicweft.get.reasons."
+            t"None of the patients of {key!r} is in these data: to explain new patients, use "
+            t"{Function('get.reasons')}."
         )
     training = Study(
         cohort.only(entry(data, key, "layers")).take(positions[kept]),

@@ -16,8 +16,7 @@ from ..errors import InputError, check_number
 from ..evaluation import masking, studies
 from ..evaluation.design import FOLDS, Design
 from ..graphs.rbridge import Backend
-from ..models import Model
-from ..models._teminet import TEMINET
+from ..models import TEMINET, Model
 from ..models.registry import resolve, resolve_all
 from ..pp.layers import Data, writable
 from ..seeds import Seed, as_seed

@@ -4,7 +4,7 @@ import importlib
 import platform
 import sys
 
-from .. import __version__
+from . import __version__
 
 # One module of each required distribution; a test keeps this in step with pyproject.toml.
 REQUIRED = {
@@ -56,7 +56,7 @@ def examine() -> tuple[str, bool]:
     import joblib
     import torch
 
-    from ..graphs import rbridge
+    from .graphs import rbridge
 
     rows |= {name: sys.modules[name].__version__ for name in _VERSIONS_SHOWN}
     rows["cores"] = str(joblib.cpu_count())
