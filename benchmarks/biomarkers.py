@@ -1,12 +1,14 @@
 """Do the markers hold? On simulations where they are known, and on real cohorts.
 
 python benchmarks/biomarkers.py planted | noise | discoveries
-python benchmarks/biomarkers.py rosmap | agreement | ablation | overhead DATA
+python benchmarks/biomarkers.py agreement | shuffled | rosmap | ablation | overhead DATA
 
-DATA is the folder that holds rosmap/ and brca/. No test patient of a split is used.
+DATA is the folder that holds rosmap/, brca/ and suite/. No test patient of a split is used.
 """
 
 import argparse
+import sys
+import tempfile
 import time
 from dataclasses import replace
 from functools import partial
@@ -14,15 +16,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from _suite import Task
 from _timing import seconds, show
 
 import omicweft as ow
 from omicweft.explain import ranking, stability
 from omicweft.explain.attribution import attribute, attribute_held_out
+from omicweft.explain.candidates import Candidates
 from omicweft.explain.fitted import HeldOutModel, with_members
-from omicweft.models.registry import DEFAULT_MODELS, resolve
+from omicweft.explain.markers import SIGNIFICANT, Markers
+from omicweft.models.registry import resolve
 from omicweft.models.training import train_all
 from omicweft.tasks.study import Study
+from omicweft.tasks.target import Target
+from omicweft.tl._fitted import fitted_of
 
 PUBLISHED_MARKERS = {
     "mrna": [f"ENSG00000{n}" for n in ("105419", "168743", "155980", "182851", "020577", "117266")],
@@ -38,9 +45,20 @@ def fit(names, training, jobs, seed=0):
     return dict(zip(names, map(HeldOutModel.of, trained), strict=True))
 
 
-def ranked(fitted):
-    found = attribute_held_out(fitted)
-    return best_first(ranking.summarise(found, found.present)["importance"])
+def markers_of(fitted):
+    """The default ranking's markers, and the mean size of each feature's attribution."""
+    found, layers = attribute_held_out(fitted), Candidates.of(fitted.training, None)
+    markers = Markers.of(layers, fitted.training, ranking.omics_scores(fitted, found))
+    return markers, ranking.summarise(found, found.present)["importance"]
+
+
+def rankings(fitted):
+    markers, reliance = markers_of(fitted)
+    return {
+        "default": best_first(markers.table["importance"]),
+        "attribution": best_first(reliance),
+        **univariate(fitted.training),
+    }
 
 
 def best_first(scores):
@@ -48,65 +66,119 @@ def best_first(scores):
 
 
 def univariate(training):
-    scores = {}
+    """By ANOVA, correlation or Cox's score test. Layers differ in size, so both orders are used."""
+    shares, statistics = {}, {}
     for name, layer in training.cohort.layers.items():
-        association = training.outcome.take(layer.present).association
-        scores[name] = pd.Series(
-            ow.models.Preprocessing().screen(layer, association)[1], layer.features
-        )
-    return best_first(pd.concat(scores))
+        if layer.present.sum() > 2:
+            outcome = training.outcome.take(layer.present)
+            share = ow.models.Preprocessing().screen(layer, outcome)[1]
+            shares[name] = pd.Series(share, layer.features)
+            statistics[name] = pd.Series(outcome.test_statistic(share), layer.features)
+    return {"univariate": best_first(pd.concat(statistics)), "by R²": best_first(pd.concat(shares))}
 
 
-def simulated(seed, features, effect):
-    """240 patients with 20 markers, in two layers."""
+def simulated(seed, features, effect, pair=False):
+    """240 patients with 20 markers in two layers, and perhaps two more that are only a pair."""
     sizes = {"mrna": features // 2, "methylation": features // 2}
     data = ow.datasets.simulate(240, sizes, n_markers=10, effect=effect, random_state=seed)
+    if pair:
+        mod, side = data["mrna"], 2 * data.obs["outcome"].cat.codes.to_numpy() - 1
+        first, second = np.flatnonzero(~mod.var["marker"])[:2]
+        mod.X[:, second] = np.abs(mod.X[:, second]) * np.sign(mod.X[:, first]) * side
+        mod.var.loc[mod.var_names[[first, second]], "marker"] = True
     marker = pd.concat({name: mod.var["marker"] for name, mod in data.mod.items()})
     return Study.of(data, "outcome").training(), marker
 
 
-def halves_of(fitted, seed, jobs):
-    return stability.refit_halves(fitted.model, fitted.training, stability.PAIRS, seed, jobs, False)
+def ensemble(training, options, seed):
+    return fit(["ensemble"], training, options.jobs, seed)["ensemble"]
+
+
+def is_called(markers):
+    return bool((markers.table["q"] < SIGNIFICANT).any() or len(markers.pairs))
+
+
+def without_model(training):
+    """The q-values and the pairs do not depend on the model."""
+    blank = np.zeros((len(training), len(training.outcome.classes)))
+    return Markers.of(Candidates.of(training, None), training, blank)
 
 
 def planted(options):
-    """Of 20 markers shifted by 0.8 sd, how many are in the top 20."""
+    """Of 20 markers shifted by 0.8 sd and a pair whose product matters, those in the top 22."""
     for seed in range(options.repeats or 5):
-        training, marker = simulated(seed, options.features or 2400, 0.8)
-        models = fit(["ensemble", "teminet", "psn"], training, options.jobs, seed)
-        tops = {name: ranked(own) for name, own in models.items()} | {"ANOVA": univariate(training)}
-        yield {"seed": seed} | {name: marker[top[:20]].sum() for name, top in tops.items()}
+        training, marker = simulated(seed, options.features or 2400, 0.8, pair=True)
+        tops = rankings(ensemble(training, options, seed))
+        yield {"seed": seed} | {name: marker[top[:22]].sum() for name, top in tops.items()}
 
 
 def noise(options):
-    """What is stable, and what is believed, when nothing is there."""
-    for seed in range(options.repeats or 3):
+    """How often anything is called significant, and what is stable, when nothing is there."""
+    called, highest = [], []
+    for seed in range(options.repeats or 100):
         training, marker = simulated(seed, options.features or 2400, 0)
-        fitted = fit(["ensemble"], training, options.jobs, seed)["ensemble"]
-        halves = halves_of(fitted, seed, options.jobs)
-        stable = halves.stability(stability.default_top(len(marker)))
-        yield {
-            "seed": seed,
-            "stability ≥ 0.9": (stable >= 0.9).sum(),
-            "highest": stable.max(),
-            "estimated false of the top 20": halves.false_discovery()[ranked(fitted)[:20]].sum(),
-        }
+        called.append(is_called(without_model(training)))
+        halves = stability.in_halves(Candidates.of(training, None), training, None, 5, seed)
+        highest.append(stability.share_in_top(halves, stability.default_top(len(marker))).max())
+    yield {
+        "runs": len(called),
+        "with a q < 0.05 or a pair": sum(called),
+        "median highest stability": np.median(highest),
+        "highest": max(highest),
+    }
 
 
 def discoveries(options):
     """Estimated and true false discoveries, with markers from faint to clear."""
     rows = []
-    for seed in range(options.repeats or 20):
-        effect = (0.5, 0.8)[seed % 2]
+    for seed in range(options.repeats or 30):
+        effect = (0, 0.5, 0.8)[seed % 3]
         training, marker = simulated(seed, options.features or 400, effect)
-        fitted = fit(["ensemble"], training, options.jobs, seed)["ensemble"]
-        top, chances = ranked(fitted), halves_of(fitted, seed, options.jobs).false_discovery()
+        table = markers_of(ensemble(training, options, seed))[0].table
+        top = best_first(table["importance"])
         rows += [
-            (effect, size, chances[top[:size]].sum(), np.sum(~marker[top[:size]]))
-            for size in (10, 20, 30, 50, 100)
+            (effect, size, table["false_discovery"][top[:size]].sum(), np.sum(~marker[top[:size]]))
+            for size in (10, 20, 30, 50)
         ]
     table = pd.DataFrame(rows, columns=["shift", "list", "estimated", "true"])
     return table.groupby(["shift", "list"], as_index=False).mean().to_dict("records")
+
+
+def real_studies(options):
+    """The suite's tasks within a cohort, and brca."""
+    brca = Task("brca/pam50", options.data / "brca", "within", "classes", "pam50", None, None)
+    for task in [*Task.all_in(options.data / "suite"), brca]:
+        if task.design == "within":
+            kind = "regression" if task.kind == "number" else "auto"
+            target = Target(task.target, time=task.time, task=kind)
+            yield task.name, Study.of(ow.read(task.folder), target, task.group).training()
+
+
+def agreement(options):
+    """The share of the top 50 that two disjoint halves of a cohort have in common."""
+    rows = []
+    for name, study in real_studies(options):
+        shared = []
+        for seed in range(options.repeats or 2):
+            halves = [study.take(half) for half, _ in study.folds(2, seed)]
+            first, second = (rankings(ensemble(half, options, seed)) for half in halves)
+            shared.append({n: first[n][:50].isin(second[n][:50]).sum() / 50 for n in first})
+        rows.append({"task": name, **pd.DataFrame(shared).mean()})
+        print(rows[-1], file=sys.stderr, flush=True)
+    return [*rows, {"task": "mean", **pd.DataFrame(rows).mean(numeric_only=True)}]
+
+
+def shuffled(options):
+    """How often anything is called significant in real data whose outcomes were shuffled."""
+    rows, rng, runs = [], np.random.default_rng(0), options.repeats or 10
+    for name, study in real_studies(options):
+        outcomes = (study.outcome.take(rng.permutation(len(study))) for _ in range(runs))
+        found = [without_model(replace(study, outcome=outcome)) for outcome in outcomes]
+        pairs = sum(len(markers.pairs) > 0 for markers in found)
+        rows.append(
+            {"task": name, "runs": runs, "called": sum(map(is_called, found)), "pairs": pairs}
+        )
+    return [*rows, {"task": "all", **pd.DataFrame(rows).sum(numeric_only=True)}]
 
 
 def rosmap_training(options):
@@ -119,7 +191,8 @@ def rosmap(options):
     training = Study.of(rosmap_training(options), "diagnosis").training()
     for seed in range(options.repeats or 5):
         models = fit(["ensemble", "teminet", "lasso"], training, options.jobs, seed)
-        tops = {name: ranked(own) for name, own in models.items()} | {"ANOVA": univariate(training)}
+        tops = rankings(models.pop("ensemble"))
+        tops |= {name: best_first(markers_of(fitted)[1]) for name, fitted in models.items()}
         ablation = attribute_held_out(models["teminet"], ablate=True)
         f1 = ranking.fall_in_f1(models["teminet"], ablation, 0)
         tops["teminet by F1"] = f1.sort_values(list(f1), ascending=False).index
@@ -132,23 +205,6 @@ def published_among(order):
     return sum(
         names[names.index == layer][:30].isin(own).sum() for layer, own in PUBLISHED_MARKERS.items()
     )
-
-
-def agreement(options):
-    """The share of the top 50 that two disjoint halves of brca have in common."""
-    data = ow.read(options.data / "brca")
-    if options.features:
-        data = data[:, np.arange(data.n_vars) % (data.n_vars // options.features) == 0].copy()
-    study = Study.of(data, "pam50").training()
-    for seed in range(options.repeats or 2):
-        tops = []
-        for half, _ in study.folds(2, seed):
-            training = study.take(half)
-            models = fit(["ensemble", "teminet", "lasso"], training, options.jobs, seed)
-            tops.append({name: ranked(own) for name, own in models.items()})
-            tops[-1]["ANOVA"] = univariate(training)
-        first, second = tops
-        yield {"seed": seed} | {n: first[n][:50].isin(second[n][:50]).sum() / 50 for n in first}
 
 
 def ablation(options):
@@ -174,24 +230,24 @@ def ablation(options):
 
 
 def overhead(options):
-    """Processor time of attribution and stability, as shares of the default run's training."""
-    rosmap = rosmap_training(options)
-    inner = np.where(np.arange(rosmap.n_obs) % 10 < 7, "train", "test")
-    for name, data, target, split, pairs in (
-        ("rosmap, 30% held out", rosmap, "diagnosis", inner, 3),
-        ("miniacc, 5 folds", ow.datasets.miniacc(), "C1A.C1B", None, stability.PAIRS),
+    """Processor time of the markers' steps, as shares of a default run that includes them."""
+    suite = options.data / "suite"
+    for name, data, target, time_column in (
+        ("rosmap", rosmap_training(options), "diagnosis", None),
+        ("cptac_brca", ow.read(suite / "cptac_brca"), "pam50", None),
+        ("tcga_blca", ow.read(suite / "tcga_blca"), "dead", "os_days"),
     ):
-        shared = {"split": split, "backend": "python", "verbose": False}
-        ow.tl.ensemble(data, target, **shared)
-        steps = (
-            partial(ow.tl.evaluate, data, target, DEFAULT_MODELS, **shared),
-            partial(ow.tl.attribute, data),
-            partial(ow.tl.stability, data, n_pairs=pairs, verbose=False),
-        )
-        run, *others = map(processor_seconds, steps)
-        yield {"case": name, "run s": run} | {
-            step: own / run for step, own in zip(("attribution", "stability"), others, strict=True)
+        with tempfile.TemporaryDirectory() as folder:
+            settings = {"time": time_column, "out": folder, "n_jobs": 1, "verbose": False}
+            run = processor_seconds(partial(ow.run, data, target, **settings))
+        steps = {
+            "attribute": partial(ow.tl.attribute, data),
+            "of which attributions": partial(attribute_held_out, fitted_of(data, "ensemble")),
+            "stability": partial(ow.tl.stability, data),
+            "panel (not in a run)": partial(ow.tl.panel, data),
         }
+        shares = {step: processor_seconds(call) / run for step, call in steps.items()}
+        yield {"case": name, "run s": run} | shares
 
 
 def processor_seconds(call):
@@ -201,13 +257,13 @@ def processor_seconds(call):
 
 
 if __name__ == "__main__":
-    on_cohorts = {own.__name__: own for own in (rosmap, agreement, ablation, overhead)}
+    on_cohorts = {own.__name__: own for own in (agreement, shuffled, rosmap, ablation, overhead)}
     studies = {own.__name__: own for own in (planted, noise, discoveries)} | on_cohorts
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--repeats", type=int)
-    parser.add_argument("--features", type=int, help="in all, for the simulations and brca")
+    parser.add_argument("--features", type=int, help="in all, for the simulations")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     if arguments.study in on_cohorts and arguments.data is None:

@@ -231,3 +231,39 @@ def test_genes_get_symbols_and_the_bundled_sets_against_what_was_measured(rng):
     assert best["p"] == pytest.approx(stats.fisher_exact([[15, 0], [0, 135]]).pvalue, rel=0.5)
     assert set(table["collection"]) == {"hallmark", "reactome"}
     assert "Reactome" in " ".join(ow.get.biomarker_methods(data))
+
+
+def test_importance_does_not_depend_on_how_a_call_is_coded(rng):
+    calls = (rng.random((400, 12)) < 0.15) * 2.0
+    y = (rng.random(400) < 0.15 + 0.7 * calls[:, :2].any(axis=1)) * 1
+    tables = []
+    for sign in (1, -1):
+        data = layer(calls * np.tile([sign, -sign], 6), y=y)
+        ow.tl.ensemble(data, "y", split=["test"] * 80 + ["train"] * 320, verbose=False)
+        ow.tl.attribute(data)
+        tables.append(ow.get.biomarkers(data).set_index("feature").sort_index()[:2])
+    first, second = tables
+    np.testing.assert_allclose(first["importance"], second["importance"], rtol=0.03)
+    np.testing.assert_allclose(first["reliance"], second["reliance"], rtol=0.15)
+    np.testing.assert_allclose(first["effect"], 1 / second["effect"], rtol=1e-3)
+
+
+def test_an_outcome_that_barely_varies_within_donors_is_compared_between_them(rng):
+    donor, level = np.arange(N) // 3, rng.normal(size=N // 3)
+    values = rng.normal(size=(N // 3, 200))[donor] + 0.3 * rng.normal(size=(N, 200))
+    values[:, 0] += 3 * level[donor]
+    data = layer(values, y=level[donor] + 0.05 * rng.normal(size=N), donor=donor)
+    table = table_of(data, group="donor")
+    assert table.index[table["q"] < 0.05].tolist() == ["f0000"]
+
+
+@pytest.mark.parametrize("shape", [(20, 1), (24, 3)])
+def test_a_tiny_cohort_gives_finite_markers(rng, shape):
+    y = np.arange(shape[0]) % 2
+    values = rng.normal(size=shape)
+    values[:, 0] = y
+    table = analysed(data := layer(values, y=y))
+    assert table["feature"][0] == "f0000"
+    assert np.isfinite(table.select_dtypes("number")).all(axis=None)
+    assert ow.get.marker_modules(data).empty
+    assert ow.get.marker_pairs(data).empty

@@ -1,7 +1,7 @@
 """The features that can be tested, layer by layer, as the model's transforms leave them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -59,12 +59,8 @@ class Candidates:
         return Layout.of(self.study)
 
     @cached_property
-    def within_batches(self) -> Layout:
-        """The plain layout if there are no batches, or if none holds more than one outcome."""
-        if (batches := self.study.batches) is None:
-            return self.plain
-        outcomes = pd.DataFrame(self.study.outcome.array).groupby(batches).nunique()
-        return Layout.of(self.study, batches) if (outcomes > 1).any(axis=None) else self.plain
+    def for_ranking(self) -> Layout:
+        return ranking_layout(self.study)
 
     @cached_property
     def adjusted(self) -> Layout | None:
@@ -87,6 +83,14 @@ class Candidates:
     @cached_property
     def _depth(self) -> np.ndarray | float:
         return self.transform.depth(self.layer)
+
+
+def ranking_layout(study: Study) -> Layout:
+    """Within batches, unless none holds two outcomes. Few clusters would only blur an order."""
+    layout = Layout.of(study, study.batches)
+    if not layout.residuals(targets_of(study.outcome)).any():
+        layout = Layout.of(study)
+    return replace(layout, clusters=None)
 
 
 def _scales_differ(layer: Layer, batches: np.ndarray) -> bool:

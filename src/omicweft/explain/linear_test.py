@@ -14,6 +14,8 @@ from scipy import sparse, special
 from ..tasks.covariates import Covariate
 from ..tasks.study import Study
 
+_WITHIN_SHARE = 0.25
+"""With this much of the outcome's variance inside the groups, samples are compared there."""
 _FEWEST_CLUSTERS = 10
 _SITE = 20
 """Fewer groups than `_FEWEST_CLUSTERS`, of this many patients each, are sites and not donors."""
@@ -52,17 +54,21 @@ class Layout:
             return cls(everyone, None, strata, terms, None, False)
         _, first, groups = np.unique(study.groups, return_index=True, return_inverse=True)
         truth = study.outcome.array.reshape(len(study), -1)
-        mixed = np.isin(groups, groups[(truth != truth[first[groups]]).any(axis=1)])
-        if not mixed.any():
-            replicates = indicator(groups)
+        replicates, indicators = indicator(groups), study.outcome.indicators
+        if np.array_equal(truth, truth[first[groups]], equal_nan=True):
             spanned = pd.Series(strata).groupby(groups).agg(frozenset)
             terms = _means(replicates, terms)
             return cls(first, replicates, pd.factorize(spanned)[0], terms, None, False)
-        if mixed.mean() < 0.5:
+        within = indicators - _means(replicates, indicators)[groups]
+        if within.var(axis=0).sum() < _WITHIN_SHARE * indicators.var(axis=0).sum():
             return cls(everyone, None, strata, terms, groups, False)
         sites = len(first) < _FEWEST_CLUSTERS and len(study) >= _SITE * len(first)
         terms = np.hstack([terms, indicator(strata).toarray().T[:, 1:]])
         return cls(everyone, None, groups, terms, None if sites else groups, True)
+
+    @cached_property
+    def _strata(self) -> tuple[sparse.csr_array, np.ndarray]:
+        return indicator(self.strata), np.unique(self.strata, return_inverse=True)[1]
 
     def rows(self, values: np.ndarray) -> np.ndarray:
         """From a row a sample to the layout's rows."""
@@ -79,8 +85,8 @@ class Layout:
         # Without gaps the mask has one column, and so has all that does not hold the values.
         if (missing := np.isnan(values)).any():
             known, values = known & ~missing, np.where(missing, 0, values)
-        counted, strata = known.astype(float), indicator(self.strata)
-        counts, levels = strata @ counted, strata.argmax(axis=0)
+        counted, (strata, levels) = known.astype(float), self._strata
+        counts = strata @ counted
         basis: list[np.ndarray] = []
 
         def residual(columns: np.ndarray) -> np.ndarray:

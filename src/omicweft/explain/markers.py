@@ -39,8 +39,8 @@ class Markers:
     """The features that could be tested, by layer and key."""
 
     table: pd.DataFrame
-    by_contrast: dict[str, pd.DataFrame]
-    """For each field, a column for each class against the rest; one column for two classes."""
+    by_contrast: Columns
+    """Contrasts × features: each class against the rest, or one row for two classes."""
     pairs: pd.DataFrame
 
     @classmethod
@@ -85,14 +85,15 @@ class Markers:
         for field, values in each.items():
             if field not in table:
                 table[field] = values[table["contrast"], np.arange(len(table))]
-        return cls(table, {f: pd.DataFrame(v.T, table.index) for f, v in each.items()}, pairs)
+        return cls(table, each, pairs)
 
 
-def modules(layers: Mapping[str, Candidates], importance: pd.Series) -> pd.Series:
-    """Of the leading features that vary together: their module, numbered from 1 by rank."""
-    top = importance[importance > 0].nlargest(MODULE_FEATURES).index
-    if len(top) < 2:
-        return pd.Series(0, top[:0])
+def modules(layers: Mapping[str, Candidates], importance: pd.Series) -> np.ndarray:
+    """Number the groups of leading features that vary together, from 1 by rank; 0 for the rest."""
+    sizes, numbers = importance.fillna(0).to_numpy(), np.zeros(len(importance), int)
+    at = np.argsort(-sizes, kind="stable")[: min(MODULE_FEATURES, (sizes > 0).sum())]
+    if len(top := importance.index[at]) < 2:
+        return numbers
     values = pd.DataFrame(gather(layers, top))
     for own in layers.values():
         # Features that only share a batch effect are no module.
@@ -101,9 +102,10 @@ def modules(layers: Mapping[str, Candidates], importance: pd.Series) -> pd.Serie
             values.loc[cells] -= values.loc[cells].groupby(batches).transform("mean")
     distance = 1 - values.corr(min_periods=5).abs().fillna(0).to_numpy().clip(max=1)
     tree = hierarchy.linkage(distance[np.triu_indices(len(top), 1)], "average")
-    clusters = pd.Series(hierarchy.fcluster(tree, 1 - MODULE_CORRELATION, "distance"), top)
+    clusters = pd.Series(hierarchy.fcluster(tree, 1 - MODULE_CORRELATION, "distance"), at)
     clusters = clusters[clusters.duplicated(keep=False)]
-    return pd.Series(pd.factorize(clusters)[0] + 1, clusters.index)
+    numbers[clusters.index] = pd.factorize(clusters)[0] + 1
+    return numbers
 
 
 def _blend(targets: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -120,7 +122,7 @@ def _test(candidates: Candidates, blend: np.ndarray) -> Iterator[Columns]:
     targets, batches = targets_of(outcome), candidates.study.batches
     measure = effects.measure_of(candidates)
     for values, measured in candidates.blocks():
-        ranked = candidates.within_batches.fit(values, blend[candidates.layer.present])
+        ranked = candidates.for_ranking.fit(values, blend[candidates.layer.present])
         columns = {
             "blended": ranked.z,
             "spread": ranked.squares / measured,

@@ -20,6 +20,8 @@ MOST_PAIRS = 10
 _SHORTLIST = 50
 _AT_ONCE = 256
 _LARGEST_Z = 3.0
+_CORRELATED = 0.5
+"""Features that correlate less cancel little noise: their difference only adds two weak signals."""
 COLUMNS = ["layer", "feature", "partner_layer", "partner", "kind", "contrast", "z", "p"]
 
 
@@ -43,6 +45,8 @@ def find_pairs(
     shortlist = pd.DataFrame(
         list(_screen(*left)), columns=["first", "second", "kind"]
     ).drop_duplicates()
+    if shortlist.empty:
+        return pd.DataFrame(columns=COLUMNS)
     z = np.nan_to_num(layout.fit(joined(values, shortlist), targets).z)
     searched = len(features) * (len(features) - 1) * targets.shape[1]
     log_p = special.log_ndtr(-np.abs(z).max(axis=0)) + np.log(2 * searched)
@@ -95,7 +99,8 @@ def _screen(values: np.ndarray, targets: np.ndarray) -> Iterator[tuple[int, int,
         rows = slice(start, start + _AT_ONCE)
         block, later = values[:, rows], values[:, start:]
         r = block.T @ later
-        sign, variance, apart = np.sign(r), 1 + r * r, 1.001 - np.abs(r)
+        sign, variance, size = np.sign(r), 1 + r * r, np.abs(r)
+        apart = np.where(size >= _CORRELATED, 1.001 - size, np.inf)
         for target, single in zip(targets.T, alone, strict=True):
             scores = {
                 "product": ((block * target[:, None]).T @ later) ** 2 / variance,
@@ -107,5 +112,5 @@ def _screen(values: np.ndarray, targets: np.ndarray) -> Iterator[tuple[int, int,
                 top = score[np.arange(len(score)), partner]
                 best[:] = np.where(top > best[0], [top, start + partner], best)
     for kind, (top, partner) in for_kind.items():
-        for first in np.argsort(-top, kind="stable")[: min(_SHORTLIST, count - 1)]:
+        for first in np.argsort(-top, kind="stable")[: min(_SHORTLIST, np.count_nonzero(top))]:
             yield int(first), int(partner[first]), kind

@@ -22,9 +22,8 @@ from ..models.training import Training
 from ..preprocessing.settings import NothingToLearnError, Preprocessing
 from ..tasks.predictions import Predictions
 from ..tasks.study import Study
-from .candidates import Candidates, combined, gather, index_of, targets_of
+from .candidates import Candidates, combined, gather, index_of, ranking_layout, targets_of
 from .fitted import HeldOutModel
-from .linear_test import Layout
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 TOLERANCE = 0.01
@@ -51,17 +50,15 @@ def forward_selection(training: Study, preprocessing: Preprocessing | None, most
     if not (layers := Candidates.of(training, preprocessing)):
         return pd.Series()
     alone = [
-        combined(own.within_batches.fit(values, targets_of(own.study.outcome)).z, own.study.outcome)
+        combined(own.for_ranking.fit(values, targets_of(own.study.outcome)).z, own.study.outcome)
         for own in layers.values()
         for values, _ in own.blocks()
     ]
     features = (
         pd.Series(np.concatenate(alone), index_of(layers)).nlargest(max(_SCREENED, most)).index
     )
-    layout, targets = Layout.of(training, training.batches), targets_of(training.outcome)
-    if not (centred := layout.residuals(targets)).any():  # the batches leave nothing to compare
-        centred = (layout := Layout.of(training)).residuals(targets)
-    values = layout.residuals(gather(layers, features))
+    layout, targets = ranking_layout(training), targets_of(training.outcome)
+    values, centred = layout.residuals(gather(layers, features)), layout.residuals(targets)
     values /= np.maximum(np.linalg.norm(values, axis=0), 1e-300)
     gram = values.T @ values + _PENALTY * np.eye(len(features))
     products = values.T @ (centred / np.linalg.norm(centred))

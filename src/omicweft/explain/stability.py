@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..tasks.study import Study
-from .candidates import Candidates, combined, index_of, targets_of
+from .candidates import Candidates, combined, index_of, ranking_layout, targets_of
 from .linear_test import Layout
 from .pairs import joined, members, standardised
 
@@ -53,7 +53,7 @@ def in_halves(
         return combined(z, training.outcome).T
 
     blocks = [
-        sizes(own.within_batches, values, own.study, masks[:, own.layer.present])
+        sizes(own.for_ranking, values, own.study, masks[:, own.layer.present])
         for own in layers.values()
         for values, _ in own.blocks()
     ]
@@ -62,7 +62,7 @@ def in_halves(
         first = np.arange(len(found_pairs))
         pairs = found_pairs.assign(first=first, second=first + len(first))
         values = joined(standardised(layers, both), pairs)
-        together = sizes(Layout.of(training, training.batches), values, training, masks)
+        together = sizes(ranking_layout(training), values, training, masks)
         # A pair was picked from far more candidates than a feature, on both halves.
         together = np.sqrt(np.maximum(together**2 - np.log(len(importance)), 0))
         importance.loc[both] = np.maximum(importance.loc[both], np.tile(together, (2, 1)))

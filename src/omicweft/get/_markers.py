@@ -42,8 +42,8 @@ def biomarkers(
     ``layer``, ``feature``, ``symbol``
         The symbol is ``var["symbol"]`` or the bundled map's; empty for no known gene.
     ``importance``
-        What the rows are ranked by: by default a z-score, of the feature against the outcome and
-        the model's predictions.
+        What the rows are ranked by: by default, how closely the feature follows the outcome and
+        the model's predictions, on the scale of a z-score. It is no test.
     ``stability``
         The share of halves of the patients in which it ranks high, after
         :func:`omicweft.tl.stability`.

@@ -118,7 +118,7 @@ def record_attribution(
         by_model = by_model.assign(**ranking.fall_in_f1(fitted, found, positive))
     scores = ranking.omics_scores(fitted, found)
     markers = Markers.of(layers, fitted.training, scores) if layers else None
-    record_markers(data, key, layers, markers, by_model, shared=method == "shared")
+    record_markers(data, key, fitted.training, layers, markers, by_model, method == "shared")
 
     predicted = decisions(data, key)
     for name, mod in modalities(data).items():
@@ -141,9 +141,16 @@ def _matrix(
     found: Attribution, name: str, mod: AnnData, rows: np.ndarray, classes: np.ndarray | int
 ) -> np.ndarray | sparse.csr_matrix:
     """The attributions of the patients at `rows` towards a class each, in the shape of `mod`."""
-    matrix = sparse.csr_matrix(mod.shape, dtype=np.float32)
+    values, columns = np.zeros((mod.n_obs, 0), np.float32), np.empty(0, int)
     if name in found.values:
         columns = feature_keys(mod.var_names).get_indexer(found.features[name])
-        own = sparse.coo_matrix(found.values[name][rows, :, classes][:, columns >= 0])
-        matrix = sparse.csr_matrix((own.data, (own.row, columns[columns >= 0][own.col])), mod.shape)
-    return matrix if mod.n_vars > _DENSE_FEATURES else matrix.toarray()
+        values, columns = (
+            found.values[name][rows, :, classes][:, columns >= 0],
+            columns[columns >= 0],
+        )
+    if mod.n_vars > _DENSE_FEATURES:
+        cells = sparse.coo_matrix(values)
+        return sparse.csr_matrix((cells.data, (cells.row, columns[cells.col])), mod.shape)
+    matrix = np.zeros(mod.shape, np.float32)
+    matrix[:, columns] = values
+    return matrix

@@ -12,6 +12,7 @@ from ..explain.candidates import Candidates
 from ..explain.effects import mirrored
 from ..explain.markers import Markers, modules
 from ..get.records import class_names
+from ..tasks.study import Study
 from .record import _indexed
 
 _IF_UNTESTED = {
@@ -23,19 +24,23 @@ _IF_UNTESTED = {
     "class": -1,
     "module": 0,
     "tested": False,
+    "measure": "",
+    "patients": 0,
+    "batches": 0,
+    "batches_agreeing": 0,
 }
 _OF_A_TEST = ("effect", "low", "high", "p", "q")
 _FIELDS = (
     *_IF_UNTESTED,
     *_OF_A_TEST,
     *(f"adjusted_{field}" for field in _OF_A_TEST),
-    *("measure", "patients", "batches", "batches_agreeing"),
 )
 
 
 def record_markers(
     data: MuData | AnnData,
     key: str,
+    training: Study,
     layers: Mapping[str, Candidates],
     markers: Markers | None,
     by_model: pd.DataFrame,
@@ -53,14 +58,13 @@ def record_markers(
     for field in ("marker_pairs", "marker_tests"):
         result.pop(field, None)
 
-    columns, by_class = dict(by_model.items()), {}
+    table, by_class = by_model.iloc[:0, :0], {}
     if markers is not None:
-        found = _columns(data, key, layers, markers)
-        if shared:
-            columns = found | {"reliance": by_model["reliance"]}
-        else:
-            columns = {f: v for f, v in found.items() if f != "false_discovery"} | columns
-        columns["module"] = modules(layers, columns["importance"].reindex(markers.table.index))
+        table = _with_class(markers.table, data, key)
+        if not shared:
+            table = table.drop(columns=["importance", "higher_in", "false_discovery"])
+        importance = table["importance"] if shared else by_model["importance"].reindex(table.index)
+        table["module"] = modules(layers, importance)
         by_class = markers.by_contrast if len(classes) > 2 else {}
         if len(markers.pairs):
             result["marker_pairs"] = _indexed(markers.pairs)
@@ -68,44 +72,46 @@ def record_markers(
 
     for name, mod in modalities(data).items():
         keys = feature_keys(mod.var_names)
+        tested, used = _rows(table, name, keys), _rows(by_model, name, keys)
+        columns = {field: _take(field, column, used) for field, column in by_model.items()}
+        columns |= {field: _take(field, column, tested) for field, column in table.items()}
+        if "patients" in columns and (layer := training.cohort.layers.get(name)):
+            # An untested feature has its count too, which is often the reason.
+            counts = (layer.present.sum() - layer.stats.missing)[layer.positions(keys)]
+            columns["patients"] = np.where(tested < 0, counts, columns["patients"])
         for field in stale:
             mod.varm.pop(f"{key}_{field}", None)
             if f"{key}_{field}" in mod.var:
                 del mod.var[f"{key}_{field}"]
-        for field, column in columns.items():
-            values = _of_layer(column, name).reindex(keys, fill_value=_IF_UNTESTED.get(field))
+        for field, values in columns.items():
             if field in ("higher_in", "class"):
                 values = pd.Categorical.from_codes(values, classes)
-            elif field == "measure":
-                values = pd.Categorical(values.fillna(""))
-            mod.var[f"{key}_{field}"] = getattr(values, "array", values)
-        for field, frame in by_class.items():
-            frame = _of_layer(frame, name).reindex(keys, fill_value=_IF_UNTESTED.get(field))
-            mod.varm[f"{key}_{field}"] = frame.to_numpy(float)
+            mod.var[f"{key}_{field}"] = pd.Categorical(values) if field == "measure" else values
+        for field, each in by_class.items():
+            mod.varm[f"{key}_{field}"] = _take(field, each.T, tested)
 
 
-def _columns(
-    data: MuData | AnnData, key: str, layers: Mapping[str, Candidates], markers: Markers
-) -> dict[str, pd.Series]:
-    table, names = markers.table.assign(tested=True), class_names(data, key)
+def _with_class(table: pd.DataFrame, data: MuData | AnnData, key: str) -> pd.DataFrame:
+    """With the class whose effect is given: the clearest, or of two the positive one."""
+    table, names = table.assign(tested=True), class_names(data, key)
     contrast = table.pop("contrast")
     if len(names) > 2:
         table["class"] = contrast
     elif "positive" in data.uns[key]:
         table["class"] = positive = names.index(data.uns[key]["positive"])
         table = table if positive else mirrored(table)
-    # An untested feature has its count too, which is often the reason.
-    layer_counts = {
-        name: pd.Series(len(own.study) - own.layer.stats.missing, own.layer.features)
-        for name, own in layers.items()
-    }
-    counts = pd.concat(layer_counts)
-    counts.iloc[counts.index.get_indexer(table.index)] = table["patients"].to_numpy(np.int64)
-    return dict(table.items()) | {"patients": counts}
+    return table
 
 
-def _of_layer[T: (pd.Series, pd.DataFrame)](values: T, layer: str) -> T:
-    return values[values.index.get_level_values(0) == layer].droplevel(0)
+def _rows(table: pd.DataFrame, layer: str, keys: pd.Index) -> np.ndarray:
+    """Where a layer's features are in a table by layer and key; -1 for one that is not."""
+    rows = np.flatnonzero(table.index.get_level_values(0) == layer)
+    return np.append(rows, -1)[table.index.get_level_values(1)[rows].get_indexer(keys)]
+
+
+def _take(field: str, values: pd.Series | np.ndarray, rows: np.ndarray) -> np.ndarray:
+    filler = np.full((1, *values.shape[1:]), _IF_UNTESTED.get(field, np.nan))
+    return np.concatenate([np.asarray(values), filler])[rows]
 
 
 def _design(layers: Mapping[str, Candidates]) -> dict[str, object]:
