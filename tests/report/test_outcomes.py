@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from analysed import DOLLARS, QUICK, RUN, SCRIPT
 from cohorts import cohort
+from matplotlib.figure import Figure
 from pages import text, titles, words
 
 import omicweft as ow
@@ -151,3 +152,37 @@ def test_an_ensemble_of_too_few_patients_for_intervals(page):
     assert "too few to put bounds on a 95% interval" in text(source, "answer")
     assert "shrunk towards weighting by precision" in text(source, "methods")
     assert words_of_classes(source) == []
+
+
+QUICK_RIDGE = {"learners": [("ridge", ow.learners.Ridge())], "inner_folds": 2, **RUN}
+
+
+def test_competing_events_and_late_entry(page):
+    assert "at risk from time 0" in text(page(analysed.survival().copy()), "methods")
+    data = ow.datasets.simulate(90, {"rna": 8}, task="survival", n_markers=3, effect=2.5)
+    status = data.obs["outcome"].astype(int).mask(np.arange(90) % 5 == 0, 2)
+    data.obs["outcome"], data.obs["joined"] = status, data.obs["time"] * np.linspace(0, 0.5, 90)
+    ow.tl.ensemble(data, "outcome", time="time", event=1, entry="joined", **QUICK_RIDGE)
+    source = page(data, "ensemble")
+    events, censored = (status == 1).sum(), (status == 0).sum()
+    assert f"{events} events, 18 competing events and {censored} censored" in text(source, "answer")
+    assert text(source, "patients-table").count("competing event at") == 18 + 1  # and the card
+    for fact in ("at risk from joined", "Fine and Gray", "Aalen–Johansen"):
+        assert fact in text(source, "methods")
+    assert "time 0," not in text(source, "methods")
+    legend = ow.pl.kaplan_meier(data, "ensemble", ax=Figure().add_subplot()).get_legend()
+    assert sum(int(re.search(r"\d+", entry.get_text())[0]) for entry in legend.get_texts()) == 90
+
+
+def test_batches_are_in_the_methods_and_out_of_the_heatmap(page):
+    data = cohort(patients=80, features=6, effect=3)
+    data.obs["lab"] = np.repeat(["a", "b"], 40)
+    data["rna"].X[40:] += 9
+    ow.tl.ensemble(data, "y", batch="lab", **QUICK_RIDGE)
+    ow.tl.attribute(data)
+    methods = text(page(data, "ensemble"), "methods")
+    assert "normal scores within each level of lab" in methods
+    assert "batch" not in text(page(analysed.three().copy()), "methods")
+    table = ow.get.marker_heatmap(data)
+    labs = data.obs["lab"][table["sample"]].to_numpy()
+    assert table.groupby([labs, "feature"])["value"].mean().abs().max() < 1e-5

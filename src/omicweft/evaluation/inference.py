@@ -89,6 +89,16 @@ class Bootstrap:
             outcome.key_metrics,
         )
 
+    def describe(self) -> str:
+        """How the intervals come about, for a paper's Methods."""
+        units = "patients" if self.size == self.weights.shape[1] else "groups"
+        text = f"The 95% intervals are from {RESAMPLES} Bayesian bootstrap resamples of the {units}"
+        if self.centres:
+            text += f", or from a jackknife over the {self.centres} groups where that is wider"
+        if self.cross_validated:
+            text += ", with part of Nadeau and Bengio's correction for shared training patients"
+        return f"{text}."
+
     def intervals(self, draws: Mapping[str, Draws]) -> pd.DataFrame:
         rows = [
             (model, metric, values[0], *self.interval(metric, values))

@@ -62,9 +62,9 @@ def marker_heatmap(
     Returns
     -------
     A row for each ``sample`` (with its ``outcome``) and each marker (``layer``, ``feature``). The
-    ``value`` is a z-score after the layer's transform, or NaN. ``patient_order`` and
-    ``marker_order`` count from 0 along the dendrograms, and ``patient_height`` and
-    ``marker_height`` say where each leaf joins the next.
+    ``value`` is a z-score after the layer's transform (within any batches), or NaN.
+    ``patient_order`` and ``marker_order`` count from 0 along the dendrograms, and
+    ``patient_height`` and ``marker_height`` say where each leaf joins the next.
 
     Examples
     --------

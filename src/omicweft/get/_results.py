@@ -16,6 +16,7 @@ _MATRICES = {
 }
 
 
+@remembered
 def model(data: Data, key: str = "ensemble") -> Model:
     """Restore the fitted model from the results, to predict with or to save.
 

@@ -27,8 +27,9 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
     Returns
     -------
     A row for each ``model``, ``group`` and ``time``: ``survival`` with its 95% interval (``low``,
-    ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, and the
-    model's log-rank ``p``.
+    ``high``), the patients ``at_risk`` just before, how many were ``censored`` then, the
+    model's log-rank ``p``, and the group's ``patients``. Where events compete, the survival is one
+    less the cumulative incidence.
 
     Examples
     --------
@@ -53,7 +54,8 @@ def kaplan_meier(data: Data, key: str = "evaluation") -> pd.DataFrame:
                 "at_risk": _life_table(rows).at_risk(time),
                 "censored": censored.reindex(time, fill_value=0).to_numpy(),
             }
-            frames.append(pd.DataFrame({"model": model, "group": label, **curve, "p": p}))
+            names = {"model": model, "group": label}
+            frames.append(pd.DataFrame({**names, **curve, "p": p, "patients": len(rows)}))
     return pd.concat(frames, ignore_index=True).assign(**dict.fromkeys(related, np.nan))
 
 

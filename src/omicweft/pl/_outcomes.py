@@ -50,7 +50,7 @@ def kaplan_meier(
         color, censored = colors[name], group[group["censored"] > 0]
         # An event at time 0 is a drop from 1, too.
         time, survival = np.append(0, group["time"]), np.append(1, group["survival"])
-        counted = f"{name} (n = {group['at_risk'].iloc[0]:,})"
+        counted = f"{name} (n = {group['patients'].iloc[0]:,})"
         lines += ax.step(time, survival, where="post", color=color, linewidth=1.8, label=counted)
         ax.fill_between(
             group["time"],
@@ -69,8 +69,11 @@ def kaplan_meier(
     ax.spines["left"].set_bounds(0, 1)
     if at_risk:
         _numbers_at_risk(ax, groups, ticks, colors)
-    p = table["p"].iloc[0]
-    legend(ax, lines, None if np.isnan(p) else f"Log-rank {p_value(p)}")
+    p, test = (
+        table["p"].iloc[0],
+        "Log-rank (Gray's risk sets)" if "competing" in data.uns[key] else "Log-rank",
+    )
+    legend(ax, lines, None if np.isnan(p) else f"{test} {p_value(p)}")
     return finish(ax, show, table)
 
 

@@ -147,11 +147,12 @@ class Validation(Analysis):
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return self.scored.drop(columns=["model", "repeat", "truth", "time"], errors="ignore")
+        outcome = ["truth", "time", "entry", "competing"]
+        return self.scored.drop(columns=["model", "repeat", *outcome], errors="ignore")
 
     @property
     def truths(self) -> pd.DataFrame:
-        return self.scored.set_index("sample").filter(["truth", "time"])
+        return self.scored.set_index("sample").filter(["truth", "time", "competing"])
 
     @property
     def covariates(self) -> list[str]:

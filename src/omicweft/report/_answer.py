@@ -27,13 +27,16 @@ class Answer:
     warnings: list[str]
 
 
-def answer(analysis: Analysis, task: Task) -> Answer:
+def answer(analysis: Analysis, task: Task, doubtful: bool) -> Answer:
+    """It is `doubtful` if a check has a serious finding."""
     headline, lead = _verdict(analysis, task)
+    if doubtful and analysis.beats_chance:
+        headline += ", but see the warning"
     points = {
         "How well": f"{task.how_well()} {analysis.result.get('verdict_within', '')}".strip(),
         "Against what": _against_what(analysis, task),
         "What the omics add": _what_the_omics_add(analysis),
-        "How sure": _how_sure(task),
+        "How sure": _how_sure(analysis, task),
         "Which markers": _which_markers(analysis),
     }
     return Answer(
@@ -47,10 +50,11 @@ def answer(analysis: Analysis, task: Task) -> Answer:
 
 
 def _verdict(analysis: Analysis, task: Task) -> tuple[str, str]:
-    scored = (
-        f"It was scored on {counted(len(analysis.scored), 'patient')} ({task.summary()}), each "
-        "hidden from it during training."
-    )
+    patients = f"{counted(len(analysis.scored), 'patient')} ({task.summary()})"
+    scored = f"It was scored on {patients}, each hidden from it during training."
+    if analysis.is_validation:
+        how = "after it was adapted to their values" if analysis.name == "adapted" else "unchanged"
+        scored = f"It was trained on another cohort, and applied to {patients}, {how}."
     if analysis.covariates:
         scored += f" Beside the omics it uses {listed(analysis.covariates)}."
     if analysis.beats_chance:
@@ -80,7 +84,7 @@ def _against_what(analysis: Analysis, task: Task) -> str:
         best = rivals.loc[rivals["value"].idxmax()]
         which = f"The best of {len(rivals)} other models" if len(rivals) > 1 else "Another model"
         apart = evaluation["design"] != analysis.result["design"]
-        where = f", on {evaluation['design']}" * apart
+        where = f", on {evaluation['design']}" if apart else ""
         score = f"{with_article(title(metric))} of {number(best['value'])}"
         sentences.append(f"{which}, {best['model']}, had {score}{where}.")
     beating = evaluation["models"][evaluation["beats_chance"]]
@@ -116,19 +120,20 @@ def _what_the_omics_add(analysis: Analysis) -> str:
     )
 
 
-def _how_sure(task: Task) -> str:
-    return (
-        f"{task.how_sure()} "
-        + f"With so few {task.few} the intervals matter more than the scores. " * bool(task.few)
-        + "Patients from another hospital or laboratory may be predicted less well."
-    )
+def _how_sure(analysis: Analysis, task: Task) -> str:
+    sentences = [task.how_sure()]
+    if task.few:
+        sentences.append(f"With so few {task.few} the intervals matter more than the scores.")
+    if not analysis.is_validation:
+        sentences.append("Patients from another hospital or laboratory may be predicted less well.")
+    return " ".join(sentences)
 
 
 def _which_markers(analysis: Analysis) -> str:
     if analysis.markers is None:
-        if analysis.omics_beat_chance:
+        if analysis.omics_beat_chance or analysis.is_validation:
             return ""
-        alone = "the omics alone do not clearly beat chance, and " * analysis.beats_chance
+        alone = "the omics alone do not clearly beat chance, and " if analysis.beats_chance else ""
         return f"None is reported: {alone}a model ranks features even when they are noise."
     top = analysis.markers.head(_NAMED_MARKERS)
     opening = f"The model leans most on {'these' if len(top) > 1 else 'this'}"

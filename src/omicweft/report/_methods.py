@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any
 
-from ..evaluation.inference import RESAMPLES
 from ..get.measurements import preprocessing_of, transform_of
 from ..models.description import describe_steps
 from ..preprocessing.settings import ENOUGH_CARRIERS
@@ -25,6 +24,7 @@ def data_and_preparation(analysis: Analysis, task: Task) -> Iterator[str]:
         inputs += f" and {counted(len(covariates), 'clinical covariate')} ({listed(covariates)})"
     release = analysis.result.get("versions", {}).get("omicweft") or version("omicweft")
     yield f"We predicted {task.described()} from {inputs} with omicweft {release}."
+    yield from task.design()
     if analysis.is_validation:
         yield "The model, with its preprocessing, had been fitted beforehand on another cohort."
         return
@@ -88,14 +88,8 @@ def model(analysis: Analysis, task: Task) -> Iterator[str]:
 
 def evaluation(analysis: Analysis, task: Task) -> Iterator[str]:
     result = analysis.result
-    design = str(result["design"])
-    corrected = (
-        ", widened by Nadeau and Bengio's correction" if "cross-validation" in design else ""
-    )
-    yield (
-        f"Performance was measured on {design}, with 95% intervals from {RESAMPLES} Bayesian "
-        f"bootstrap resamples{corrected}."
-    )
+    yield f"Performance was measured on {result['design']}."
+    yield result.get("intervals", "The 95% intervals are from a Bayesian bootstrap.")
     yield from task.metrics()
     if analysis.added_value is not None:
         yield (

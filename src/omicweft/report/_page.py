@@ -9,7 +9,7 @@ from ..get.records import Data, remembering
 from . import _answer, _methods, _svg
 from ._analysis import Analysis, analysis_of
 from ._blocks import Text
-from ._html import Renderer, failure, templates
+from ._html import Renderer, View, failure, templates
 from ._sections import sections
 from ._tasks import Task, task_of
 
@@ -67,22 +67,27 @@ def write(
             found.append(notice(failure(what, error)))
         return found
 
-    shown, findings, steps = [], [], []
+    shown: list[View] = []
+    findings, steps = [], []
     with _svg.style():
         for name, section in sections().items():
             title = f"“{section.title}”"
             blocks = attempt(section.blocks, title, lambda text: Text(text, warning=True))
-            if blocks:
-                shown.append((name, section.title, list(renderer.views(blocks))))
+            if blocks and shown and shown[-1]["title"] == section.title:
+                shown[-1]["blocks"] += blocks
+            elif blocks:
+                shown.append({**vars(section), "name": name, "blocks": blocks})
             serious = attempt(section.findings, f"The findings of {title}", str)
-            findings += [(text, name if blocks else "") for text in serious]
+            findings += [(text, shown[-1]["name"] if blocks else "") for text in serious]
             steps.append(attempt(section.methods, f"The methods of {title}", str))
+        for view in shown:
+            view["blocks"] = list(renderer.views(view["blocks"]))
     parts = (_methods.data_and_preparation, _methods.model, _methods.evaluation, _methods.software)
     *before, software = (attempt(part, "Part of the Methods", str) for part in parts)
     template = templates().get_template("page.html")
     page = template.render(
         analysis=analysis,
-        answer=_answer.answer(analysis, task),
+        answer=_answer.answer(analysis, task, doubtful=bool(findings)),
         findings=findings,
         sections=shown,
         methods=[" ".join(sentences) for sentences in (*before, *steps, software)],

@@ -5,7 +5,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +12,13 @@ import pandas as pd
 
 from ..annotation import gene_symbols
 from ..atomic import scratch_folder
-from ..data.cohort import feature_name
+from ..data.cohort import Cohort, feature_name
 from ..errors import InputError, examples
 from ..explain import attribution
 from ..get.records import Data
 from ..models import Model
 from ._html import templates
-from ._reasons import Pushes, largest, layers_used, reasons
+from ._reasons import Pushes, largest, reasons
 from ._tasks import TASKS, Wording
 
 _MARK = b'<meta name="generator" content="omicweft">'
@@ -50,7 +49,8 @@ def write_patients(data: Data, model: Model, folder: str | os.PathLike[str]) -> 
     --------
     >>> ow.report.write_patients(new, ow.load("model.omicweft"), "patients")  # doctest: +SKIP
     """
-    predictions, folder = model.predict_table(data), Path(folder)
+    cohort, folder = model.admit(data), Path(folder)
+    predictions = model.assess(cohort).table()
     files = [folder / f"{name}.html" for name in _file_names(predictions["sample"])]
     if foreign := [file.name for file in files if file.exists() and not _is_ours(file)]:
         raise InputError(
@@ -59,9 +59,10 @@ def write_patients(data: Data, model: Model, folder: str | os.PathLike[str]) -> 
         )
     task, calibrator = TASKS[model.task_], model.fit_.calibrator
     time = calibrator.target_settings.get("time", "")
-    wording = Wording(model.fit_.target, str(time), model.coverage)
+    competing = bool(getattr(calibrator, "competing_names", ()))
+    wording = Wording(model.fit_.target, str(time), model.coverage, competing)
     cells = pd.DataFrame(task.prediction_cells(predictions, wording))
-    pushes = _pushes(data, model, predictions, task.has_classes)
+    pushes = _pushes(cohort, model, predictions, task.has_classes)
     groups = reasons(predictions, pushes, task.sides(predictions, wording), features=True)
     template = templates().get_template("patient.html")
     with scratch_folder(folder) as aside:
@@ -99,24 +100,19 @@ def _file_names(patients: Iterable[str]) -> list[str]:
 
 
 def _pushes(
-    data: Data, model: Model, predictions: pd.DataFrame, has_classes: bool
+    cohort: Cohort, model: Model, predictions: pd.DataFrame, has_classes: bool
 ) -> dict[str, Pushes]:
-    cohort = model.admit(data)
-    absent, layers = np.zeros(len(cohort), bool), [n for n, f in model.features_.items() if f]
-    present = {n: cohort.layers[n].present if n in cohort.layers else absent for n in layers}
-    used = layers_used(predictions, pd.DataFrame(present, cohort.patients))
-    kept = {n: cohort.layers[n].without(~used[n].to_numpy()) for n in layers if n in cohort.layers}
-    found = attribution.attribute(model, replace(cohort, layers=kept))
+    found = attribution.attribute(model, cohort)
     patients, towards = np.arange(len(cohort)), np.ones(len(cohort), int)
     if has_classes:
         towards = pd.Index(model.classes_).get_indexer(predictions["prediction"])
     pushes = {}
-    for layer in layers:
+    for layer in [name for name, features in model.features_.items() if features]:
         values = found.values[layer][patients, :, towards]
         names = np.array([feature_name(key) for key in found.features[layer]], dtype=object)
         top, symbols = largest(values), gene_symbols(names)
         pushes[layer] = Pushes(
-            used[layer].to_numpy(),
+            found.present[layer],
             values.sum(axis=1, dtype=float),
             np.take_along_axis(values, top, 1),
             np.where(symbols != "", symbols, names)[top],

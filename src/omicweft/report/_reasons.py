@@ -94,13 +94,3 @@ def _bars(pushes: list[tuple[str, float]], form: str) -> list[Bar]:
         else (name, 0, "not used")
         for name, push in pushes
     ]
-
-
-def layers_used(predictions: pd.DataFrame, present: pd.DataFrame) -> pd.DataFrame:
-    """Patients × the model's layers: those that a patient has, less any that it set aside."""
-    used = present.reindex(predictions["sample"], fill_value=False).to_numpy(bool)
-    if "layers" in predictions:
-        lists = [f"|{names}|" for names in predictions["layers"]]
-        used = used & np.array([[f"|{name}|" in names for name in present] for names in lists])
-    answered = predictions["prediction"].notna().to_numpy()[:, None]
-    return pd.DataFrame(used & answered, columns=present.columns)

@@ -185,6 +185,7 @@ def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
         **({} if sheet is None else {"covariates": sheet.columns.to_numpy(dtype=object)}),
         "classes": outcome.classes,
         "design": str(evaluation.design),
+        "intervals": evaluation.bootstrap.describe(),
         "seed": evaluation.design.seed,
         "omics_beat_chance": evaluation.omics_beat_chance,
         "independent": evaluation.design.scored.units == len(evaluation.design.scored),

@@ -15,9 +15,12 @@ def _nothing(analysis: Analysis, task: Task) -> Iterable[str]:
 @dataclass(frozen=True)
 class Section:
     title: str
+    """Neighbours with the same title are shown as one."""
     blocks: Callable[[Analysis, Task], Iterable[Block]]
     """A section that yields nothing is left out, and one that raises says so."""
     findings: Callable[[Analysis, Task], Iterable[str]] = _nothing
     """Serious ones, which stand at the top of the page."""
     methods: Callable[[Analysis, Task], Iterable[str]] = _nothing
     """Sentences for the Methods, on the steps that were taken and no others."""
+    folded: bool = False
+    """For what few readers need: only its title is shown until it is opened, or printed."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ... import get, pl
+from ...get.measurements import batch_of
 from ...pl.marker_names import CUTOFF, clear_links
 from .._analysis import Analysis
 from .._blocks import Block, Plot, Text
@@ -18,8 +19,8 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     yield Plot(
         "layer_axes",
         "The patients as each layer sees them",
-        "Each patient is placed by a fit that never saw them, so the separation is real. Ellipses "
-        "hold about 95% of a group.",
+        "Each patient is placed by a fit that never saw them, so noise shows no separation. "
+        "Ellipses hold about 95% of a group.",
         partial(pl.layer_axes, key=key),
     )
     if len(analysis.layers) > 1:
@@ -68,9 +69,10 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         return
     yield "For display, a layer's score for a patient was the sum of its held-out attributions."
     if len(analysis.markers) > 1:
+        within = " within batches" if batch_of(analysis.data, analysis.key) else ""
         yield (
-            "The layers' leading markers were standardised, clustered by Ward's method, and "
-            "related by their Pearson correlations in the labelled patients."
+            f"The layers' leading markers were standardised{within}, clustered by Ward's method, "
+            "and related by their Pearson correlations in the labelled patients."
         )
 
 

@@ -12,7 +12,7 @@ from ...get.measurements import z_scores
 from ...pl.marker_names import shown_names
 from .._analysis import Analysis
 from .._blocks import Block, Table, Text
-from .._reasons import Pushes, largest, layers_used, reasons
+from .._reasons import Pushes, largest, reasons
 from .._tasks import Task
 from .base import Section
 
@@ -34,7 +34,8 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     cells |= task.truth_cells(truths) | task.prediction_cells(predictions, wording)
     caption = f"No prediction comes from a model that was trained on that patient. {task.guide}"
     if not analysis.is_validation:
-        used = layers_used(predictions, get.layer_presence(analysis.data)[analysis.layers])
+        present = get.layer_presence(analysis.data)[analysis.layers]
+        used = present.reindex(predictions["sample"], fill_value=False)
         if len(analysis.layers) > 1:
             cells["Layers used"] = [f"{count} of {used.shape[1]}" for count in used.sum(axis=1)]
         if "attribution" in analysis.result:

@@ -41,4 +41,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         yield f"In further studies, performance was measured {listed(done)}."
 
 
-SECTION = Section("Further studies", blocks, methods=methods)
+SECTION = Section("Further studies", blocks, methods=methods, folded=True)

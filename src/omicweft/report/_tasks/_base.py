@@ -28,6 +28,11 @@ class Wording:
     time: str
     """The name of the follow-up time, for survival."""
     coverage: float
+    competing: bool = False
+
+    @property
+    def hazard_ratio(self) -> str:
+        return "Subdistribution hazard ratio" if self.competing else "Hazard ratio"
 
     @property
     def aim(self) -> str:
@@ -38,8 +43,6 @@ class Task(ABC):
     """The words, plots and columns of one kind of outcome."""
 
     has_classes: ClassVar[bool] = False
-    ratio: ClassVar[str] = ""
-    """What the exponential of an effect on the score is called."""
     score: ClassVar[str]
     """What features and covariates push on."""
     comparisons: ClassVar[tuple[str, str, str]]
@@ -60,13 +63,19 @@ class Task(ABC):
     def __init__(self, analysis: Analysis) -> None:
         self.analysis, time = analysis, str(analysis.result.get("time", ""))
         self.terms = TASKS[analysis.task].terms
-        self.wording = Wording(analysis.target, time, float(analysis.params["coverage"]))
+        coverage = float(analysis.params["coverage"])
+        self.wording = Wording(analysis.target, time, coverage, "competing" in analysis.result)
         self.aim = self.wording.aim
 
     @property
     def subject(self) -> str:
         """What is predicted."""
         return self.analysis.target
+
+    @property
+    def ratio(self) -> str:
+        """What the exponential of an effect on the score is called, if anything."""
+        return ""
 
     @property
     def few(self) -> str:
@@ -76,6 +85,10 @@ class Task(ABC):
     @property
     def network_color(self) -> str:
         return self.analysis.target
+
+    def design(self) -> Iterator[str]:
+        """Sentences for the methods, on what was assumed of the outcome."""
+        yield from ()
 
     def metrics(self) -> Iterator[str]:
         """Sentences for the methods, on metrics that need defining."""

@@ -20,7 +20,6 @@ _UNEQUAL = 1.1
 
 class Classes(Task):
     has_classes = True
-    ratio = "Odds ratio"
     score = "the log-odds"
     comparisons = (
         "Ranking the patients",
@@ -39,6 +38,10 @@ class Classes(Task):
     @cached_property
     def counts(self) -> pd.Series:
         return self.analysis.scored["truth"].value_counts()
+
+    @property
+    def ratio(self) -> str:
+        return "Odds ratio"
 
     def described(self) -> str:
         return f"{self.subject} ({listed(self.analysis.classes)})"

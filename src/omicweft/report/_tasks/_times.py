@@ -18,7 +18,6 @@ _IN_A_GROUP = 25
 
 
 class Times(Scale):
-    ratio = "Hazard ratio"
     score = "the log hazard"
     comparisons = (
         "Ranking the patients",
@@ -58,16 +57,41 @@ class Times(Scale):
     def network_color(self) -> str:
         return self.analysis.key
 
+    @property
+    def competing(self) -> str:
+        """The codes of the competing events; empty for none."""
+        return listed(filter(None, self.analysis.result.get("competing", "").split("|")))
+
+    @property
+    def ratio(self) -> str:
+        return self.wording.hazard_ratio
+
     def described(self) -> str:
         result = self.analysis.result
         return f"right-censored survival (time: {result['time']}; event: {result['target']})"
 
+    def design(self) -> Iterator[str]:
+        if entry := self.analysis.result.get("entry"):
+            yield f"Patients were at risk from {entry} onwards (left truncation)."
+        else:
+            yield "All patients were taken to be at risk from time 0, with no late entry."
+        if self.competing:
+            yield (
+                f"Status {self.competing} competed with the event, so hazards are Fine and Gray's "
+                "subdistribution hazards, and a chance of no event is one less its cumulative "
+                "incidence."
+            )
+
     def summary(self) -> str:
         scored = self.analysis.scored
-        return (
-            f"{counted(self.events, 'event')} and {len(scored) - self.events:,} censored, followed "
-            f"up to {self.when(scored['time'].max())}"
-        )
+        competing = int(scored["competing"].sum()) if self.competing else 0
+        counts = [
+            counted(self.events, "event"),
+            f"{len(scored) - self.events - competing:,} censored",
+        ]
+        if competing:
+            counts.insert(1, counted(competing, "competing event"))
+        return f"{listed(counts)}, followed up to {self.when(scored['time'].max())}"
 
     def numbers(self) -> dict[str, tuple[str, str]]:
         return {
@@ -135,11 +159,11 @@ class Times(Scale):
         yield from self.layer_plot()
 
     def truth_cells(self, truths: pd.DataFrame) -> Cells:
+        ended = truths.reindex(columns=["truth", "competing"]).eq(True).to_numpy().T
+        ends = np.select(ended, ["event", "competing event"], "censored")
+        pairs = zip(ends, truths["time"], strict=True)
         return {
-            "Follow-up": [
-                "–" if pd.isna(time) else f"{'event' if event else 'censored'} at {time:g}"
-                for event, time in zip(truths["truth"], truths["time"], strict=True)
-            ]
+            "Follow-up": ["–" if pd.isna(time) else f"{end} at {time:g}" for end, time in pairs]
         }
 
     @staticmethod
@@ -147,7 +171,7 @@ class Times(Scale):
         times = [name.removeprefix("survival_") for name in predictions.filter(regex="^survival_")]
         return {
             "Risk group": list(predictions["prediction"].fillna("–")),
-            "Hazard ratio": [number(ratio) for ratio in np.exp(predictions["risk"])],
+            wording.hazard_ratio: [number(ratio) for ratio in np.exp(predictions["risk"])],
             **{
                 f"Chance of no event by {wording.time} {time}": [
                     number(chance, ".0%") for chance in predictions[f"survival_{time}"]
@@ -170,11 +194,12 @@ class Times(Scale):
 
     def metrics(self) -> Iterator[str]:
         which = " of the first repeat" if self.analysis.held_out["repeat"].nunique() > 1 else ""
-        tested = get.kaplan_meier(self.analysis.data, self.analysis.key)["p"].notna().any()
+        curves, test = "Aalen–Johansen" if self.competing else "Kaplan–Meier", ""
+        if get.kaplan_meier(self.analysis.data, self.analysis.key)["p"].notna().any():
+            test = " and the log-rank test" + (", on Gray's risk sets" if self.competing else "")
         yield (
             "The main metric was Harrell's concordance. Uno's concordance and the integrated Brier "
             f"score (both up to {self.when(self.times[-1])}) and the time-dependent AUC used "
             "inverse probability of censoring weights, estimated in the scored patients. "
-            f"The held-out risk groups{which} were compared by Kaplan–Meier curves"
-            f"{' and the log-rank test' if tested else ''}."
+            f"The held-out risk groups{which} were compared by {curves} curves{test}."
         )

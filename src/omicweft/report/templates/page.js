@@ -70,5 +70,8 @@ async function searchable(box) {
   show();
 }
 
+for (const link of document.querySelectorAll("a[href^='#']")) {
+  link.addEventListener("click", () => document.querySelector(`${link.hash} > .folded`)?.setAttribute("open", ""));
+}
 for (const tools of document.querySelectorAll(".tools")) tools.hidden = false;
 Promise.all([...document.querySelectorAll(".table")].map(searchable)).then(() => (document.body.dataset.ready = ""));
