@@ -24,6 +24,7 @@ ARGUMENTS = {
     "correlation_circle": ["teminet"],
     "decision_curve": [],
     "forest": [],
+    "enrichment": ["teminet"],
     "explanation": ["teminet", "P020"],
     "feature_network": ["rna"],
     "layer_axes": ["teminet"],

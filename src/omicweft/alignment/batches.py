@@ -118,7 +118,7 @@ class Alignment:
             f"{ENOUGH_PATIENTS} patients was shrunk towards those on its scale."
         )
         if levelled := [name for name, layer in self.layers.items() if layer.anchors]:
-            yield f"In {listed(levelled)}, {LEVEL_REMOVED:.0%} of a patient's mean was then removed."
+            yield f"In {listed(levelled)}, {LEVEL_REMOVED:.0%} of a patient's mean was removed."
 
     def narrowed(self, used: Mapping[str, Iterable[str]]) -> Self:
         layers = {name: layer.narrowed(used.get(name, ())) for name, layer in self.layers.items()}

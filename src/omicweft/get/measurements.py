@@ -79,7 +79,7 @@ def _middle_time(data: Data, key: str) -> float:
 
 @remembered
 def truths(data: Data, key: str) -> pd.DataFrame:
-    """By training or scored patient: the ``truth`` as the model read it, any ``time`` and ``competing``."""
+    """By labelled patient: the ``truth`` as it was read, and any ``time`` and ``competing``."""
     training, result = entry(data, key, "training"), data.uns[key]
     outcome = np.asarray(training["outcome"])
     trained, scored = {"truth": outcome}, {"truth": result["truth"]}

@@ -5,8 +5,8 @@ unless it shows the figure, which by default it does only when it made the figur
 """
 
 from ._across_layers import correlation_circle, marker_circos, marker_network
-from ._biomarkers import biomarkers, explanation, layer_shares, panel_curve
 from ._clinical import decision_curve, forest
+from ._biomarkers import biomarkers, enrichment, explanation, layer_shares, panel_curve
 from ._cohort import layer_presence, uncertainty
 from ._colors import class_colors
 from ._curves import calibration, precision_recall, roc
@@ -25,6 +25,7 @@ __all__ = [
     "confusion",
     "correlation_circle",
     "decision_curve",
+    "enrichment",
     "explanation",
     "feature_network",
     "forest",

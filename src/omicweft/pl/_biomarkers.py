@@ -8,8 +8,9 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 from .. import get
 from ..errors import InputError, check_choice, check_number
 from ..get.records import Data, class_names
-from ._colors import class_colors
+from ._colors import UNKNOWN, class_colors
 from .canvas import (
+    DASHED,
     GREY,
     INK,
     PALE,
@@ -24,6 +25,7 @@ from .canvas import (
     swatches,
 )
 from .formats import number, rows_of, three_digits
+from .marker_names import shown_names
 from .outcome_kinds import scale_ends, score_name
 
 
@@ -184,8 +186,44 @@ def panel_curve(
     return finish(ax, show, table)
 
 
+@documented
+def enrichment(
+    data: Data,
+    key: str = "ensemble",
+    *,
+    n_sets: int = 12,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes | None:
+    """Draw the gene sets that are most enriched among the markers; dark where q is below 0.05.
+
+    Parameters
+    ----------
+    data, key
+        As in :func:`biomarkers`, after :func:`omicweft.tl.enrich`.
+    n_sets
+        How many sets to draw, at most.
+    """
+    check_number("n_sets", n_sets, 1, whole=True)
+    table = get.enrichment(data, key).head(n_sets)
+    names = table["gene_set"].str.removeprefix("HALLMARK_").str.replace("_", " ")
+    pairs = zip(names, table["layer"], strict=True)
+    labels = [f"{label(name, 28)} · {label(layer, 8)}" for name, layer in pairs]
+    ax, show = start(ax, show, height_of(len(table), 0.24))
+    colors = np.where(table["q"] < 0.05, INK, UNKNOWN)
+    ax.barh(range(len(table)), -np.log10(table["q"].clip(lower=1e-300)), 0.66, color=colors)
+    ax.axvline(-np.log10(0.05), **DASHED)
+    counts = [f"{row.overlap}/{row.size}" for row in table.itertuples()]
+    name_rows(ax, labels, counts, "Genes")
+    leave_room(ax, "left", labels, 0.06)
+    ax.tick_params(axis="y", labelsize="small")
+    ax.locator_params(axis="x", nbins=4)
+    ax.set_xlabel("−log₁₀ q")
+    return finish(ax, show, table)
+
+
 def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:
-    pairs = zip(table["feature"], table["layer"], strict=True)
+    pairs = zip(shown_names(table), table["layer"], strict=True)
     labels = [f"{label(feature, 20)} · {label(layer, 11)}" for feature, layer in pairs]
     name_rows(ax, labels, stability, "Stability" if stability else "")
     leave_room(ax, "left", labels, 0.064)

@@ -73,5 +73,5 @@ def number(value: float, form: str = ".2f") -> str:
     return format(value, signless).replace("-", "−")
 
 
-def p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:#.2g}"
+def p_value(p: float, letter: str = "p") -> str:
+    return f"{letter} < 0.001" if p < 0.001 else f"{letter} = {p:#.2g}"

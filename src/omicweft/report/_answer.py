@@ -7,7 +7,8 @@ import pandas as pd
 from .. import get
 from ..evaluation.metrics import title
 from ..pl import class_colors
-from ..pl.formats import number
+from ..pl.formats import number, p_value
+from ..pl.marker_names import shown_names
 from ..words import counted, listed
 from ._analysis import Analysis
 from ._tasks import Task
@@ -136,29 +137,36 @@ def _which_markers(analysis: Analysis) -> str:
         alone = "the omics alone do not clearly beat chance, and " if analysis.beats_chance else ""
         return f"None is reported: {alone}a model ranks features even when they are noise."
     top = analysis.markers.head(_NAMED_MARKERS)
-    opening = f"The model leans most on {'these' if len(top) > 1 else 'this'}"
+    sentences = ["The model leans most on these."]
+    if analysis.result["attribution"]["method"] == "shared":
+        sentences = ["These go most closely with the outcome and with the model's predictions."]
     if pd.isna(false := top["false_discoveries"].iloc[-1]):
-        luck = "Whether other patients would give the same list has not been tested."
+        sentences.append("Whether other patients would give the same list has not been tested.")
     else:
         expected = "fewer than one" if false < 1 else f"about {false:.0f}"
-        luck = f"Luck alone is expected to account for {expected} of them."
-    unadjusted = " Markers are not adjusted for the covariates, and may reflect them."
-    return f"{opening}. {luck}{unadjusted * bool(analysis.covariates)}"
+        sentences.append(f"Luck alone is expected to account for {expected} of them.")
+    if analysis.covariates:
+        sentences.append("The ranking is not adjusted for the covariates, and may reflect them.")
+    return " ".join(sentences)
 
 
 def _markers(analysis: Analysis, task: Task) -> list[dict[str, str]]:
     if analysis.markers is None:
         return []
-    colors = class_colors(analysis.data, analysis.key)
+    colors, top = class_colors(analysis.data, analysis.key), analysis.markers.head(_NAMED_MARKERS)
     return [
         {
-            "feature": row.feature,
-            "layer": row.layer,
-            "pointing": task.pointing(str(row.higher_in)),
-            "color": colors[str(row.higher_in)],
-            "stability": "" if pd.isna(row.stability) else number(row.stability, ".0%"),
+            "feature": name,
+            "layer": row["layer"],
+            "color": colors[str(row["higher_in"])],
+            "pointing": (
+                f"matters together with {row['partner']}"
+                if row.get("partner")
+                else task.pointing(str(row["higher_in"]))
+            ),
+            "q": p_value(row["q"], "q") if "q" in row and not row.get("partner") else "",
         }
-        for row in analysis.markers.head(_NAMED_MARKERS).itertuples()
+        for name, row in zip(shown_names(top), top.to_dict("records"), strict=True)
     ]
 
 

@@ -22,6 +22,13 @@ class Items:
 
 
 @dataclass(frozen=True)
+class Formula:
+    """Text whose lines and spaces count."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Plot:
     """A figure. Its vector file and its data are saved under `name`."""
 
@@ -52,4 +59,4 @@ class Table:
     """For each row, what a reader who picks it is shown."""
 
 
-type Block = Text | Items | Plot | Table
+type Block = Text | Items | Formula | Plot | Table

@@ -11,6 +11,7 @@ NAMES = [
     "subgroups",
     "covariates",
     "markers",
+    "panel",
     "layers",
     "patients",
     "studies",

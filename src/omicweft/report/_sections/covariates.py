@@ -12,7 +12,7 @@ from ...pl.formats import axis_name, form_of, number
 from .._analysis import Analysis
 from .._blocks import Block, Plot, Table, Text
 from .._tasks import Task
-from .._words import with_interval
+from .._words import q_value, with_interval
 from .base import Section
 
 _INPUTS = {"clinical": "Clinical alone", "omics": "Omics alone", "both": "Both"}
@@ -47,7 +47,7 @@ def _gains(table: pd.DataFrame, task: str) -> Table:
                 "Score": axis_name(metric, task),
                 **{head: number(scores.loc[name, "value"], form) for name, head in _INPUTS.items()},
                 "Gain from the omics (95% interval)": with_interval(gain, f"+{form}"),
-                "p": "<0.001" if gain["p"] < 0.001 else number(gain["p"], ".3f"),
+                "p": q_value(gain["p"]),
             }
         )
     cells = pd.DataFrame(rows)

@@ -1,4 +1,4 @@
-"""The features that the model relies on."""
+"""The features that go with the outcome, their modules and their gene sets."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,38 +7,46 @@ import pandas as pd
 
 from ... import get, pl
 from ...pl.formats import number
+from ...pl.marker_names import shown_names
 from ...words import listed
 from .._analysis import Analysis
 from .._blocks import Block, Plot, Table, Text
 from .._tasks import Task
+from .._words import effect, q_value
 from .base import Section
 
 MOST_FEATURES = 500
+SIGNIFICANT = 0.05
 
 
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     if (markers := analysis.markers) is None:
         return
-    key, result = analysis.key, analysis.result
+    data, key, result = analysis.data, analysis.key, analysis.result
+    count = ""
+    if "q" in markers:
+        found = (markers["q"] < SIGNIFICANT).sum()
+        count = f"Of {len(markers):,} features, {found:,} have a q below {SIGNIFICANT}. "
     yield Text(
-        f"These features help to predict {task.subject}. That does not make them causes, and "
-        "features that vary together can stand in for each other."
+        f"{count}A marker need not be a cause, and features that vary together can stand in for "
+        "each other."
     )
-    if analysis.covariates:
-        yield Text("The ranking is not adjusted for the covariates, and may reflect them.")
     yield Plot(
         "markers",
         "The leading features",
-        "Importance is how much a feature moves held-out predictions.",
+        "Stability is how often a feature ranks high in half of the patients."
+        if "stability" in result
+        else "The Methods say how they were ranked.",
         partial(pl.biomarkers, key=key, n_features=15),
     )
-    if "panel_curve" in result:
+    gene_sets = get.enrichment(data, key) if "enrichment" in result else None
+    if gene_sets is not None and (gene_sets["q"] < SIGNIFICANT).any():
         yield Plot(
-            "panel_curve",
-            "How few features would do",
-            "Each panel was chosen without the patients that score it. The chosen one holds "
-            f"{listed(get.panel(analysis.data, key)['feature'], 15)}.",
-            partial(pl.panel_curve, key=key),
+            "gene_sets",
+            "Pathways among the markers",
+            "Gene sets with more members among a layer's leading features than its measured "
+            "features would give by chance.",
+            partial(pl.enrichment, key=key),
         )
     if "attention" in result:
         yield Plot(
@@ -47,56 +55,99 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
             "The attention between the features of the leading marker's layer.",
             partial(pl.feature_network, layer=markers["layer"].iloc[0], key=key),
         )
-    yield _ranking(markers, task)
-    if "enrichment" in result:
-        yield _gene_sets(analysis)
+    yield _ranking(markers, analysis, task)
+    if "marker_tests" in result:
+        if len(pairs := get.marker_pairs(data, key)):
+            yield _pairs(pairs)
+        if len(modules := get.marker_modules(data, key)):
+            yield _modules(modules, markers)
+    if gene_sets is not None:
+        yield _gene_sets(gene_sets)
 
 
-def _ranking(markers: pd.DataFrame, task: Task) -> Table:
-    rows, caption = markers.head(MOST_FEATURES), ""
+def _ranking(markers: pd.DataFrame, analysis: Analysis, task: Task) -> Table:
+    rows = markers.head(MOST_FEATURES)
+    records, names, notes = rows.to_dict("records"), shown_names(rows), []
     cells = {
-        "Feature": rows["feature"],
+        "Feature": names.where(names == rows["feature"], names + " (" + rows["feature"] + ")"),
         "Layer": rows["layer"],
         task.direction: [task.end(str(name)) for name in rows["higher_in"]],
-        "Rank": rows.index + 1,
-        "Importance": [number(value, "#.3g") for value in rows["importance"]],
     }
+    if "module" in rows and (rows["module"] != "").any():
+        cells["Module"] = rows["module"]
+    words = len(cells)
+    if "effect" in rows:
+        measures = rows["measure"].dropna().unique()
+        named, head = len(measures) > 1, str(measures[0]) if len(measures) == 1 else "effect"
+        cells[f"{head.capitalize()} (95% interval)"] = [effect(row, named) for row in records]
+        cells["q"] = rows["q"].map(q_value)
+        if "class" in rows:
+            classes = rows["class"].dropna().unique()
+            of = classes[0] if len(classes) == 1 else "the class that a feature is higher in"
+            notes.append(f"Effects are of {of} against the other patients.")
+    if "adjusted_effect" in rows:
+        cells["Adjusted"] = [effect(row, False, "adjusted_") for row in records]
+        cells["Adjusted q"] = rows["adjusted_q"].map(q_value)
+        tests = analysis.result["marker_tests"]
+        terms = [*tests["covariates"], *filter(None, [tests["batch"]])]
+        notes.append(f"The adjusted ones allow for {listed(terms)}.")
+    if "batches" in rows:
+        cells["Batches that agree"] = [
+            f"{row['batches_agreeing']:.0f}/{row['batches']:.0f}" for row in records
+        ]
+    if "patients" in rows:
+        cells["Patients"] = [number(count, ",.0f") for count in rows["patients"]]
+    else:
+        cells["Importance"] = [number(value, "#.3g") for value in rows["importance"]]
     if rows["stability"].notna().any():
         cells["Stability"] = [number(value, ".0%") for value in rows["stability"]]
-        cells["Expected by luck"] = [number(value, ".1f") for value in rows["false_discoveries"]]
-        caption = (
-            "Stability is how often a feature ranks high in refits on half of the patients. "
-            "“Expected by luck” counts the features down to that row. "
-        )
     if len(rows) < len(markers):
-        caption += f"The first {len(rows):,} of the {len(markers):,} features that the model uses."
-    return Table("features", "The ranking", caption, pd.DataFrame(cells), 3, data=rows)
+        notes.append(f"The first {len(rows):,} of the {len(markers):,} features are here.")
+    return Table("features", "The ranking", " ".join(notes), pd.DataFrame(cells), words, data=rows)
 
 
-def _gene_sets(analysis: Analysis) -> Table:
-    rows = get.enrichment(analysis.data, analysis.key).head(MOST_FEATURES)
+def _pairs(pairs: pd.DataFrame) -> Table:
+    how = {"product": "one turns the other's effect round", "difference": "their difference counts"}
+    cells = {
+        "Feature": pairs["feature"] + " (" + pairs["layer"] + ")",
+        "Partner": pairs["partner"] + " (" + pairs["partner_layer"] + ")",
+        "How": pairs["kind"].map(how),
+        "p": pairs["p"].map(q_value),
+    }
+    caption = "Neither stands out alone. p allows for all the pairs that were searched."
+    title = "Pairs that matter only together"
+    return Table("pairs", title, caption, pd.DataFrame(cells), 3, data=pairs)
+
+
+def _modules(modules: pd.DataFrame, markers: pd.DataFrame) -> Table:
+    members = shown_names(markers).groupby(markers["module"])
+    cells = {
+        "Module": modules["module"],
+        "Features": [listed(members.get_group(name), 8) for name in modules["module"]],
+        "Layers": modules["layers"].str.replace("|", ", "),
+        "Size": modules["size"],
+        "Share of what the model relies on": [number(x, ".0%") for x in modules["reliance"]],
+    }
+    caption = "The markers of a module vary together, so treat them as one finding."
+    return Table("modules", "Modules", caption, pd.DataFrame(cells), 3, data=modules, shown=5)
+
+
+def _gene_sets(every: pd.DataFrame) -> Table:
+    rows, found = every.head(MOST_FEATURES), (every["q"] < SIGNIFICANT).sum()
     cells = {
         "Gene set": rows["gene_set"],
         "Layer": rows["layer"],
         "Measured": rows["size"],
-        "In the top": rows["overlap"],
+        "Among the leading features": rows["overlap"],
         "Expected": [number(value, ".1f") for value in rows["expected"]],
-        "q": [number(value, ".2g") for value in rows["q"]],
+        "q": rows["q"].map(q_value),
     }
-    return Table(
-        "gene_sets",
-        "Gene sets",
-        "How many of each set's measured members lead their layer, against the number expected by "
-        "chance. A q below 0.05 is the usual mark of enrichment.",
-        pd.DataFrame(cells),
-        2,
-        data=rows,
-    )
+    title = f"Gene sets: {found or 'none'} of {len(every):,} with a q below {SIGNIFICANT}"
+    return Table("gene_sets", title, "", pd.DataFrame(cells), 2, data=rows, shown=0)
 
 
-def methods(analysis: Analysis, task: Task) -> Iterator[str]:
-    if analysis.markers is not None:
-        yield from get.biomarker_methods(analysis.data, analysis.key)
+def methods(analysis: Analysis, task: Task) -> list[str]:
+    return [] if analysis.markers is None else get.biomarker_methods(analysis.data, analysis.key)
 
 
 SECTION = Section("Markers", blocks, methods=methods)
