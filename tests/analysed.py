@@ -13,6 +13,7 @@ LONG = "x" * 200
 QUICK = {"epochs": 2, "hidden": (8,), "inner_folds": 2, "backend": "python"}
 # Small batches give two epochs enough steps to learn.
 LEARNS = {**QUICK, "batch_size": 4, "learning_rate": 0.02}
+SETS = {"key": "teminet", "top": 3, "min_size": 2}
 RUN = {"folds": 2, "verbose": False}
 
 
@@ -32,6 +33,7 @@ def full():
     ow.tl.evaluate(data, "y", models, **RUN)
     ow.tl.stability(data, "teminet", n_pairs=1, verbose=False)
     ow.tl.attention(data, "teminet")
+    ow.tl.enrich(data, {"odd": [SCRIPT, DOLLARS, LONG], LONG: ["rna3", "rna4", "rna5"]}, **SETS)
     ow.tl.panel(data, "teminet", sizes=[1, 2, 4], **RUN)
     ow.tl.study_layers(data, "y", "ridge", seeds=2, **RUN)
     ow.tl.study_masking(data, "y", ["ridge", "majority"], shares=[0, 0.5], seeds=1, **RUN)

@@ -108,18 +108,6 @@ class Alignment:
         column = None if cohort.batch is None else str(cohort.batch.name)
         return cls(column, np.unique(labels_of(cohort)).tolist(), layers)
 
-    def describe(self) -> Iterator[str]:
-        """Sentences for a paper's Methods."""
-        if not self.layers:
-            return
-        yield (
-            f"{layers_were(list(self.layers))} first brought to one scale, as normal scores within "
-            f"each level of {self.column or 'the batch'}, without the outcome; a batch of under "
-            f"{ENOUGH_PATIENTS} patients was shrunk towards those on its scale."
-        )
-        if levelled := [name for name, layer in self.layers.items() if layer.anchors]:
-            yield f"In {listed(levelled)}, {LEVEL_REMOVED:.0%} of a patient's mean was removed."
-
     def narrowed(self, used: Mapping[str, Iterable[str]]) -> Self:
         layers = {name: layer.narrowed(used.get(name, ())) for name, layer in self.layers.items()}
         return replace(self, layers=layers)

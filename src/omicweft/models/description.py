@@ -39,17 +39,10 @@ def describe(state: ModelState, shared: Preprocessing) -> Iterator[str]:
         settings = vars(fitted.learner.preprocessing or shared).items()
         if differing := [f"{k} = {v}" for k, v in settings if v != getattr(shared, k)]:
             yield f"For {fitted.name}, the preprocessing differed in {listed(differing)}."
-    if state.offsets is not None:
-        yield (
-            "Each training batch's scores were shifted to agree with its mean outcome, as far as "
-            "the scores followed the outcome within batches."
-        )
 
 
 def describe_steps(state: ModelState) -> Iterator[str]:
     """Each step of the fitted pipelines, with the layers and the learners that took it."""
-    if state.alignment is not None:
-        yield from state.alignment.describe()
     learners = state.with_role("omics")
     if state.alignment is not None:
         yield from state.alignment.describe()

@@ -5,8 +5,8 @@ unless it shows the figure, which by default it does only when it made the figur
 """
 
 from ._across_layers import correlation_circle, marker_circos, marker_network
-from ._clinical import decision_curve, forest
 from ._biomarkers import biomarkers, enrichment, explanation, layer_shares, panel_curve
+from ._clinical import decision_curve, forest
 from ._cohort import layer_presence, uncertainty
 from ._colors import class_colors
 from ._curves import calibration, precision_recall, roc

@@ -14,9 +14,9 @@ def clear_links(correlations: pd.DataFrame, cutoff: float = CUTOFF) -> pd.DataFr
 
 
 def shown_names(markers: pd.DataFrame) -> pd.Series:
-    """Each marker's gene symbol, or its own name if it has none."""
-    symbols = markers.get("symbol", markers["feature"])
-    return symbols.where(symbols != "", markers["feature"])
+    """Each marker's gene symbol; or its own name, if it has none or is a microRNA."""
+    names, symbols = markers["feature"], markers["symbol"]
+    return symbols.where((symbols != "") & ~symbols.str.startswith("MIR"), names)
 
 
 @remembered

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from .. import get
@@ -136,11 +137,11 @@ def _which_markers(analysis: Analysis) -> str:
             return ""
         alone = "the omics alone do not clearly beat chance, and " if analysis.beats_chance else ""
         return f"None is reported: {alone}a model ranks features even when they are noise."
-    top = analysis.markers.head(_NAMED_MARKERS)
+    top = _leading(analysis.markers)
     sentences = ["The model leans most on these."]
     if analysis.result["attribution"]["method"] == "shared":
         sentences = ["These go most closely with the outcome and with the model's predictions."]
-    if pd.isna(false := top["false_discoveries"].iloc[-1]):
+    if pd.isna(false := top["false"].sum(min_count=1)):
         sentences.append("Whether other patients would give the same list has not been tested.")
     else:
         expected = "fewer than one" if false < 1 else f"about {false:.0f}"
@@ -150,10 +151,20 @@ def _which_markers(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
+def _leading(markers: pd.DataFrame) -> pd.DataFrame:
+    """The best markers, with one standing for each module."""
+    module = markers.get("module", pd.Series("", markers.index))
+    top = markers.assign(
+        false=np.diff(markers["false_discoveries"], prepend=0),
+        alike=(module.map(module.value_counts()) - 1).where(module != "", 0),
+    )
+    return top[(module == "") | ~module.duplicated()].head(_NAMED_MARKERS)
+
+
 def _markers(analysis: Analysis, task: Task) -> list[dict[str, str]]:
     if analysis.markers is None:
         return []
-    colors, top = class_colors(analysis.data, analysis.key), analysis.markers.head(_NAMED_MARKERS)
+    colors, top = class_colors(analysis.data, analysis.key), _leading(analysis.markers)
     return [
         {
             "feature": name,
@@ -165,6 +176,7 @@ def _markers(analysis: Analysis, task: Task) -> list[dict[str, str]]:
                 else task.pointing(str(row["higher_in"]))
             ),
             "q": p_value(row["q"], "q") if "q" in row and not row.get("partner") else "",
+            "alike": f"in a module with {row['alike']:,} more" if row["alike"] else "",
         }
         for name, row in zip(shown_names(top), top.to_dict("records"), strict=True)
     ]

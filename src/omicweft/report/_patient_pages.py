@@ -17,6 +17,7 @@ from ..errors import InputError, examples
 from ..explain import attribution
 from ..get.records import Data
 from ..models import Model
+from ..pl.marker_names import shown_names
 from ._html import templates
 from ._reasons import Pushes, largest, reasons
 from ._tasks import TASKS, Wording
@@ -110,12 +111,15 @@ def _pushes(
     for layer in [name for name, features in model.features_.items() if features]:
         values = found.values[layer][patients, :, towards]
         names = np.array([feature_name(key) for key in found.features[layer]], dtype=object)
-        top, symbols = largest(values), gene_symbols(names)
+        top, known = (
+            largest(values),
+            pd.DataFrame({"feature": names, "symbol": gene_symbols(names)}),
+        )
         pushes[layer] = Pushes(
             found.present[layer],
             values.sum(axis=1, dtype=float),
             np.take_along_axis(values, top, 1),
-            np.where(symbols != "", symbols, names)[top],
+            shown_names(known).to_numpy(object)[top],
             np.sign(np.nan_to_num(np.take_along_axis(found.deviations[layer], top, 1))).astype(int),
         )
     return pushes

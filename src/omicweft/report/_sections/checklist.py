@@ -19,7 +19,7 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
             "that apply, in whole or in part. The rest only the authors can supply."
         )
         cells = items[list(_HEADS)].rename(columns=_HEADS)
-        yield Table("checklist", "TRIPOD+AI checklist", caption, cells, 4, data=items, shown=0)
+        yield Table("checklist", "TRIPOD+AI checklist", caption, cells, 4, data=items)
 
 
-SECTION = Section("For the paper", blocks)
+SECTION = Section("For the paper", blocks, folded=True)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ... import get
 from ...evaluation.metrics import title
+from ...words import counted
 from .._analysis import Analysis
 from .._blocks import Block, Table
 from .._tasks import Task
@@ -19,7 +20,7 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     rows = get.checks(analysis.data, analysis.key)
     yield Table(
         "checks",
-        "What was checked before training",
+        _tally(rows["level"]),
         "A serious finding means that the data or the scores cannot be taken at face value.",
         rows[["check", "level", "finding"]].rename(columns=str.capitalize),
         3,
@@ -47,6 +48,14 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         )
 
 
+def _tally(levels: pd.Series) -> str:
+    serious, notes, passed = ((levels == level).sum() for level in ("serious", "note", "ok"))
+    return (
+        f"{counted(serious, 'serious finding')}, {counted(notes, 'note')} and "
+        f"{counted(passed, 'check')} passed"
+    )
+
+
 def findings(analysis: Analysis, task: Task) -> Iterator[str]:
     yield from map(str, analysis.result.get("cautions", ()))
 
@@ -63,4 +72,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         yield "No patient was scored by a fit that had seen a replicate of that patient."
 
 
-SECTION = Section("Checks", blocks, findings, methods)
+SECTION = Section("What was checked", blocks, findings, methods)

@@ -136,4 +136,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         yield "The risk groups were compared by Cox regression."
 
 
-SECTION = Section("Acting on the predictions", blocks, methods=methods)
+SECTION = Section("Acting on the predictions", blocks, methods=methods, folded=True)

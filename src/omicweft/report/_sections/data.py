@@ -51,4 +51,4 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         )
 
 
-SECTION = Section("The data", blocks)
+SECTION = Section("The data", blocks, folded=True)

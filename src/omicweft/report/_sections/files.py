@@ -19,4 +19,4 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         yield Table("files", "How the files were read", caption, cells, 2, data=notes)
 
 
-SECTION = Section("The files", blocks)
+SECTION = Section("The data", blocks, folded=True)

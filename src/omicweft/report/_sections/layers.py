@@ -23,13 +23,6 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         "Ellipses hold about 95% of a group.",
         partial(pl.layer_axes, key=key),
     )
-    if len(analysis.layers) > 1:
-        yield Plot(
-            "layer_shares",
-            "What each layer contributes",
-            "Its share of what moves the predictions of the patients who have it.",
-            partial(pl.layer_shares, key=key),
-        )
     if len(analysis.markers) < 2:
         return
     yield Plot(

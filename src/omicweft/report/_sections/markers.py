@@ -39,6 +39,13 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         else "The Methods say how they were ranked.",
         partial(pl.biomarkers, key=key, n_features=15),
     )
+    if len(analysis.layers) > 1:
+        yield Plot(
+            "layer_shares",
+            "What each layer contributes",
+            "Its share of what moves the predictions of the patients who have it.",
+            partial(pl.layer_shares, key=key),
+        )
     gene_sets = get.enrichment(data, key) if "enrichment" in result else None
     if gene_sets is not None and (gene_sets["q"] < SIGNIFICANT).any():
         yield Plot(

@@ -47,4 +47,4 @@ def _cell(row: Any) -> str:
     return median if pd.isna(row.q1) else f"{median} ({q1} to {q3})"
 
 
-SECTION = Section("Who took part", blocks)
+SECTION = Section("The data", blocks, folded=True)

@@ -34,8 +34,7 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     cells |= task.truth_cells(truths) | task.prediction_cells(predictions, wording)
     caption = f"No prediction comes from a model that was trained on that patient. {task.guide}"
     if not analysis.is_validation:
-        present = get.layer_presence(analysis.data)[analysis.layers]
-        used = present.reindex(predictions["sample"], fill_value=False)
+        used = _layers_used(analysis)
         if len(analysis.layers) > 1:
             cells["Layers used"] = [f"{count} of {used.shape[1]}" for count in used.sum(axis=1)]
         if "attribution" in analysis.result:
@@ -57,6 +56,16 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         details=list(reasons(predictions, pushes, sides, analysis.markers is not None)),
         shown=8,
     )
+
+
+def _layers_used(analysis: Analysis) -> pd.DataFrame:
+    """Patients × the model's layers: those that a patient has, less any that was unfamiliar."""
+    predictions, present = analysis.predictions, get.layer_presence(analysis.data)[analysis.layers]
+    used = present.reindex(predictions["sample"], fill_value=False)
+    if "layers" in predictions:
+        lists = [f"|{names}|" for names in predictions["layers"]]
+        used &= np.array([[f"|{layer}|" in names for layer in used] for names in lists])
+    return used
 
 
 def _pushes(analysis: Analysis, task: Task, layer: str, used: pd.Series) -> Pushes:

@@ -150,6 +150,7 @@ class Classes(Task):
             "rare one at the cost of more false alarms. The probabilities are the same.",
             pd.DataFrame(rows, columns=["Decision", *heads.values()]),
             1,
+            shown=0,
         )
 
     def _most_probable(self) -> pd.DataFrame:
