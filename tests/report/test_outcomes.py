@@ -181,7 +181,7 @@ def test_batches_are_in_the_methods_and_out_of_the_heatmap(page):
     ow.tl.ensemble(data, "y", batch="lab", **QUICK_RIDGE)
     ow.tl.attribute(data)
     methods = text(page(data, "ensemble"), "methods")
-    assert "normal scores within each level of lab" in methods
+    assert "common scale within each level of lab" in methods
     assert "batch" not in text(page(analysed.three().copy()), "methods")
     table = ow.get.marker_heatmap(data)
     labs = data.obs["lab"][table["sample"]].to_numpy()

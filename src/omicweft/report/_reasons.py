@@ -63,7 +63,7 @@ def reasons(
             pushes = list(zip(layers, np.where(used, totals[:, patient], np.nan), strict=True))
             groups.append((f"From each layer ({sides[patient]})", "pushes", _bars(pushes, form)))
         if answered and top[patient]:
-            groups.append(("The features that weigh most", "pushes", _bars(top[patient], "+.3g")))
+            groups.append(("The features that weigh most", "pushes", _bars(top[patient], "+#.3g")))
         yield groups
 
 

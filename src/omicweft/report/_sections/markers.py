@@ -127,16 +127,16 @@ def _pairs(pairs: pd.DataFrame) -> Table:
 
 
 def _modules(modules: pd.DataFrame, markers: pd.DataFrame) -> Table:
-    members = shown_names(markers).groupby(markers["module"])
+    names, mixed = shown_names(markers), markers.groupby("module")["layer"].transform("nunique") > 1
+    members = names.mask(mixed, names + " (" + markers["layer"] + ")").groupby(markers["module"])
     cells = {
         "Module": modules["module"],
-        "Features": [listed(members.get_group(name), 8) for name in modules["module"]],
-        "Layers": modules["layers"].str.replace("|", ", "),
+        "Features": [listed(members.get_group(name), 6) for name in modules["module"]],
         "Size": modules["size"],
         "Share of what the model relies on": [number(x, ".0%") for x in modules["reliance"]],
     }
     caption = "The markers of a module vary together, so treat them as one finding."
-    return Table("modules", "Modules", caption, pd.DataFrame(cells), 3, data=modules, shown=5)
+    return Table("modules", "Modules", caption, pd.DataFrame(cells), 2, data=modules, shown=5)
 
 
 def _gene_sets(every: pd.DataFrame) -> Table:
