@@ -1,13 +1,12 @@
 # A fit from R against the same fit from Python.
-#   RETICULATE_PYTHON=.venv/bin/python Rscript benchmarks/from_r.R FOLDER TARGET [MODEL] [RUNS]
+#   RETICULATE_PYTHON=.venv/bin/python Rscript benchmarks/from_r.R FOLDER TARGET [RUNS]
 # FOLDER has a table for each layer and samples.csv. If that has a `split` column, only the
-# training rows are used. Each run is a new process, timed from data in memory to the fitted
-# model, so both sides pay for importing torch, and R for starting Python.
+# training rows are used. Each run is a new process, timed from data in memory to the default model
+# with its cross-validation. Both sides pay for their imports, and R for starting Python.
 arguments <- commandArgs(trailingOnly = TRUE)
-if (length(arguments) < 2) stop("usage: from_r.R FOLDER TARGET [MODEL] [RUNS]")
-arguments <- c(arguments, utils::tail(c("", "", "ensemble", "3"), 4 - length(arguments)))
+if (length(arguments) < 2) stop("usage: from_r.R FOLDER TARGET [RUNS]")
+n_runs <- if (length(arguments) > 2) as.integer(arguments[3]) else 3
 target <- arguments[2]
-model <- match.arg(arguments[3], c("ensemble", "teminet", "psn"))
 
 cohort <- omicweft::ow_cohort(arguments[1])
 sheet <- omicweft::ow_samples(cohort)
@@ -18,40 +17,41 @@ layers <- sapply(cohort$layers$layer, simplify = FALSE, function(name) {
 })
 file <- omicweft::ow_write_h5mu(omicweft::ow_cohort(layers, sheet), tempfile(fileext = ".h5mu"))
 
-in_r <- function(layers, sheet, target, model) {
+in_r <- function(layers, sheet, target) {
+  loadNamespace("omicweft")
   seconds <- system.time({
-    cohort <- omicweft::ow_cohort(layers, sheet)
-    fit <- omicweft::ow_train(cohort, target, model)
+    fit <- omicweft::ow_ensemble(omicweft::ow_cohort(layers, sheet), target, verbose = FALSE)
   })
-  c(seconds[["elapsed"]], sum(stats::predict(fit, cohort, type = "prob")^2))
+  cpu <- sum(seconds[c("user.self", "sys.self", "user.child", "sys.child")])
+  c(seconds[["elapsed"]], cpu, sum(stats::predict(fit)$uncertainty))
 }
 
-# R has loaded no Python library when its clock starts, so Python's clock includes its imports.
+# Reading the file is not timed, but importing what reads it is.
 in_python <- "
 import sys, time
-start = time.perf_counter()
+import numpy as np
+clock = lambda: np.array([time.perf_counter(), time.process_time()])
+start = clock()
 import omicweft as ow
-file, target, model = sys.argv[1:]
 read = ow.read
-reading = time.perf_counter()
-data = read(file)
-start += time.perf_counter() - reading
-make = {name.lower(): getattr(ow.models, name) for name in ow.models.__all__}[model]
-fit = make(backend='python').fit(data, target)
-print(time.perf_counter() - start)
-print((fit.predict_proba(data) ** 2).sum())
+reading = clock()
+data = read(sys.argv[1])
+start += clock() - reading
+ow.tl.ensemble(data, sys.argv[2], verbose=False)
+print(*clock() - start, ow.get.predictions(data)['uncertainty'].sum(), sep=chr(10))
 "
 
-runs <- replicate(as.integer(arguments[4]), {
+runs <- replicate(n_runs, {
   printed <- system2(
-    reticulate::py_config()$python, shQuote(c("-c", in_python, file, target, model)),
+    reticulate::py_config()$python, shQuote(c("-W", "ignore", "-c", in_python, file, target)),
     stdout = TRUE, env = omicweft:::own_libraries()
   )
-  c(as.numeric(printed), callr::r(in_r, list(layers, sheet, target, model)))
+  c(as.numeric(printed), callr::r(in_r, list(layers, sheet, target)))
 })
-stopifnot("R and Python disagree" = max(abs(runs[2, ] - runs[4, ])) < 1e-6)
-seconds <- apply(runs[c(1, 3), , drop = FALSE], 1, stats::median)
+stopifnot("R and Python disagree" = max(abs(runs[3, ] - runs[6, ])) < 1e-6)
+cat(sprintf("%d patients, median of %d; the same predictions\n", nrow(sheet), n_runs))
+seconds <- matrix(apply(runs[-c(3, 6), , drop = FALSE], 1, stats::median), 2)
 cat(sprintf(
-  "%s, %d patients, median of %d: Python %.1f s, R %.1f s (%+.1f%%); the same probabilities\n",
-  model, nrow(sheet), ncol(runs), seconds[1], seconds[2], 100 * (seconds[2] / seconds[1] - 1)
-))
+  "%s: Python %.1f s, R %.1f s (%+.1f s, %+.0f%%)\n", c("wall", "CPU"), seconds[, 1], seconds[, 2],
+  seconds[, 2] - seconds[, 1], 100 * (seconds[, 2] / seconds[, 1] - 1)
+), sep = "")

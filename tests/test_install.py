@@ -35,7 +35,8 @@ def names(requirements):
 
 
 def imported(folder):
-    for file in folder.rglob("*.py"):
+    # The scripts in tests/data made the stored numbers, once, and are not run.
+    for file in set(folder.rglob("*.py")) - set(ROOT.glob("tests/data/**/*.py")):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from (alias.name.partition(".")[0] for alias in node.names)
