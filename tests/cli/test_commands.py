@@ -195,3 +195,34 @@ def test_a_layer_named_like_a_result_survives_overwrite(tmp_path):
     before = contents(data)
     assert "'biomarkers.csv'" in run(data, data, "--overwrite").stderr
     assert contents(data) == before
+
+
+@pytest.mark.parametrize("command", ["run", "validate"])
+def test_no_job_replaces_the_results_that_it_reads(data, done, command):
+    out, before = done[0], contents(done[0])
+    inputs = {
+        "run": [out / "results.h5mu", "--target", "y"],
+        "validate": [out / "model.omicweft", data],
+    }
+    assert "The input" in call(command, *inputs[command], "--out", out, "--overwrite").stderr
+    assert contents(out) == before
+
+
+def test_results_in_the_cohorts_folder_are_no_layers_the_next_time(tmp_path):
+    data = write_folder(tmp_path / "cohort", *sheet())
+    job = [
+        "run",
+        data,
+        "--target",
+        "y",
+        "--model",
+        "ridge",
+        "--folds",
+        2,
+        "--jobs",
+        1,
+        "--out",
+        data,
+    ]
+    # The second is only let into the folder if it is the same job.
+    assert [call(*job).exit_code for _ in range(2)] == [0, 0]

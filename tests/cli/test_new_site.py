@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -87,3 +88,25 @@ def test_a_fresh_process_opens_a_model_of_another_kind():
     path = Path(__file__).parents[1] / "data/stored/format-1/psn.omicweft"
     code = "import sys, omicweft; print(omicweft.load(sys.argv[1]).name)"
     assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "psn\n"
+
+
+def test_two_time_columns_entry_and_competing_events_reach_validate(tmp_path):
+    for seed, name in enumerate(["home", "new"]):
+        layers, y = frames(90, seed=seed)
+        rng = np.random.default_rng(seed)
+        time = pd.Series(10 + rng.exponential(np.where(y == "AD", 20, 80)), y.index)
+        status = pd.Series(rng.choice(3, 90, p=[0.2, 0.6, 0.2]), y.index, name="status")
+        ends = time.where(status > 0).rename("died"), time.where(status == 0).rename("seen")
+        entry = pd.Series(rng.uniform(0, 9, 90), y.index, name="joined")
+        layers = {key: frame.add_prefix(name, axis=0) for key, frame in layers.items()}
+        columns = (one.add_prefix(name) for one in (status, *ends, entry))
+        write_folder(tmp_path / name, layers, *columns)
+    job = "--target status --event 1 --time died --time seen --entry joined --at 60"
+    job += " --set inner_folds=2 --jobs 1"
+    call("fit", tmp_path / "home", *job.split(), "-o", tmp_path / "model")
+    call("validate", tmp_path / "model", tmp_path / "new", "--out", tmp_path / "out")
+    scored = pd.read_csv(tmp_path / "out/predictions.csv").query("model == 'frozen'")
+    np.testing.assert_allclose(scored[["time", "entry"]], np.c_[time, entry])
+    assert scored["competing"].tolist() == (status == 2).tolist()
+    groups = pd.read_csv(tmp_path / "out/risk_groups.csv").query("model == 'frozen'")
+    assert groups["events"].sum() == (status == 1).sum()

@@ -1,5 +1,6 @@
 """Against R's survival, dcurves and statsmodels. tests/data/validation has the calls."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +73,19 @@ def test_survival_has_coxphs_slope_and_hazard_ratio():
     ratio = high[["hazard_ratio", "low", "high"]].astype(float)
     np.testing.assert_allclose(np.log(ratio), from_r("high_risk"), atol=1e-6)
     assert (high["patients"], high["events"]) == ((RISK > 0.2).sum(), EVENT[RISK > 0.2].sum())
+
+
+@pytest.mark.parametrize(
+    ("name", "design"),
+    [
+        ("late_entry_slope", {"entry": PATIENTS["entry"].to_numpy(float)}),
+        ("competing_slope", {"competing": STATUS == 2}),
+    ],
+)
+def test_the_slope_follows_the_design(name, design):
+    np.testing.assert_allclose(
+        cox(RISK, replace(SURVIVAL, **design), None), from_r(name), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("task", ["classes", "survival"])

@@ -14,7 +14,8 @@ def checks_made(data: MuData, options: Mapping[str, Any]) -> str:
     target = options["target"]
     _inputs.settle_columns(data, options)
     outcome = {name: value for name, value in _inputs.outcome(options).items() if name != "times"}
-    tl.check(data, target, split=options["split"], group=options["group"], **outcome)
+    design = {name: options[name] for name in ("split", "group", "batch")}
+    tl.check(data, target, **design, **outcome)
     lines = (
         textwrap.fill(
             row.finding, 96, initial_indent=f"  {row.level:<9}", subsequent_indent=" " * 11

@@ -93,6 +93,17 @@ def check_output(output: Path, own: Callable[[Path], bool], options: Mapping[str
     check_writable(output)
 
 
+def check_folder(options: Mapping[str, Any]) -> None:
+    """Refuse to replace a job whose files this one reads."""
+    others = (options.get(name) for name in ("model", "test", "training"))
+    for path in (*input_paths(options), *filter(None, others)):
+        if path.resolve().parent == options["out"].resolve() and is_part_of_a_job(path.resolve()):
+            raise InputError(
+                f"The input {str(path)!r} is among the results that this job would replace: "
+                "choose another --out."
+            )
+
+
 def _value(text: str) -> Any:
     try:
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))

@@ -46,6 +46,7 @@ def demo(out: Path, jobs: int | None, overwrite: bool) -> None:
 
 def run(**options: Any) -> None:
     models = _models(options["models"] or DEFAULT_MODELS, options)
+    _inputs.check_folder(options)
     data = _inputs.read(options)
     with _inputs.workers(options):
         job.run(

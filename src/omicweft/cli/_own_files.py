@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 _HEADING = re.compile(
-    r"sample|prediction(_set)?|uncertainty|low|high|risk|reasons|\w*layers\w*|(p|survival|incidence)_.*",
+    r"sample|prediction(_set)?|uncertainty|low|high|risk|reasons|layers|(p|survival)_.*",
     re.DOTALL,
 )
 

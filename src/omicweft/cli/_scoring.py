@@ -51,6 +51,7 @@ def predict(output: Path, adapt: bool, pages: Path | None, explain: bool, **opti
 def validate(model: Path, training: Path | None, **options: Any) -> None:
     from ..workflow import validation
 
+    _inputs.check_folder(options | {"model": model, "training": training})
     frozen, results = load(model), model.with_name("results.h5mu")
     if training is None and is_part_of_a_job(model) and is_part_of_a_job(results):
         training = results

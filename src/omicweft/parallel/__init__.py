@@ -1,7 +1,8 @@
 """The one place where fits are shared out: among processes, or over a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -32,9 +33,11 @@ def processes(n_jobs: int | None) -> int:
 
 @contextmanager
 def starting(n_jobs: int, module: str) -> Iterator[None]:
-    """Have the workers start and import `module` during the block, and not at their first fit."""
-    imports = [delayed(_import)(module) for _ in range(n_jobs if n_jobs > 1 else 0)]
-    started = Parallel(n_jobs, return_as="generator", batch_size=1)(imports)
+    """While the block imports `module`, have the workers start and import it too."""
+    started: Iterable[None] = ()
+    if n_jobs > 1 and module not in sys.modules:
+        imports = [delayed(_import)(module) for _ in range(n_jobs)]
+        started = Parallel(n_jobs, return_as="generator", batch_size=1)(imports)
     yield
     list(started)
 

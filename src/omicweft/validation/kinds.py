@@ -128,7 +128,8 @@ class Classes(Scored):
 
     @staticmethod
     def described(outcome: Any) -> dict[str, pd.Series]:
-        return {outcome.name: pd.Series(outcome.labels).astype(str).astype("category")}
+        classes = pd.Categorical.from_codes(outcome.codes, [str(c) for c in outcome.classes])
+        return {outcome.name: pd.Series(classes)}
 
 
 class Numbers(Scored):

@@ -23,6 +23,11 @@ expected <- with(patients, rbind(
   competing = by_ten(survfit(Surv(time, factor(status)) ~ 1)),
   competing_late_entry = by_ten(survfit(Surv(entry, time, factor(status)) ~ 1, id = seq_len(n))),
   slope = effect(coxph(Surv(time, status == 1) ~ risk)),
+  late_entry_slope = effect(coxph(Surv(entry, time, status == 1) ~ risk)),
+  competing_slope = effect(coxph(
+    Surv(fgstart, fgstop, fgstatus) ~ risk,
+    data = finegray(Surv(time, factor(status)) ~ risk, etype = "1"), weights = fgwt, robust = FALSE
+  )),
   high_risk = effect(coxph(Surv(time, status == 1) ~ I(risk > 0.2)))
 ))
 colnames(expected) <- c("value", "error")
