@@ -6,7 +6,6 @@ Test patients are a cohort's own split or given folds, and else five stratified 
 """
 
 import argparse
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +15,9 @@ from cohorts import design_of
 from sklearn.base import clone
 
 import omicweft as ow
-from omicweft.evaluation.design import Design
 from omicweft.evaluation.evaluate import evaluate
-from omicweft.evaluation.metrics import KEY_METRICS, point_metrics
+from omicweft.evaluation.metrics import KEY_METRICS
 from omicweft.models.registry import resolve_all
-from omicweft.tasks.study import Study
 from omicweft.tasks.target import Target
 
 CASES = {
@@ -82,25 +79,10 @@ def coverage(options, cohorts=20, fresh=1000):
     show(rows)
 
 
-def intervals(options, cohorts=100, patients=150, fresh=2000):
-    """How often ridge's cross-validated 95% intervals hold its score in fresh patients."""
-    held = []
-    for task, seed in product(("regression", "survival"), range(cohorts)):
-        data = ow.datasets.simulate(patients + fresh, {"x": 20}, task=task, random_state=seed)
-        target = Target("outcome", "time" if task == "survival" else None)
-        design = Design.of(data[:patients], target, seed=seed)
-        result = evaluate(design, {"ridge": ow.models.Comparator()}, final=True)
-        new = Study.of(data[patients:], target)
-        true = point_metrics([result.final_model.assess(new.cohort)], new.outcome, None)
-        table = result.metrics.set_index("metric").loc[list(KEY_METRICS[task].shown)]
-        held.append(pd.Series(true)[table.index].between(table["low"], table["high"]))
-    print(pd.concat(held).groupby(level=0, sort=False).mean().to_string())
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("cases", nargs="*", default=[*CASES, "coverage", "intervals"])
+    parser.add_argument("cases", nargs="*", default=[*CASES, "coverage"])
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()

@@ -10,6 +10,8 @@ from .base import Finding, Subject, check
 
 DEVIATIONS = 5
 """Robust standard deviations, of the log distance from the average patient."""
+BATCH = 0.05
+"""So large a share of outliers is hardly one of failed samples."""
 FACTOR = 1.8
 """The least that the distance is, as a multiple of the median patient's."""
 
@@ -24,11 +26,13 @@ def outliers(subject: Subject) -> Iterator[Finding]:
         far = excess > max(DEVIATIONS * 1.4826 * np.median(np.abs(excess)), np.log(FACTOR))
         if far.any():
             patients = subject.study.cohort.patients[sketch.layer.present]
+            many = far.sum() > 5 and far.mean() > BATCH
+            way_out = "they may be another batch" if many else "check that the samples did not fail"
             yield Finding(
                 "note",
                 f"Layer {name!r} has {counted(far.sum(), 'outlying patient')} "
                 f"({examples(patients[np.argsort(-excess)[: far.sum()]], 5)}), up to "
-                f"{np.exp(excess.max()):.1f} times as far from the average as is usual: check "
-                "that the samples did not fail.",
+                f"{np.exp(excess.max()):.1f} times as far from the average as is usual: "
+                f"{way_out}.",
                 name,
             )

@@ -68,7 +68,7 @@ def _swapped(one: np.ndarray, other: np.ndarray) -> Iterator[tuple[np.ndarray, f
     for _ in range(2):  # the second time without the misfits, which blur the layers' link
         x, y, links = _canonical(one, other, trusted)
         own = _evidence(x, y, links)
-        trusted = own > np.quantile(own, 0.1)
+        trusted = own >= np.quantile(own, 0.1)
     suspects = np.argsort(own)[: min(np.count_nonzero(own < MISFIT), _MOST_SUSPECTS)]
     if len(suspects) < 2:
         return

@@ -34,7 +34,7 @@ def evaluate(
     test: MuData | AnnData | None = None,
     group: Column | None = None,
     batch: Column | None = None,
-    folds: int = FOLDS,
+    folds: int | Column = FOLDS,
     repeats: int = 1,
     positive: object = None,
     permutations: int = 0,

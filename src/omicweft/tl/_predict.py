@@ -51,7 +51,8 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
         A column of batches or cohorts, each of which is put on a common scale inside each fit.
         With the same column as `group`, each is left out in turn.
     folds, repeats
-        Of the stratified cross-validation.
+        Of the stratified cross-validation. `folds` may also be a column that names each
+        patient's fold.
     positive
         With two classes, the one that ``f1`` refers to; by default the rarer.
     random_state
@@ -119,7 +120,7 @@ def _tool(model: type[Model], more: str = "", after: str = "") -> Callable[..., 
         split: Column | None = None,
         group: Column | None = None,
         batch: Column | None = None,
-        folds: int = FOLDS,
+        folds: int | Column = FOLDS,
         repeats: int = 1,
         positive: object = None,
         random_state: Seed = 0,

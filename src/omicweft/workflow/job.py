@@ -57,7 +57,7 @@ def run(
     group: Column | None = None,
     batch: str | None = None,
     by: Sequence[str] = (),
-    folds: int = FOLDS,
+    folds: int | Column = FOLDS,
     repeats: int = 1,
     positive: object = None,
     threshold: float | None = None,
