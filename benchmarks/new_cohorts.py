@@ -169,12 +169,12 @@ def alarms(tasks, options):
                 kept = model.admit(test).layers
                 lost = np.any([given[name].present & ~kept[name].present for name in kept], axis=0)
                 sets += [np.arange(test.n_obs) == patient for patient in np.flatnonzero(lost)]
-                counts[["patients", "lose_a_layer"]] += test.n_obs, lost.sum()
+                counts[["patients", "lose_a_layer"]] += np.array([test.n_obs, lost.sum()])
             for members in sets:
                 serious = model.shift(test[members].copy()).query("level == 'serious'")
-                counts[["sets", "refused"]] += 1, len(serious) > 0
+                counts[["sets", "refused"]] += np.array([1, len(serious) > 0])
                 for finding in serious["finding"]:
-                    print(f"{task.name}, {members.sum()} patients: {finding}")
+                    print(f"{task.name}, {members.sum()} patients: {finding}", flush=True)
         rows.append(counts.rename(task.name))
     table = pd.DataFrame(rows)
     return pd.concat([table, table.sum().to_frame("all").T])

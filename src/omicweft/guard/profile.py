@@ -25,12 +25,12 @@ _NARROWEST = np.array([0.2, 0.12, 0.15, 0.1])
 _REACH = np.array([2.1, 2.1, 2.4, 2.4])
 """The limits, in steps from the median patient to the 95th percentile."""
 _TWO_SIDED = np.array([False, False, True, True])
-_MISLEADING, _NOTICEABLE = (0.45, 0.2), (0.04, 0.015)
+_MISLEADING, _NOTICEABLE = (0.35, 0.09), (0.04, 0.015)
 """Bounds on `Shift.whole` and `Shift.odd`."""
 _SAME_VARIANCE = 0.7
 _SHUFFLES, _PATIENTS_TO_SHUFFLE, _CLEAR_STRUCTURE = 8, 60, 0.2
 _SHALLOW, _FEWEST_READS = 0.5, 10
-_LIFT = 0.5
+_LIFT = 0.2
 _ERRORS = 2
 _DIFFUSE, _MOST_MARKERS = 10, 100
 
@@ -57,6 +57,7 @@ class Limits:
         reach = _REACH + 15 / len(distances)
         low = np.where(_TWO_SIDED, np.minimum(median - reach * down, least - down), -np.inf)
         high = np.maximum(median + reach * up, most + up)
+        down, up = (side * (1 + 8 / len(distances)) for side in (down, up))
         edges = np.minimum(median - down, least - down / 2), np.maximum(median + up, most + up / 2)
         return cls(low, high, median, np.array(edges))
 
@@ -180,12 +181,12 @@ class Profile:
         rest = (scores - along @ self.outcome_axes.T)[:, measured]
         whole, odd = common_shift(rest), common_shift(self.factors.residuals(scores)[:, measured])
         median = np.median(self.factors.distances(scores), axis=0)
-        below, above = self.limits.edges
+        (below, above), lift = self.limits.edges, _LIFT + 1 / np.sqrt(len(scores))
         return Shift(
             *(value / self.variance for value in (*whole, *odd)),
             variance=float(np.nanvar(scores[:, measured], axis=0).mean() / self.variance),
             scrambled=bool(median[1] > above[1] and median[0] > self.limits.median[0]),
-            lifted=bool(abs(median[2]) > _LIFT and not below[2] < median[2] < above[2]),
+            lifted=bool(abs(median[2]) > lift and not below[2] < median[2] < above[2]),
         )
 
     def misleads(self, shift: Shift) -> bool:

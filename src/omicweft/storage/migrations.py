@@ -163,7 +163,7 @@ def _expectation_2(old: dict[str, Any], pipelines: list[dict[str, Any]]) -> dict
         "outcome_axes": none,
         "outcome_range": np.zeros((2, 0)),
         # One class of a layer of chosen markers can lie this far from the mean of all.
-        "allowance": 1.2,
+        "allowance": 1.3,
     }
     return new | {"profile": Node("profile", profile)}
 
