@@ -43,7 +43,10 @@ def fitted(task, out, splits=None, **options):
     for name, training, test in splits or task.splits():
         path = out / f"{task.name.replace('/', '-')}-{name}-{options.get('batch')}.omicweft"
         if not path.exists():
-            task.fit(ow.models.Ensemble(random_state=SEED), training, **options).save(path)
+            # The guard is fitted on all training patients, however few the inner fits.
+            folds = 2 if task.design == "within" else 5
+            model = ow.models.Ensemble(inner_folds=folds, random_state=SEED)
+            task.fit(model, training, **options).save(path)
         yield name, ow.load(path), training, test
 
 

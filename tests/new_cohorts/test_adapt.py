@@ -100,6 +100,7 @@ def test_features_are_matched_across_id_types(ids):
         model.predict(other)
     local = model.adapt(other)
     assert local.adaptation_.loc[0, ["matched", "renamed"]].tolist() == [6, 6]
+    assert sorted(local.features_["rna"]) == sorted(OTHER_IDS[ids])
     np.testing.assert_allclose(risk(local, other), risk(model.adapt(same), same))
 
 

@@ -175,3 +175,10 @@ def test_selection_and_graphs_do_not_learn_the_batch():
     model = ridge().fit(cohort, "y", batch="lab")
     scores = pd.DataFrame(model.prepare(model.patients_of(cohort)).layers["rna"].values())
     assert scores.corrwith(pd.Series(np.arange(160) < 80)).abs().max() < 1e-4
+
+
+def test_proteins_that_go_undetected_in_controls_count_as_low_in_each_batch():
+    labs = [lab(i, effect=0) for i in range(2)]
+    for frame, y in labs:
+        frame.loc[(y == "well") | (np.arange(60) % 8 == 0), ["g0", "g1"]] = np.nan
+    assert min(held_out(pooled(*labs), batch="lab", folds=3)) > 0.85

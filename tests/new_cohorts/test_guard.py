@@ -1,5 +1,7 @@
 """No confident wrong answer for patients who are unlike the training ones, and no false alarm."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from sites import MARKERS, data, quietly, ridge, risk, site
 
 import omicweft as ow
 
+DATA = Path(__file__).parents[1] / "data"
 pytestmark = pytest.mark.filterwarnings("error::omicweft.DataWarning")
 
 
@@ -196,3 +199,56 @@ def test_the_guard_holds_no_patients_row():
     rows = old[profile.scores.features].to_numpy()
     assert np.abs(profile.scores.knots[:, None] - rows).mean(axis=2).min() > 0.2
     assert profile.factors.axes.shape[1] <= 1 + len(old) // 4
+
+
+def test_a_blank_call_gets_the_expectation_over_its_values():
+    rng = np.random.default_rng(0)
+    calls = pd.DataFrame(-2.0 * (rng.random((300, 10)) < 0.12)).add_prefix("g").rename(index=str)
+    ill = rng.random(300) < np.where(calls["g0"], 0.95, 0.15)
+    y = pd.Series(np.where(ill, "case", "well"), calls.index, name="y")
+    model = ow.models.Ensemble(inner_folds=2).fit(data(calls, y), "y")
+    new = pd.DataFrame(0.0, ["whole", "deleted", "blank"], calls.columns).assign(g0=[0, -2, np.nan])
+    cohort = model.prepare(model.patients_of(data(new)))
+    whole, deleted, blank = model.assess(cohort)["proba"][:, 0]
+    assert (blank - whole) / (deleted - whole) == pytest.approx(0.12, abs=0.06)
+    # That call is all that the layer tells, but one patient's blank is no fault of the data.
+    assert quietly(risk, model, data(new))["blank"] == pytest.approx(blank)
+
+
+@pytest.mark.parametrize(
+    ("case", "same_as"),
+    [("absent_taxa_are_zero", "new_with_zeros"), ("ensembl_versions", "new_same_versions")],
+)
+def test_files_that_name_their_features_otherwise(case, same_as):
+    model = quietly(ridge().fit, quietly(ow.read, DATA / "cases" / case), "outcome")
+    found, expected = (
+        quietly(
+            model.predict_proba,
+            quietly(ow.read, DATA / "cases" / case / new, features=model.features_),
+        )
+        for new in ("new", same_as)
+    )
+    np.testing.assert_allclose(found, expected, equal_nan=False)
+
+
+def test_a_shifted_file_is_refused_by_a_model_of_14_patients():
+    folder = DATA / "cases" / "shifted_new_cohort"
+    model = quietly(ridge().fit, quietly(ow.read, folder), "outcome")
+    with pytest.raises(ow.InputError, match="adapt"):
+        model.predict(ow.read(folder / "new"))
+
+
+def test_a_model_of_format_1_flags_no_training_patient_but_refuses_and_adapts_to_moved_ones():
+    stored = DATA / "stored" / "format-1"
+    model, training = ow.load(stored / "teminet.omicweft"), ow.read(stored / "results.h5mu")
+    for label in "abc":
+        some = training[(training.obs["y"] == label).to_numpy()].copy()
+        assert model.shift(some)["level"].eq("ok").all()
+    layers = {name: layer.to_df() for name, layer in training.mod.items()}
+    layers["protein"] += layers["protein"].std()
+    with pytest.raises(ow.InputError, match=r"'protein' .*adapt"):
+        model.predict(mudata(layers))
+    local = quietly(model.adapt, mudata(layers))
+    found, expected = local.predict_table(mudata(layers)), model.predict_table(training)
+    gaps = found.set_index("sample")["p_a"] - expected.set_index("sample")["p_a"]
+    assert gaps.abs().mean(skipna=False) < 0.05

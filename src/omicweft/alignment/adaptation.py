@@ -58,9 +58,9 @@ class Adaptation:
                 continue
             layer = with_zeros(given.renamed(site.names), expectation)
             if known is not None or has_moved(layer, expectation):
-                features = expectation.features if known is None else known.features
-                settings = preprocessing.of_layer(name)
-                maps[name] = LayerAlignment.fit(layer, labels, features, anchors, settings)
+                floored = list(expectation.profile.scores.transform.floor_features)
+                plan = known or LayerAlignment(expectation.features, [], floored, {})
+                maps[name] = plan.fitted(layer, labels, preprocessing)
                 scores = maps[name].apply(layer, labels).named(expectation.features)
                 site = replace(site, structure=expectation.profile.structure_kept(scores))
             if not site.structure:
@@ -96,6 +96,13 @@ class Adaptation:
                 layer = on_training_scale(layer, profile)
             layers[name] = self.layers[name].completed(layer, profile)
         return replace(aligned, layers=layers)
+
+    def site_names(self, layer: str, features: list[str]) -> list[str]:
+        """Those of the model's features that the site measures, as it spells them."""
+        if (site := self.layers.get(layer)) is None:
+            return []
+        theirs, made_up = {ours: name for name, ours in site.names.items()}, set(site.made_up)
+        return [theirs.get(key, key) for key in features if key not in made_up]
 
     def table(self, expectations: Mapping[str, Expectation]) -> pd.DataFrame:
         rows = []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from ..preprocessing.detection import with_floors
 from ..preprocessing.settings import Preprocessing
 from ..preprocessing.transforms import Transform
 from ..storage import stored
+from ..tasks.study import Study
 from ..words import layers_were, listed
 from .batch_map import ENOUGH_PATIENTS, FEWEST_PATIENTS, BatchMap, batch_maps
 
@@ -32,19 +33,14 @@ class LayerAlignment:
     features: list[str]
     anchors: list[str]
     """The features over which a patient's level is taken; none to leave it alone."""
+    floored: list[str]
+    """Features whose missing values count as low in every batch, as they do in training."""
     maps: dict[str, BatchMap]
 
-    @classmethod
-    def fit(
-        cls,
-        layer: Layer,
-        labels: np.ndarray,
-        features: list[str],
-        anchors: list[str],
-        settings: Mapping[str, Any],
-    ) -> Self:
-        maps = batch_maps(layer, labels, features, partial(site_transform, settings=settings))
-        return cls(features, anchors, maps)
+    def fitted(self, layer: Layer, labels: np.ndarray, preprocessing: Preprocessing) -> Self:
+        """With a map for each batch of these patients, in place of any others."""
+        transform = partial(_transform, floored=self.floored, preprocessing=preprocessing)
+        return replace(self, maps=batch_maps(layer, labels, self.features, transform))
 
     def narrowed(self, used: Iterable[str]) -> Self:
         """With just what is needed to give these features."""
@@ -90,18 +86,22 @@ class Alignment:
     layers: dict[str, LayerAlignment]
 
     @classmethod
-    def fit(cls, training: Cohort, preprocessing: Preprocessing) -> Self:
-        """Of the features that pass the filters."""
-        labels, layers = labels_of(training), {}
-        for name, layer in training.layers.items():
-            settings = preprocessing.of_layer(name)
-            if not (settings["use"] and layer.present.any()) or layer.aligned or holds_calls(layer):
+    def fit(cls, training: Study, preprocessing: Preprocessing) -> Self:
+        """Of the features that pass the filters. The outcome only tells which blanks are low."""
+        labels, layers = labels_of(training.cohort), {}
+        for name, layer in training.cohort.layers.items():
+            used = preprocessing.of_layer(name)["use"] and layer.present.any()
+            if not used or layer.aligned or holds_calls(layer):
                 continue
-            if features := list(layer.features[preprocessing.usable(layer)[1]]):
+            outcome = training.outcome.take(layer.present)
+            blanks = layer.stats.missing.any() and outcome.varies
+            transform, scores = preprocessing.screen(layer, outcome if blanks else None)
+            if features := list(layer.features[~np.isnan(scores)]):
                 some = evenly(len(features), MOST_ANCHORS) if features[FEWEST_ANCHORS - 1 :] else ()
-                anchors = [features[at] for at in some]
-                layers[name] = LayerAlignment.fit(layer, labels, features, anchors, settings)
-        return cls.of(training, layers)
+                floored = list(transform.only(features).floor_features)
+                plan = LayerAlignment(features, [features[at] for at in some], floored, {})
+                layers[name] = plan.fitted(layer, labels, preprocessing)
+        return cls.of(training.cohort, layers)
 
     @classmethod
     def of(cls, cohort: Cohort, layers: dict[str, LayerAlignment]) -> Self:
@@ -126,7 +126,7 @@ class Alignment:
             return
         yield (
             f"{layers_were(list(self.layers))} put on a common scale within each level of "
-            f"{self.column} ({len(self.batches)} in all), with no use of the outcome: a batch's "
+            f"{self.column} ({len(self.batches)} in all): a batch's "
             "values were transformed as their kind requires, and each feature's became normal "
             f"scores. Batches of under {ENOUGH_PATIENTS} patients shared the quantiles of others "
             "on their scale, with means shrunk by empirical Bayes."
@@ -153,10 +153,7 @@ class Alignment:
         labels, layers, aligned = labels_of(new), dict(self.layers), set[str]()
         for name, known in self.layers.items():
             if (layer := new.layers.get(name)) and layer.present.any():
-                settings = preprocessing.of_layer(name)
-                maps = LayerAlignment.fit(
-                    layer, labels, known.features, known.anchors, settings
-                ).maps
+                maps = known.fitted(layer, labels, preprocessing).maps
                 layers[name] = replace(known, maps=known.maps | maps)
                 aligned.update(maps)
         return replace(self, batches=sorted({*self.batches, *aligned}), layers=layers)
@@ -202,13 +199,17 @@ def labels_of(cohort: Cohort) -> np.ndarray:
     return cohort.batch.fillna(SOLE_BATCH).to_numpy(object, copy=True)
 
 
-def site_transform(layer: Layer, settings: Mapping[str, Any]) -> Transform:
+def _transform(layer: Layer, floored: list[str], preprocessing: Preprocessing) -> Transform:
     """The transform of one batch, whose values need not be of the kind that the others' are."""
+    settings = preprocessing.of_layer(layer.name)
     try:
         transform = Transform.fit(layer, settings["transform"])
     except InputError:
         transform = Transform.fit(layer)
-    return with_floors(transform, layer, settings["missing"], None)
+    found = with_floors(transform, layer, settings["missing"], None)
+    if set(floored) <= set(found.floor_features):
+        return found
+    return with_floors(transform, layer, "low", None).only([*found.floor_features, *floored])
 
 
 def holds_calls(layer: Layer) -> bool:

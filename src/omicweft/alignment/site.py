@@ -69,7 +69,7 @@ class SiteLayer:
         to_factors, loadings = profile.factors.regression(given)
         scores = np.tile(profile.centre.astype(float), (len(values), 1))
         seen = np.nan_to_num(profile.read(layer))[:, given]
-        scores[:, profile.watched] += seen @ to_factors @ loadings
+        scores[:, profile.watched] += seen @ to_factors @ loadings / profile.emphasis
         at, depth = np.flatnonzero(lacking), profile.scores.transform.depth(layer)
         values[:, at] = profile.scores.take(at).inverse(scores[:, at]) * depth
         return layer.holding(values, features)

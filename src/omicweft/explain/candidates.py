@@ -42,7 +42,11 @@ class Candidates:
                 continue
             if training.batches is not None and _scales_differ(layer, training.batches):
                 cohort = training.cohort.only([name])
-                layer = Alignment.fit(cohort, preprocessing).apply(cohort).layers[name]
+                layer = (
+                    Alignment.fit(replace(training, cohort=cohort), preprocessing)
+                    .apply(cohort)
+                    .layers[name]
+                )
             study = training.take(np.flatnonzero(layer.present))
             if study.outcome.varies:
                 transform, scores, _ = preprocessing.select(layer, training.outcome, Anova.top(1))

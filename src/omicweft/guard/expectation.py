@@ -72,7 +72,7 @@ class Expectation:
         training = training.take(np.flatnonzero(training.cohort.layers[name].present))
         layer = training.cohort.layers[name]
         profiled = replace(self, profile=Profile.fit(training, name, self.features, transform))
-        usual = np.quantile(profiled._blank_shares(profiled._values(layer)), 0.99, axis=0)
+        usual = np.quantile(profiled._blank_shares(layer), 0.99, axis=0)
         most_blank = tuple(np.maximum(usual + 0.1, _MOST_BLANK).tolist())
         return replace(profiled, most_blank=most_blank)
 
@@ -80,7 +80,7 @@ class Expectation:
         """Expecting also patients like a site's reference ones, once they are aligned."""
         if self.profile is None or not layer.present.any():
             return self
-        usual = np.quantile(self._blank_shares(self._values(layer)), 0.9, axis=0)
+        usual = np.quantile(self._blank_shares(layer), 0.9, axis=0)
         most_blank = tuple(np.maximum(usual + 0.1, self.most_blank).tolist())
         return replace(self, profile=self.profile.at_site(layer), most_blank=most_blank)
 
@@ -94,7 +94,7 @@ class Expectation:
     def judge(self, layer: Layer) -> Judgement:
         """Compare each patient with the training ones alone, and then the patients as a set."""
         values, profile = self._values(layer), self.profile
-        blank = (self._blank_shares(values) > np.add(self.most_blank, 1e-6)).any(axis=1)
+        blank = (self._blank_shares(layer) > np.add(self.most_blank, 1e-6)).any(axis=1)
         off_scale = self._off_scale(values) & ~blank
         if profile is None:
             return Judgement(blank, off_scale, off_scale)
@@ -122,9 +122,12 @@ class Expectation:
             values[np.isin(values, codes)] = np.nan
         return values
 
-    def _blank_shares(self, values: np.ndarray) -> np.ndarray:
-        blank = np.isnan(values)
-        return np.column_stack([blank.mean(axis=1), blank @ self.weights])
+    def _blank_shares(self, layer: Layer) -> np.ndarray:
+        blank = lost = np.isnan(self._values(layer))
+        if self.profile and self.profile.scores.transform.of_calls:
+            # A blank call gets the expectation over its values, which is a sound answer.
+            lost = blank & (layer.positions(self.features) < 0)
+        return np.column_stack([blank.mean(axis=1), lost @ self.weights])
 
     def _off_scale(self, values: np.ndarray) -> np.ndarray:
         if np.isfinite(self.min_total):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import stats
+from scipy.special import chdtrc
 
 from ..data.cohort import Layer
 from ..preprocessing.normal_scores import NormalScores
@@ -30,9 +30,11 @@ _MISLEADING, _NOTICEABLE = (0.35, 0.09), (0.04, 0.015)
 _SAME_VARIANCE = 0.7
 _SHUFFLES, _PATIENTS_TO_SHUFFLE, _CLEAR_STRUCTURE = 8, 60, 0.2
 _SHALLOW, _FEWEST_READS = 0.5, 10
+_USUAL_RANGE = np.log(8)
+_LEAST_VARIANCE = 0.2
 _LIFT = 0.2
 _ERRORS = 2
-_DIFFUSE, _MOST_MARKERS = 10, 100
+_FDR, _DIFFUSE, _MOST_MARKERS = 0.1, 10, 100
 
 
 @stored("limits")
@@ -78,7 +80,9 @@ class Shift:
     """The same, in directions in which the training patients hardly vary."""
     odd_error: float
     variance: float
-    """Among the patients themselves, as a share of that in training."""
+    """Among the patients themselves and beside their outcomes, as a share of that in training."""
+    class_variance: float
+    """The same, as a share of the least in any training class."""
     scrambled: bool
     """Whether the features no longer go together as they did."""
     lifted: bool
@@ -91,7 +95,7 @@ class Shift:
 
     def exceeds(self, bounds: tuple[float, float], allowance: float) -> bool:
         # Patients who are much alike, and off centre, are a kind of their own.
-        alike = min(max(2 * self.variance, 0.05), 1)
+        alike = min(max(2 * self.class_variance, 0.05), 1)
         return (
             self.whole - _ERRORS * self.whole_error - allowance > bounds[0] * alike
             or self.odd - _ERRORS * self.odd_error - allowance > bounds[1]
@@ -110,7 +114,11 @@ class Profile:
     """Each feature's share of what the layer tells of the outcome."""
     watched: np.ndarray
     """The positions of the features that the rest describes."""
+    emphasis: np.ndarray
+    """What their scores are multiplied by."""
     variance: float
+    unexplained: tuple[float, float]
+    """The variance that is left beside the outcome's axes: in all, and the least of any class."""
     factors: Factors
     limits: Limits
     outcome_axes: np.ndarray
@@ -133,10 +141,13 @@ class Profile:
             heaviest = np.argsort(-weights, kind="stable")[: MOST_WATCHED // 2]
             watched = np.union1d(heaviest, evenly(len(features), MOST_WATCHED // 2))
             values = values[:, watched]
+        values *= (emphasis := _emphasis(scores.take(watched)))
         filled, indicators = np.nan_to_num(values), some.outcome.indicators
         axes = orthonormal(filled.T @ (indicators - indicators.mean(axis=0)))
         along = filled @ axes
         classes = [kind for kind in some.outcome.kinds if kind.any() and some.outcome.has_classes]
+        rest = filled - along @ axes.T
+        variances = [float(rest[rows].var(axis=0).mean()) + 1e-9 for rows in (..., *classes)]
         markers = _markers(weights)[watched]
         rarest = min([0.5, *(kind.mean() for kind in classes)])
         return cls(
@@ -144,7 +155,9 @@ class Profile:
             centre,
             weights,
             watched,
-            max(float(np.square(filled).mean()), 1e-6),
+            emphasis,
+            max(float(np.square(filled).mean()), _LEAST_VARIANCE),
+            (variances[0], min(variances)),
             Factors.fit(values, indicators, markers),
             Limits.of(_held_out_distances(values, indicators, markers, some.groups), classes),
             axes,
@@ -160,7 +173,7 @@ class Profile:
     def read(self, layer: Layer) -> np.ndarray:
         """The centred scores of the watched features, for the patients who have the layer."""
         watched = self.scores.take(self.watched)
-        scores = watched.apply(layer) - self.centre[self.watched]
+        scores = (watched.apply(layer) - self.centre[self.watched]) * self.emphasis
         if np.any(shallow := (depth := watched.transform.depth(layer)) < _SHALLOW):
             # Small counts in a shallow library are noisy and often zero, which is no fault.
             usual = watched.inverse(np.zeros((1, len(self.watched))))
@@ -175,16 +188,18 @@ class Profile:
     def shift(self, scores: np.ndarray) -> Shift:
         """How the patients differ, as a set, from the training ones."""
         if not (measured := ~np.isnan(scores).all(axis=0)).any():
-            return Shift(0, 0, 0, 0, 1, scrambled=False, lifted=False)
+            return Shift(0, 0, 0, 0, 1, 1, scrambled=False, lifted=False)
         filled = np.nan_to_num(scores)
         along = (filled @ self.outcome_axes).clip(*self.outcome_range)
         rest = (scores - along @ self.outcome_axes.T)[:, measured]
         whole, odd = common_shift(rest), common_shift(self.factors.residuals(scores)[:, measured])
         median = np.median(self.factors.distances(scores), axis=0)
+        variance = float(np.nanvar(rest, axis=0).mean())
         (below, above), lift = self.limits.edges, _LIFT + 1 / np.sqrt(len(scores))
         return Shift(
             *(value / self.variance for value in (*whole, *odd)),
-            variance=float(np.nanvar(scores[:, measured], axis=0).mean() / self.variance),
+            variance=variance / self.unexplained[0],
+            class_variance=(variance + 1e-9) / self.unexplained[1],
             scrambled=bool(median[1] > above[1] and median[0] > self.limits.median[0]),
             lifted=bool(abs(median[2]) > lift and not below[2] < median[2] < above[2]),
         )
@@ -220,7 +235,9 @@ class Profile:
 
         It is 0 if shuffled features fit the factors as well, and 1 if there is too little to tell.
         """
-        scores = scores[np.ix_(evenly(len(scores), _PATIENTS_TO_SHUFFLE), self.watched)]
+        scores = (
+            scores[np.ix_(evenly(len(scores), _PATIENTS_TO_SHUFFLE), self.watched)] * self.emphasis
+        )
         measured, rng = np.flatnonzero(~np.isnan(scores).all(axis=0)), np.random.default_rng(0)
         shuffled, fits = scores.copy(), []
         for _ in range(1 + _SHUFFLES):
@@ -251,9 +268,19 @@ def _weights(scores: np.ndarray, outcome: Outcome) -> np.ndarray:
     weights = np.full(scores.shape[1], _DIFFUSE / scores.shape[1])
     if outcome.varies and (outcome := outcome.observed()).freedom < len(scores) - 1:
         statistic = outcome.association(scores.astype(float)) * (len(scores) - 1)
-        found = stats.false_discovery_control(stats.chi2.sf(statistic, outcome.freedom)) < 0.1
+        # Benjamini and Hochberg's rule; importing SciPy's would slow every prediction.
+        ordered = np.sort(p := chdtrc(outcome.freedom, statistic))
+        found = p <= ordered[ordered <= _FDR * np.arange(1, len(p) + 1) / len(p)].max(initial=-1)
         weights += found * (statistic - outcome.freedom)
     return (weights / weights.sum()).astype(np.float32)
+
+
+def _emphasis(scores: NormalScores) -> np.ndarray:
+    """A taxon varies many-fold between people, so one that hardly did in training tells little."""
+    if not (scores.transform.lists_found_only and scores.transform.logged):
+        return np.ones(len(scores.features), np.float32)
+    spread = np.nan_to_num(scores.knots[-1] - scores.knots[0])
+    return np.square(spread / _USUAL_RANGE).clip(0.01, 1).astype(np.float32)
 
 
 def _markers(weights: np.ndarray) -> np.ndarray:

@@ -227,9 +227,11 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
 
     @property
     def features_(self) -> dict[str, list[str]]:
-        """The features that the model uses, by layer."""
-        expectations = self.fit_.expectations
-        return {name: list(map(feature_name, e.features)) for name, e in expectations.items()}
+        """The features that the model uses, by layer; once adapted, as its site names them."""
+        features = {name: known.features for name, known in self.fit_.expectations.items()}
+        if adaptation := self.fit_.adaptation:
+            features = {name: adaptation.site_names(name, keys) for name, keys in features.items()}
+        return {name: list(map(feature_name, keys)) for name, keys in features.items()}
 
     @property
     def transforms_(self) -> dict[str, Transform]:

@@ -3,7 +3,7 @@
 import warnings
 from copy import copy
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from anndata import AnnData
@@ -26,12 +26,12 @@ def adapted[M: Model](
     model: M,
     data: MuData | AnnData,
     target: Column | None,
-    time: Column | None,
-    event: object,
+    groups: Column | None,
+    survival: dict[str, Any],
     batch: Column | None,
 ) -> M:
     """See `Model.adapt`."""
-    if target is None and not (time is None and event is None):
+    if target is None and survival:
         raise InputError(t"To recalibrate, give {Option('target')} too: it says who had the event.")
     state, given = model.fit_, model.patients_of(data)
     column = state.alignment and state.alignment.column
@@ -53,9 +53,9 @@ def adapted[M: Model](
     }
     local.fit_ = replace(local.fit_, expectations=state.expectations | expectations)
     if target is not None:
-        settings = state.calibrator.target_settings
-        settings |= {k: v for k, v in {"time": time, "event": event}.items() if v is not None}
-        site = Study(cohort, Target(target, **settings).outcome(data))
+        wanted = Target(target, **state.calibrator.target_settings | survival)
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            site = replace(Study.of(data, wanted, groups), cohort=cohort)
         site = site.take(site.usable())
         _recalibrate(local, replace(site, outcome=site.outcome.against(state.score_names)))
     return local

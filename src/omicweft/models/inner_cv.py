@@ -111,7 +111,7 @@ def _fit_fold(jobs: Sequence[Job], training: Study, fold: Fold, index: int) -> l
     with _libraries().limit(limits=1, user_api="blas"):
         if preprocessing := jobs[0].preprocessing:
             # Among those who centre a batch, each one's values mirror the others' outcomes.
-            alignment = Alignment.fit(train.cohort, preprocessing)
+            alignment = Alignment.fit(train, preprocessing)
             train = replace(train, cohort=alignment.apply(train.cohort))
             test = alignment.including(test, preprocessing).apply(test)
         for job in jobs:

@@ -32,9 +32,11 @@ class NewCohorts:
         self,
         X: Data,
         y: Column | None = None,
+        groups: Column | None = None,
         *,
         time: Column | None = None,
         event: object = None,
+        entry: Column | None = None,
         batch: Column | None = None,
     ) -> Self:
         """Fit the model to another lab or platform, from reference patients measured there.
@@ -50,7 +52,9 @@ class NewCohorts:
             outcomes. They may be the patients who are then predicted.
         y
             Their outcome, to recalibrate with. Without it, no label is read.
-        time, event
+        groups
+            Samples that must stay together when the recalibration is scored.
+        time, event, entry
             For survival; by default as in training.
         batch
             The site's own batches; by default the model's batch column, if `X` has it.
@@ -71,7 +75,9 @@ class NewCohorts:
         True
         """
         check_is_fitted(self)
-        return adapted(cast(Any, self), X, y, time, event, batch)
+        given = {"time": time, "event": event, "entry": entry}
+        survival = {name: value for name, value in given.items() if value is not None}
+        return adapted(cast(Any, self), X, y, groups, survival, batch)
 
     def shift(self, X: Data | Cohort) -> pd.DataFrame:
         """How patients differ from the training ones: a ``level`` and ``finding`` for each layer.

@@ -26,6 +26,8 @@ INTERCEPT_SD = 0.7
 def recalibrate(model: Model, site: Study) -> tuple[Calibrator, dict[str, tuple[float, float]]]:
     """The new calibrator, and each key metric before and after, the latter cross-fitted."""
     _check(model, site.outcome)
+    if site.units < 2:
+        raise InputError("The labelled patients are all in one group: give at least two groups.")
     scores = model.scores(site.cohort)
     folds = []
     for rest, fold in site.folds(FOLDS, 0):

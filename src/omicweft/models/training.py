@@ -47,7 +47,7 @@ class Training:
         given, alignment = training.cohort, None
         preprocessing = model.preprocessing or Preprocessing()
         if given.batch is not None:
-            alignment = Alignment.fit(given, preprocessing)
+            alignment = Alignment.fit(training, preprocessing)
             training = replace(training, cohort=alignment.apply(given))
             warn_of_losses(given, training.cohort)
         members = [member for fitted in learners for member in fitted.members]
