@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import from_arrays
-from scipy import stats
+from scipy import sparse, stats
 
 import omicweft as ow
 from omicweft import checks
@@ -312,3 +312,42 @@ def test_a_new_check_is_one_function_and_one_line(monkeypatch):
     with pytest.warns(ow.DataWarning, match="Some patients are children"):
         ow.tl.evaluate(data, "outcome", ["ridge"], folds=2, verbose=False)
     assert "Some patients are children." in data.uns["evaluation"]["verdict"]
+
+
+def odd_sheet(rng, size):
+    gaps = rng.random(size) < 0.3
+    days = pd.Series(pd.to_timedelta(rng.integers(900, size=size), unit="D")).mask(gaps)
+    return {
+        "blank": [None] * size,
+        "constant": ["a"] * size,
+        "flag": pd.array(np.where(gaps, None, np.arange(size) % 2 == 0), "boolean"),
+        "count": pd.array(np.where(gaps, None, np.arange(size) % 9), "Int64"),
+        "mixed": np.array([[1, "a", 2.5, None][i % 4] for i in range(size)], object),
+        "infinite": np.where(gaps, np.inf, rng.normal(size=size)),
+        "zoned": pd.Timestamp("2020-01-01", tz="UTC") + days,
+        "span": days,
+        "half dates": np.where(gaps, "unknown", "2020-03-0" + rng.integers(1, 9, size).astype(str)),
+        "version": np.where(gaps, "1.2.3", "10.20.30"),
+        "lists": [[i % 2] for i in range(size)],
+    }
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("size", [4, 7, 12, 25, 60])
+@pytest.mark.parametrize("task", ["classification", "regression", "survival"])
+def test_no_odd_cohort_breaks_a_check(size, task):
+    rng, half = np.random.default_rng(size), np.arange(size)[:, None] < size // 2
+    layers = {
+        "one": rng.normal(size=(size, 1)),
+        "flat": np.ones((size, 5)),
+        "cases": np.where(np.arange(size)[:, None] % 2, rng.normal(size=(size, 8)), np.nan),
+        "first": np.where(half, rng.normal(size=(size, 30)), np.nan),
+        "last": np.where(half, np.nan, np.outer(rng.normal(size=size), np.ones(30))),
+        "single": np.where(np.arange(size)[:, None] == 0, np.ones((1, 3)), np.nan),
+        "sparse": rng.poisson(0.3, (size, 40)) * 1.0,
+    }
+    y = rng.normal(size=size) if task == "regression" else np.arange(size) % 2
+    data = from_arrays(layers, y=y, days=rng.permutation(size) + 1.0, **odd_sheet(rng, size))
+    data["sparse"].X = sparse.csr_matrix(data["sparse"].X)
+    ow.tl.check(data, "y", task=task, time="days" if task == "survival" else None)
+    assert set(ow.get.checks(data)["check"]) == {each.name for each in checks.CHECKS}

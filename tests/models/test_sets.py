@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::omicweft.DataWarning")
 
 
 def late_fusion():
-    return ow.models.registry.resolve_all(["late_fusion"], random_state=0)["late_fusion"]
+    return ow.models.Comparator(late_fusion=True)
 
 
 def draw(rng, state, effects):
@@ -49,6 +49,12 @@ def test_a_weak_layer_alone_gives_the_confidence_that_it_bears_out(layers):
     assert log_loss(fresh, proba) < 0.7
     assert min(sets[fresh == k, k].mean() for k in (0, 1)) > 0.83
     assert model.predict_set(from_arrays(draw(rng, fresh, effects))).sum(axis=1).mean() < 1.05
+
+
+def test_part_of_the_layers_never_claims_more_than_its_patients_bear_out():
+    rng, y = np.random.default_rng(3), np.arange(78) % 2
+    model = late_fusion().fit(from_arrays(draw(rng, y, {"a": 3, "b": 3}), y=y), "y")
+    assert 0.95 < model.predict_proba(from_arrays(draw(rng, y, {"a": 3}))).max() <= 79 / 80
 
 
 def test_intervals_cover_with_any_one_layer():

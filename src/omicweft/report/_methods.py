@@ -84,6 +84,8 @@ def model(analysis: Analysis, task: Task) -> Iterator[str]:
         )
     yield f"The model averages {analysis.params['inner_folds']} fits, each without one inner fold."
     yield from task.calibration()
+    if analysis.model is not None and analysis.model.fit_.calibrator.stacking.subsets is not None:
+        yield "Subsets of the layers were calibrated apart, by hiding the others' held-out scores."
 
 
 def evaluation(analysis: Analysis, task: Task) -> Iterator[str]:

@@ -53,7 +53,7 @@ _ADDED_2: dict[str, dict[str, Any]] = {
     "teminet.learner": _TEMINET_2,
     "trees": {"cover": np.empty(0, np.float32)},
     "psn": {"propagate": False, "task": "auto"},
-    "stacking": {"mixing": None, "subsets": None, "subset_slopes": None},
+    "stacking": dict.fromkeys(("mixing", "subsets", "subset_slopes", "subset_doubts")),
     "conformal": {"holds_top": False},
     "calibrator.numbers": {"subset_widths": None},
     "panel": {"task": "auto"},

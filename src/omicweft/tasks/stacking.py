@@ -31,6 +31,7 @@ CLINICAL_SD = 1.0
 """Of the covariates' factor: unlike one more method, they may be worth everything or nothing."""
 SUBSET_SD = 0.5
 """Of a subset's slope, around 1."""
+_FEWEST_BEARING = 20
 _SUBSET_SLOPES = (0.02, 2.0)
 _SLOPES = np.linspace(0.05, 1.6, 32) ** 2
 
@@ -53,6 +54,8 @@ class Stacking:
     """For a patient without the covariates, which may hold most of the weight."""
     subsets: LayerSubsets | None = None
     subset_slopes: np.ndarray | None = None
+    subset_doubts: np.ndarray | None = None
+    """The share of each subset's probability that is spread evenly over the classes."""
     mixing: np.ndarray | None = None
     """For ordered classes, classes × classes: what each score gives to each class."""
 
@@ -138,7 +141,10 @@ class Stacking:
         if (subsets := self.subsets or LayerSubsets.of(held_out, self.weights)) is None:
             return self
         slopes = np.ones(len(subsets)) if self.subset_slopes is None else self.subset_slopes.copy()
+        doubts = np.zeros(len(subsets))
         for at, (scores, patients, _) in enumerate(subsets.masked(held_out)):
+            # Laplace's rule: so many patients cannot bear out more. All layers need no such bound.
+            doubts[at] = 2 / (max(patients.sum(), _FEWEST_BEARING) + 2) if at else 0
             if at == 0 and patients.all():
                 continue  # the weights were fitted to just these scores
             if self.omics:
@@ -146,7 +152,10 @@ class Stacking:
             if patients.sum() > 2:
                 evidence = self.logits(scores)[patients] - self.bias
                 slopes[at] *= _slope(evidence, self.bias, outcome.take(patients))
-        return replace(self, omics=omics, subsets=subsets, subset_slopes=slopes)
+        doubts = doubts if self.subset_doubts is None else self.subset_doubts
+        return replace(
+            self, omics=omics, subsets=subsets, subset_slopes=slopes, subset_doubts=doubts
+        )
 
     def subset_of(self, scores: Sequence[np.ndarray]) -> np.ndarray | None:
         """Each patient's position among the `subsets`, if there are any."""
@@ -190,7 +199,11 @@ class Stacking:
 
     def apply(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         """The probabilities of classes."""
-        return softmax(self.logits(scores), axis=1)
+        proba = softmax(self.logits(scores), axis=1)
+        if self.subset_doubts is None:
+            return proba
+        doubt = self.subset_doubts[self.subset_of(scores)][:, None]
+        return (1 - doubt) * proba + doubt / proba.shape[1]
 
     def influence(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         """On one scale: each part's share of all weight, and 0 for a patient who lacks it."""

@@ -50,6 +50,9 @@ def evaluate(
     Evaluation is nested: preprocessing, tuning and calibration are all repeated inside each
     training set. Models that share a method, as the ensemble and TEMINET do, train it once.
 
+    The checks of :func:`check` run first, and warn of each serious finding. Replicates stay on one
+    side of every split, and all models are scored on the patients whom the first can score.
+
     Parameters
     ----------
     data, target, time, event, entry, task, times, split, group, batch, folds, repeats, positive
@@ -61,6 +64,7 @@ def evaluate(
         Names, our estimators, or any scikit-learn estimators; a dict gives them other names.
     test
         An external cohort to score, after training on all of `data`. It has the `target` column.
+        Patients who repeat a training patient are left out.
     permutations
         Also test each model's AUC, R² or concordance against this many shuffles of the outcome.
         Under cross-validation, each costs a whole evaluation.
@@ -75,8 +79,10 @@ def evaluate(
     -------
     The copy if `copy`, else None. ``uns[key_added]`` gets the ``verdict`` in plain words, and the
     tables that :func:`omicweft.get.metrics`, :func:`~omicweft.get.comparisons`,
-    :func:`~omicweft.get.by_class`, :func:`~omicweft.get.permutation_test` and
-    :func:`~omicweft.get.held_out` return.
+    :func:`~omicweft.get.by_class`, :func:`~omicweft.get.within`, :func:`~omicweft.get.checks`,
+    :func:`~omicweft.get.permutation_test` and :func:`~omicweft.get.held_out` return. The verdict
+    names the serious findings, gives the scores within groups and confounders, and says if the
+    probabilities fail.
 
     Examples
     --------

@@ -74,7 +74,8 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
 
     ``obs[key]``, ``obs[key + "_uncertainty"]``, ``obs[key + "_role"]``
         The class, the value or the risk group; how unsure the model is; and ``out-of-fold``,
-        ``test``, ``unlabelled`` or, for one whose layers are all unlike training's, ``unfamiliar``.
+        ``test``, ``unlabelled``, ``unfamiliar`` for one whose layers are all unlike training's, or
+        ``replicate`` for a test patient who repeats a training patient.
     ``obs[key + "_layers"]``
         The layers that the prediction used.
     ``obsm[key + "_proba"]``, ``obsm[key + "_set"]``

@@ -190,7 +190,6 @@ def _description(evaluation: Evaluation, models: list[str]) -> dict[str, Any]:
         "omics_beat_chance": evaluation.omics_beat_chance,
         "independent": evaluation.design.scored.units == len(evaluation.design.scored),
         "verdict": str(evaluation.verdict),
-        "centres": evaluation.bootstrap.centres,
         "verdict_within": evaluation.verdict.within,
         "cautions": np.array(evaluation.verdict.cautions, dtype=object),
         "checks": _indexed(checks.table(evaluation.findings)),

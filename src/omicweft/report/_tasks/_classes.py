@@ -80,10 +80,12 @@ class Classes(Task):
 
     def how_sure(self) -> str:
         analysis = self.analysis
+        each = " for the patients of each class" if analysis.params.get("per_class") else ""
         single = analysis.held_out["prediction_set"].isin(analysis.classes).mean()
         return (
             f"Each patient gets a list of plausible classes, meant to hold the true one {self.aim} "
-            f"of the time. It did for {number(analysis.scores.loc['coverage', 'value'], '.0%')}, "
+            f"of the time{each}. "
+            f"It did for {number(analysis.scores.loc['coverage', 'value'], '.0%')}, "
             f"and named a single class for {number(single, '.0%')}."
         )
 
