@@ -1,12 +1,13 @@
 """The guard and adapt, on the suite's cohorts.
 
-python benchmarks/new_cohorts.py DATA OUT [across unaligned references unmoved alarms]
+python benchmarks/new_cohorts.py DATA OUT [across unaligned references unmoved alarms noise]
 
 across      train with batch="cohort", adapt to the cohort left out, and score it beside the peers
 unaligned   the same without either: is each cohort refused, or no worse than the class shares?
 references  adapt on a few reference patients, or on an odd mix of them, and score the others
 unmoved     what adapting costs on held-out patients of the training cohort
 alarms      how many sound patients lose a layer, and how many sound sets are refused
+noise       batches that follow the outcome, in data without signal
 
 DATA holds a folder for each first cohort, and the suite in suite/. Fitted models are kept in OUT;
 empty it after changing a model.
@@ -16,18 +17,22 @@ import argparse
 import time
 import warnings
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from _suite import Task
+from anndata import AnnData
+from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import omicweft as ow
 
-SEED, DRAWS = 11, 5
+SEED, DRAWS = 11, 3
 SIZES, CASE_SHARES, MIXED_SIZE = (10, 20, 50), (0.1, 0.9), 20
 FEWEST_SCORED = 20
+NOISE_PATIENTS, NOISE_SEEDS = 500, 6
 FIRST_COHORTS = {
     "rosmap": ("diagnosis", "split"),
     "neuroblastoma": ("death_from_disease", "split"),
@@ -183,8 +188,40 @@ def alarms(tasks, options):
     return pd.concat([table, table.sum().to_frame("all").T])
 
 
+def two_labs(rng, sparse):
+    """Noise with a batch effect. One lab has 15% cases, and the other 85%."""
+    lab = np.arange(NOISE_PATIENTS) % 2
+    values = rng.normal(size=(NOISE_PATIENTS, 200)) + rng.normal(size=(2, 200))[lab]
+    if sparse:
+        values = np.exp(2 * values) * (values > 0.5)
+    sheet = pd.DataFrame({"lab": lab, "case": rng.random(len(lab)) < 0.15 + 0.7 * lab})
+    return AnnData(values, obs=sheet.rename(index=str))
+
+
+def noise(tasks, options):
+    rows = []
+    for sparse, seed in product((False, True), range(NOISE_SEEDS)):
+        data = two_labs(np.random.default_rng(seed), sparse)
+        training, test = data[:100].copy(), data[100:].copy()
+        for batch in (None, "lab"):
+            model = ow.models.Ensemble(inner_folds=3).fit(training, "case", batch=batch)
+            table = test.obs.assign(
+                p=model.assess(model.prepare(model.patients_of(test)))["proba"][:, 1]
+            )
+            pooled, *within = (
+                roc_auc_score(part["case"], part["p"])
+                for part in (table, *(part for _, part in table.groupby("lab")))
+            )
+            rows.append(
+                {"sparse": sparse, "batch": str(batch), "auc": pooled, "within": np.mean(within)}
+            )
+    return pd.DataFrame(rows).groupby(["sparse", "batch"]).agg(["mean", "sem"])
+
+
 def main():
-    studies = {study.__name__: study for study in (across, unaligned, references, unmoved, alarms)}
+    studies = {
+        study.__name__: study for study in (across, unaligned, references, unmoved, alarms, noise)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)

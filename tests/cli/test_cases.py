@@ -21,7 +21,7 @@ def expected(name):
     return json.loads((CASES / name / "expected.json").read_text("utf-8"))
 
 
-@pytest.mark.parametrize("name", ["ensembl_versions", "shifted_new_cohort"])
+@pytest.mark.parametrize("name", ["absent_taxa_are_zero", "ensembl_versions", "shifted_new_cohort"])
 def test_new_patients(tmp_path, name):
     wanted, model = expected(name)["predict"], tmp_path / "model"
     assert call("fit", CASES / name, "--target", "outcome", *QUICK, "-o", model).exit_code == 0

@@ -11,6 +11,9 @@ from ..storage import stored
 from ..tasks.study import Study
 from .batches import labels_of
 
+_CHANCE = 3
+"""The F statistic up to which a slope counts as none."""
+
 
 @stored("offsets")
 @dataclass(frozen=True, eq=False)
@@ -54,8 +57,10 @@ def _offsets(scores: np.ndarray, truth: np.ndarray, members: np.ndarray) -> np.n
     scores, truth = scores - scores.mean(axis=0), truth - truth.mean(axis=0)
     mean_scores, mean_truth = members.T @ scores / sizes, members.T @ truth / sizes
     scores, truth = scores - members @ mean_scores, truth - members @ mean_truth
-    slope = np.linalg.lstsq(truth, scores, rcond=1e-8)[0]
+    slope, _, rank, _ = np.linalg.lstsq(truth, scores, rcond=1e-8)
     noise = np.square(scores - truth @ slope).sum() / freedom
+    # A slope that chance could give would order the batches by their outcomes, or against them.
+    slope *= max(1 - _CHANCE * rank * noise / (np.square(truth @ slope).sum() + 1e-300), 0)
     gaps = mean_truth @ slope - mean_scores
     # A small batch's gap is mostly chance, and holds its own patients' outcomes.
     between = max((sizes * np.square(gaps)).sum() - (len(sizes) - 1) * noise, 0) / sizes.sum()
