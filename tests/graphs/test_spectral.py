@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import linalg, sparse
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from omicweft.errors import InputError
 from omicweft.graphs import _weights
-from omicweft.graphs.spectral import spectral_modules
+from omicweft.graphs.spectral import _silhouette, spectral_modules
 
 GOLDEN = Path(__file__).parents[1] / "data" / "snftool"
 
@@ -71,3 +71,8 @@ def test_a_given_number_is_kept(k):
 def test_impossible_numbers_are_refused(settings):
     with pytest.raises(InputError, match="whole number"):
         spectral_modules(np.ones((4, 4)), **settings)
+
+
+def test_the_silhouette_is_scikit_learns():
+    points, labels = np.random.default_rng(0).normal(size=(40, 3)), np.r_[7, np.arange(39) % 3]
+    assert _silhouette(points, labels) == pytest.approx(silhouette_score(points, labels))

@@ -38,6 +38,7 @@ def member(data, **changes):
     "settings",
     [
         {},
+        {"epochs": None},
         {"fusion": "feature", "propagate": False},
         {"features": "abridged", "fusion": "network"},
         {"features": "centrality", "classifier": "svm", "eliminate": True},

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
 
 from ..errors import InputError
 from ..seeds import Seed, as_seed
@@ -88,7 +89,7 @@ def spectral_modules(
     start = rng.standard_normal((n, candidates[-1]))
     judged = rng.permutation(n)[:_SILHOUETTE_NODES]
     partitions, silhouettes = [], []
-    with one_thread():
+    with one_thread(), config_context(assume_finite=True, skip_parameter_validation=True):
         _, vectors = leading_eigenpairs(degree_normalised(weights), start, 1e-4)
         vectors[~weights.any(axis=1)] = 0.0  # scaling would blow up an isolated node's rounding
         for k in candidates:
@@ -119,5 +120,13 @@ def _cluster(points: np.ndarray) -> np.ndarray:
 
 
 def _silhouette(points: np.ndarray, labels: np.ndarray) -> float:
-    defined = 1 < len(np.unique(labels)) < len(labels)
-    return float(silhouette_score(points, labels)) if defined else 0.0
+    """As scikit-learn's, whose checks take ten times as long as the sums on a small graph."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if not 1 < len(sizes) < len(labels):
+        return 0.0
+    member = np.eye(len(sizes), dtype=bool)[labels]
+    sums = cdist(points, points) @ member
+    within = sums[member] / np.maximum(sizes[labels] - 1, 1)
+    between = np.where(member, np.inf, sums / sizes).min(axis=1)
+    widths = (between - within) / np.maximum(np.maximum(between, within), 1e-300)
+    return float(np.mean(widths * (sizes[labels] > 1)))

@@ -25,6 +25,7 @@ from ._base import Model
 
 FEATURE_SETS = ("centrality", "modularity", "both", "abridged")
 _GRAPHS_AT_ONCE = 7
+_NETWORK_SETTINGS = ("hidden", "learning_rate", "batch_size", "epochs", "dropout", "weight_decay")
 
 
 @stored("psn")
@@ -48,9 +49,9 @@ class PSN(Model):
     propagate
         Also score a patient by the outcomes of similar training patients, in each layer.
     classifier
-        ``"network"``, or a classical learner: ``"svm"`` (linear), ``"random_forest"``,
-        ``"logistic"`` or ``"tree"``. All weigh the classes equally. Only the network also
-        learns numbers and survival.
+        ``"network"``; ``"ridge"``; or, for classes only, ``"svm"`` (linear), ``"random_forest"``,
+        ``"logistic"`` or ``"tree"``. All but ridge weigh the classes equally. ``"auto"`` is ridge,
+        unless features are to be eliminated or one of the network's settings is given.
     eliminate
         Drop features for as long as that helps in inner folds, as ``"abridged"`` does, but from
         any feature set.
@@ -90,7 +91,7 @@ class PSN(Model):
     features: str = "both"
     fusion: str = "score"
     propagate: bool = True
-    classifier: str = "network"
+    classifier: str = "auto"
     eliminate: bool = False
     transductive: bool = False
     n_neighbors: int = N_NEIGHBORS
@@ -115,6 +116,7 @@ class PSN(Model):
             "features": "abridged",
             "fusion": "feature",
             "propagate": False,
+            "classifier": "network",
             "transductive": True,
             "kernel": "correlation",
             "hidden": ((8, 64, 4, 8), (4, 4, 4)),
@@ -172,8 +174,12 @@ class PSN(Model):
 
     def _method(self) -> Tuning | Classical:
         shorten = self.eliminate or self.features == "abridged"
-        if self.classifier != "network":
-            return Classical(self.classifier, shorten)
+        name = self.classifier
+        if name == "auto":
+            given = (repr(getattr(self, s)) != repr(getattr(PSN, s)) for s in _NETWORK_SETTINGS)
+            name = "network" if shorten or any(given) else "ridge"
+        if name != "network":
+            return Classical(name, shorten)
         return Tuning(
             self._widths(),
             _listed(self.learning_rate),
@@ -194,8 +200,10 @@ class PSN(Model):
         self._selection.check(training.cohort.layers)
         check_choice("features", self.features, FEATURE_SETS)
         check_choice("fusion", self.fusion, ("score", "feature", "network"))
-        check_choice("classifier", self.classifier, ("network", *ESTIMATORS))
-        if self.classifier != "network" and training.outcome.task != "classification":
+        check_choice("classifier", self.classifier, ("auto", "network", "ridge", *ESTIMATORS))
+        if self.classifier == "ridge" and (self.eliminate or self.features == "abridged"):
+            raise InputError("The PSN's ridge eliminates no feature: choose another classifier.")
+        if self.classifier in ESTIMATORS and not training.outcome.has_classes:
             raise InputError(
                 f"The PSN's {self.classifier!r} learner is for classes: for "
                 f"{training.outcome.task}, use classifier='network'."

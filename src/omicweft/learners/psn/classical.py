@@ -1,4 +1,4 @@
-"""The four classical learners, with or without recursive feature elimination."""
+"""The classical learners, with or without recursive feature elimination."""
 
 import warnings
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ from ...tasks import POLES, Outcome
 from ...tasks.study import Fold
 from ..boosting import Trees
 from ..logistic import logistic
-from ..ridge import LinearScorer
+from ..ridge import LinearScorer, Ridge
 from ..tabular import Scorer
 
 ESTIMATORS = {
@@ -87,7 +87,9 @@ class Classical:
     def fit(
         self, values: np.ndarray, outcome: Outcome, folds: Sequence[Fold], seed: int
     ) -> tuple[Scorer, np.ndarray]:
-        """The learner of classes, and a mask of the features that it takes."""
+        """The fitted learner, and a mask of the features that it takes."""
+        if self.name == "ridge":
+            return Ridge(2).fit(values, outcome, seed), np.ones(values.shape[1], bool)
         codes = outcome.array
         estimator = clone(ESTIMATORS[self.name]).set_params(random_state=seed)
         with warnings.catch_warnings():
