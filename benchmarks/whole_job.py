@@ -20,10 +20,17 @@ from _timing import show, watched
 
 import omicweft as ow
 
+
+def large():
+    data = ow.datasets.simulate(1000, 2000, random_state=7)
+    data.obs["split"] = ["train", "train", "train", "test"] * 250
+    return data
+
+
 CASES = {
     "small": (ow.datasets.miniacc, "--target C1A.C1B"),
     "survival": (ow.datasets.miniacc, "--target vital_status --time os_days"),
-    "large": (lambda: ow.datasets.simulate(1000, 2000, random_state=7), "--target outcome"),
+    "large": (large, "--target outcome --split split"),
 }
 PREDICTIONS = 5
 
