@@ -15,8 +15,7 @@ from statsmodels.stats.proportion import proportion_confint
 from omicweft.tasks import Labels, Numbers, Times
 from omicweft.tasks.predictions import Predictions
 from omicweft.validation.estimates import Estimate
-from omicweft.validation.incidence import FollowUp
-from omicweft.validation.kinds import KINDS
+from omicweft.validation.kinds import KINDS, incidence
 from omicweft.validation.pooling import pooled, random_effects
 from omicweft.validation.regressions import cox, logistic, with_intercept
 from omicweft.validation.risks import Risk
@@ -26,12 +25,14 @@ PATIENTS = pd.read_csv(FOLDER / "patients.csv")
 FROM_R = pd.read_csv(FOLDER / "expected.csv", index_col="name")
 TIME, STATUS, RISK = (PATIENTS[name].to_numpy(float) for name in ("time", "status", "risk"))
 EVENT, CHANCE, Z = STATUS == 1, expit(1.5 * RISK), 1.959963984540054
+EVERYONE = np.ones(len(TIME), bool)
 SURVIVAL = Times("event", TIME, EVENT, horizons=(10.0,))
 
 
-def follow_up(competing=False, late=False):
-    entry = PATIENTS["entry"].to_numpy(float) if late else np.full(len(TIME), -np.inf)
-    return FollowUp(TIME, EVENT, (STATUS == 2) & competing, entry)
+def by_ten(among=EVERYONE, competing=False, late=False):
+    entry = PATIENTS["entry"].to_numpy(float) if late else None
+    outcome = replace(SURVIVAL, entry=entry, competing=STATUS == 2 if competing else None)
+    return incidence(outcome, 10, among)
 
 
 def scored(truth, usual=(0.0,), positive=None, **arrays):
@@ -51,14 +52,18 @@ def from_r(name):
 
 @pytest.mark.parametrize("name", FROM_R.index[:4])
 def test_incidence_and_its_error_are_survfits(name):
-    estimate = follow_up("competing" in name, "late" in name).incidence(10)
+    estimate = by_ten(competing="competing" in name, late="late" in name)
     np.testing.assert_allclose([estimate.value, estimate.variance**0.5], FROM_R.loc[name])
 
 
+def test_the_median_follow_up_is_survfits():
+    assert KINDS["survival"].follow_up(SURVIVAL) == FROM_R.loc["follow_up", "value"]
+
+
 def test_incidence_is_unknown_past_the_last_patient():
-    assert np.isnan(follow_up().incidence(10, TIME < 5).value)
-    assert np.isnan(follow_up().incidence(10, TIME < 0).value)
-    assert follow_up().incidence(10, (TIME < 5) & EVENT).value == pytest.approx(1)
+    assert np.isnan(by_ten(TIME < 5).value)
+    assert np.isnan(by_ten(TIME < 0).value)
+    assert by_ten((TIME < 5) & EVENT).value == pytest.approx(1)
 
 
 def test_survival_has_coxphs_slope_and_hazard_ratio():
@@ -92,7 +97,7 @@ def test_the_slope_follows_the_design(name, design):
 def test_net_benefit_is_dcurves(task):
     observed = {
         "classes": partial(Estimate.mean, 1.0 * EVENT),
-        "survival": partial(follow_up().incidence, 10),
+        "survival": by_ten,
     }[task]
     found = np.array([*Risk("event", CHANCE, observed, EVENT, 0.5).net_benefit()])[9:80:10]
     expected = pd.read_csv(FOLDER / "net_benefit.csv").query("task == @task")
@@ -160,8 +165,8 @@ def test_pooling_is_statsmodels_paule_mandel_with_hartung_knapp():
     np.testing.assert_allclose(ends[:3], [expected.mean_effect_re, *interval])
     assert (tau**2, i2) == pytest.approx((expected.tau2, expected.i2))
     assert p == pytest.approx(expected.test_homogeneity().pvalue)
-    # Higgins, Thompson and Spiegelhalter's range, with Student's t on three degrees of freedom.
-    reach = 3.182446 * np.sqrt(expected.tau2 + expected.sd_eff_w_re**2)
+    # The range for a next centre, with Student's t on four degrees of freedom.
+    reach = 2.776445 * np.sqrt(expected.tau2 + expected.sd_eff_w_re**2)
     np.testing.assert_allclose(ends[3:], ends[0] + np.array([-reach, reach]), rtol=1e-5)
 
 

@@ -24,6 +24,7 @@ class LifeTable:
         self._free = np.cumprod(np.append(1, 1 - hazard))
         steps = self._free[:-1] * hazard * self.events / np.maximum(ended, 1)
         self._incidence = np.append(0, steps.cumsum())
+        self._outcome, self._hazard = outcome, hazard
 
     def at_risk(self, times: np.ndarray | float, after: bool = False) -> np.ndarray:
         """How many are under observation just before each time, or just `after` it."""
@@ -42,6 +43,23 @@ class LifeTable:
         """Those at risk, and those lost to a competing event who would still be followed."""
         rows = self.times.searchsorted(times)
         return len(self._exits) * self.observed(times) * (1 - self._incidence[rows])
+
+    def incidence(self, by: float) -> tuple[float, np.ndarray]:
+        """The share with the event by this time, and how it changes with each patient's weight.
+
+        It is NaN if the last patient was lost before then.
+        """
+        outcome, rows = self._outcome, self.times.searchsorted(by, "right")
+        if self.times.max(initial=-np.inf) < by and self._free[-1] > 0:
+            return np.nan, np.zeros(len(self.row))
+        # What one more event, and one more end of any kind, at each time does to the estimate.
+        each = (self.times <= by) / np.maximum(self.at_risk(self.times), 1)
+        of_event, to_come = each * self._free[:-1], self._incidence[rows] - self._incidence[1:]
+        of_end = -each * to_come / np.where(self._hazard < 1, 1 - self._hazard, np.inf)
+        expected = np.append(0, (each * np.diff(self._incidence) + of_end * self._hazard).cumsum())
+        entered = 0 if outcome.entry is None else self.times.searchsorted(outcome.entry, "right")
+        observed = outcome.event * of_event[self.row] + outcome.ended * of_end[self.row]
+        return float(self._incidence[rows]), observed - expected[self.row + 1] + expected[entered]
 
     def curve(self, times: np.ndarray | float) -> np.ndarray:
         """The share without the event, and its 95% interval, which is NaN at 0 and 1.

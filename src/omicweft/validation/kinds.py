@@ -14,7 +14,6 @@ from ..errors import InputError, Option
 from ..models.state import ModelState
 from ..tasks.predictions import Predictions
 from .estimates import UNKNOWN, Estimate, Interval
-from .incidence import FollowUp
 from .regressions import cox, linear, logistic, with_intercept
 from .risks import Risk
 
@@ -188,7 +187,7 @@ class Times(Scored):
             self.predictions.horizons, self.predictions["survival"].T, strict=True
         ):
             flagged = high if threshold is None else 1 - free >= threshold
-            observed = partial(_follow_up(self.truth).incidence, time)
+            observed = partial(incidence, self.truth, time)
             yield Risk(f"event by {time:g}", 1 - free, observed, flagged, threshold or np.nan)
 
     def risk_groups(self) -> pd.DataFrame:
@@ -206,8 +205,7 @@ class Times(Scored):
 
     @staticmethod
     def described(outcome: Any) -> dict[str, pd.Series]:
-        ended = [outcome.event, _follow_up(outcome).competing]
-        status = np.select(ended, ["event", "competing event"], "censored")
+        status = np.select([outcome.event, outcome.ended], ["event", "competing event"], "censored")
         return {
             outcome.name: pd.Series(status, dtype="category"),
             outcome.time_name: pd.Series(outcome.time),
@@ -215,17 +213,19 @@ class Times(Scored):
 
     @staticmethod
     def follow_up(outcome: Any) -> float | None:
-        return _follow_up(outcome).median_follow_up()
+        """By the reverse Kaplan–Meier method; NaN if most patients were followed to an event."""
+        table = replace(outcome, event=~outcome.ended, competing=None).life_table
+        past_half = table.times[table.curve(table.times)[0] <= 0.5]
+        return float(past_half[0]) if len(past_half) else np.nan
 
 
-def _follow_up(outcome: Any) -> FollowUp:
-    competing, entry = outcome.competing, outcome.entry
-    return FollowUp(
-        outcome.time,
-        outcome.event,
-        np.zeros_like(outcome.event) if competing is None else competing,
-        np.full(len(outcome.time), -np.inf) if entry is None else entry,
-    )
+def incidence(outcome: Any, by: float, among: np.ndarray) -> Estimate:
+    """The share with the event by some time, among the patients in a mask."""
+    influence = np.zeros(len(among))
+    if not among.any():
+        return Estimate(np.nan, influence)
+    value, influence[among] = outcome.take(among).life_table.incidence(by)
+    return Estimate(value, influence)
 
 
 KINDS: dict[str, type[Scored]] = {

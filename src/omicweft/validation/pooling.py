@@ -84,6 +84,6 @@ def random_effects(
     # With this variance between centres, Student's t is Hartung and Knapp's interval.
     # For two centres that is 13 standard errors wide each way and says nothing, so it is normal.
     reach = stats.t.ppf(0.975, freedom if freedom > 1 else np.inf) * np.sqrt(variance)
-    further = stats.t.ppf(0.975, freedom - 1) * np.sqrt(variance + between)
+    further = stats.t.ppf(0.975, freedom if freedom > 1 else np.nan) * np.sqrt(variance + between)
     ends = mean + np.array([0, -reach, reach, -further, further])
     return ends, np.sqrt(between), 1 - freedom / max(q, freedom), stats.chi2.sf(q, freedom)

@@ -22,6 +22,7 @@ expected <- with(patients, rbind(
   late_entry = by_ten(survfit(Surv(entry, time, status == 1) ~ 1, id = seq_len(n), robust = TRUE)),
   competing = by_ten(survfit(Surv(time, factor(status)) ~ 1)),
   competing_late_entry = by_ten(survfit(Surv(entry, time, factor(status)) ~ 1, id = seq_len(n))),
+  follow_up = c(median(survfit(Surv(time, status != 1) ~ 1)), NA),
   slope = effect(coxph(Surv(time, status == 1) ~ risk)),
   late_entry_slope = effect(coxph(Surv(entry, time, status == 1) ~ risk)),
   competing_slope = effect(coxph(
