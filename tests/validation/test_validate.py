@@ -115,6 +115,17 @@ def test_what_cannot_be_validated_is_refused(change, settings, message):
         ow.tl.validate(new, ridge(home), **settings)
 
 
+@pytest.mark.parametrize(("trained", "given"), [((0, 1), ("0", "1")), (("a", "b"), ("a", "B"))])
+def test_classes_are_matched_however_another_sheet_types_them(trained, given):
+    home, new = cohorts()
+    ow.tl.validate(new, ridge(home), adapt=False)
+    expected = scores(new)
+    for data, names in ((home, trained), (new, given)):
+        data.obs["outcome"] = [names[code] for code in data.obs["outcome"].cat.codes]
+    ow.tl.validate(new, ridge(home), adapt=False)
+    pd.testing.assert_series_equal(scores(new), expected)
+
+
 def test_one_class_and_a_class_unseen_in_training_are_scored():
     home, new = cohorts()
     model, healthy = ridge(home), new[new.obs["outcome"] == "class_0"].copy()
@@ -165,6 +176,7 @@ def test_run_with_a_test_cohort_and_validate_write_the_same(task, tmp_path):
     assert ("risk_groups.csv" in tables) == (task == "survival")
     for name in tables:
         pd.testing.assert_frame_equal(*(pd.read_csv(f / name) for f in (again, out / "validation")))
+    assert "Once adapted" in (again / "report.html").read_text()
     metrics = pd.read_csv(out / "metrics.csv").query("metric == 'calibration_slope'")
     assert metrics["model"].tolist() == ["ensemble", "frozen", "adapted"]
     for folder in (out, again):

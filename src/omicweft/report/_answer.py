@@ -36,6 +36,7 @@ def answer(analysis: Analysis, task: Task, doubtful: bool) -> Answer:
         headline += ", but see the warning"
     points = {
         "How well": f"{task.how_well()} {analysis.result.get('verdict_within', '')}".strip(),
+        "Once adapted": _once_adapted(analysis),
         "Against what": _against_what(analysis, task),
         "What the omics add": _what_the_omics_add(analysis),
         "How sure": _how_sure(analysis, task),
@@ -75,6 +76,18 @@ def _numbers(analysis: Analysis, task: Task) -> list[tuple[str, str, str]]:
         for m, (what, form) in task.numbers().items()
         if m in scores.index
     ]
+
+
+def _once_adapted(analysis: Analysis) -> str:
+    if not analysis.is_validation or "adapted" not in analysis.result["models"][1:]:
+        return ""
+    scores = get.metrics(analysis.data, analysis.key).set_index(["metric", "model"])["value"]
+    changes = [
+        f"the {title(metric)} goes from {number(scores[metric, 'frozen'], '.3g')} to "
+        f"{number(scores[metric, 'adapted'], '.3g')}"
+        for metric in (analysis.key_metrics.headline, analysis.key_metrics.loss)
+    ]
+    return f"Aligned to this cohort without its outcomes, {listed(changes)}."
 
 
 def _against_what(analysis: Analysis, task: Task) -> str:

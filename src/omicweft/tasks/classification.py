@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from ..data.blocks import Block, products
+from ..data.columns import as_words
 from ..errors import InputError, Option, examples, warn
 from ..storage import stored
 from .base import KeyMetrics, Outcome, Terms
@@ -175,9 +176,13 @@ class Labels(Outcome):
     def against(self, classes: np.ndarray) -> Self:
         """The same labels as positions in a model's `classes`, with any others after them."""
         observed = self.observed()
-        positions = pd.Index(classes, dtype=object).get_indexer(
-            pd.Index(observed.classes, dtype=object)
-        )
+        # Another sheet may hold "1" for 1, or Control for control.
+        names = [
+            pd.Index(as_words(pd.Series(c, dtype=object))) for c in (classes, observed.classes)
+        ]
+        if all(side.str.casefold().is_unique for side in names):
+            names = [side.str.casefold() for side in names]
+        positions = names[0].get_indexer(names[1])
         if (unseen := positions < 0).any():
             warn(
                 f"The model never saw the class {observed.summary(unseen)}; those patients count "

@@ -1,5 +1,6 @@
 """A frozen model's predictions of another cohort: as it is, and adapted without the labels."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,7 +13,7 @@ from mudata import MuData
 from .. import checks
 from ..checks import Finding
 from ..data.columns import Column, has_column
-from ..errors import Function, InputError, Option, examples, warn
+from ..errors import DataWarning, Function, InputError, Option, examples, warn
 from ..evaluation import cautions
 from ..evaluation.design import Design
 from ..evaluation.evaluate import Evaluation, in_scored_order
@@ -125,7 +126,9 @@ class NewCohort:
 
     def check_classes(self, classes: np.ndarray) -> None:
         outcome = self.whole.outcome.take(self.whole.usable(~self.shared)).observed()
-        if outcome.has_classes and not set(map(str, outcome.classes)) & set(map(str, classes)):
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            named = outcome.against(classes)
+        if outcome.has_classes and not named.seen[: len(classes)].any():
             raise InputError(
                 f"The model predicts {examples(classes, 6)}, but {outcome.name!r} holds "
                 f"{examples(outcome.classes, 6)} in the new cohort: name the classes alike."

@@ -29,7 +29,9 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     )
     if len(rows := get.within(analysis.data, analysis.key)):
         metric = title(rows["metric"].iloc[0])
+        several = rows["model"].nunique() > 1
         cells = {
+            **({"Model": rows["model"]} if several else {}),
             "Column": rows["column"],
             "Levels": rows["levels"].map("{:,}".format),
             "Patients": rows["patients"].map("{:,}".format),
@@ -43,7 +45,7 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
             "Each patient is compared only with those of the same level; 0.5 is chance. Levels "
             "whose patients all have one outcome take no part.",
             pd.DataFrame(cells),
-            1,
+            2 if several else 1,
             data=rows,
         )
 
