@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from omicweft.errors import InputError
-from omicweft.graphs import _weights
+from omicweft.graphs import weights as graph_weights
 from omicweft.graphs.spectral import _silhouette, spectral_modules
 
 GOLDEN = Path(__file__).parents[1] / "data" / "snftool"
@@ -40,8 +40,8 @@ def test_scale_storage_and_eigensolver_change_nothing(monkeypatch):
     weights, _ = planted(4)
     expected = spectral_modules(weights).labels
     assert_array_equal(spectral_modules(sparse.csr_array(weights * 1e-12)).labels, expected)
-    monkeypatch.setattr(_weights, "_DENSE_EIGEN_UP_TO", 0)
-    monkeypatch.delattr(_weights.linalg, "eigh")
+    monkeypatch.setattr(graph_weights, "_DENSE_EIGEN_UP_TO", 0)
+    monkeypatch.delattr(graph_weights.linalg, "eigh")
     assert_array_equal(spectral_modules(weights).labels, expected)
 
 
