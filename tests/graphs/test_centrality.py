@@ -6,7 +6,7 @@ from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
 from omicweft.errors import InputError
-from omicweft.graphs import _weights
+from omicweft.graphs import weights as graph_weights
 from omicweft.graphs.centrality import COLUMNS, _paths, centralities
 
 
@@ -190,8 +190,8 @@ def test_thread_count_changes_nothing():
 def test_iterative_eigensolver_agrees_with_the_dense_one(monkeypatch):
     weights = patient_graph(120)
     dense = centralities(weights, "eigenvector").values
-    monkeypatch.setattr(_weights, "_DENSE_EIGEN_UP_TO", 0)
-    monkeypatch.delattr(_weights.linalg, "eigh")
+    monkeypatch.setattr(graph_weights, "_DENSE_EIGEN_UP_TO", 0)
+    monkeypatch.delattr(graph_weights.linalg, "eigh")
     assert_allclose(centralities(weights, "eigenvector").values, dense, atol=1e-10)
 
 
