@@ -15,7 +15,7 @@ plot_biomarkers <- function(x, n_features = 20, layer = NULL) {
       hjust = -0.2, size = 3
     ) +
     ggplot2::scale_x_continuous(expand = ggplot2::expansion(c(0, 0.12))) +
-    ggplot2::labs(caption = "Labels: how often the feature ranks high in refits on halves")
+    ggplot2::labs(caption = "Labels: how often the feature ranks high in halves of the patients")
 }
 
 plot_layer_shares <- function(x) {
@@ -24,6 +24,15 @@ plot_layer_shares <- function(x) {
   ) +
     short_rows() +
     ggplot2::geom_col(fill = "steelblue")
+}
+
+plot_enrichment <- function(x, n_sets = 12) {
+  sets <- utils::head(ow_get(x, "enrichment"), n_sets)
+  sets$feature <- gsub("_", " ", sub("^HALLMARK_", "", sets$gene_set))
+  sets$name <- top_down(make.unique(marker_names(sets, 32)))
+  canvas(sets, aes(-log10(pmax(.data$q, 1e-300)), .data$name), x = "-log10 q", y = NULL) +
+    ggplot2::geom_vline(xintercept = -log10(0.05), linetype = "dashed", colour = "grey60") +
+    ggplot2::geom_col(fill = ifelse(sets$q < 0.05, "steelblue", "grey75"))
 }
 
 plot_explanation <- function(x, sample, towards = NULL, n_features = 12) {

@@ -112,11 +112,11 @@ end_at <- function(links, end, markers) {
   match(joined(layer, links[[end]]), joined(markers$layer, markers$feature))
 }
 
-marker_names <- function(markers) {
+marker_names <- function(markers, most = 24) {
   names <- markers$feature
   known <- which(nzchar(markers[["symbol"]]))
   names[known] <- markers[["symbol"]][known]
-  paste0(shortened(names), " (", shortened(markers$layer, 16), ")")
+  paste0(shortened(names, most), " (", shortened(markers$layer, 16), ")")
 }
 
 # A label that would cover an earlier one is left out.

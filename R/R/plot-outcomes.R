@@ -3,7 +3,8 @@ plot_kaplan_meier <- function(x, model = NULL, at_risk = TRUE) {
   ticks <- pretty(c(0, curves$time))
   ticks <- ticks[ticks <= max(curves$time)]
   p <- curves$p[1]
-  test <- if (!is.na(p)) paste("Log-rank p", if (p < 0.001) "< 0.001" else paste("=", signif(p, 2)))
+  test <- if (isTRUE(x$result$competing)) "Log-rank (Gray's risk sets) p" else "Log-rank p"
+  test <- if (!is.na(p)) paste(test, if (p < 0.001) "< 0.001" else paste("=", signif(p, 2)))
   groups <- split(curves, curves$group, drop = TRUE)
   steps <- do.call(rbind, lapply(groups, as_steps))
   canvas(steps, aes(.data$time, .data$survival, colour = .data$group),

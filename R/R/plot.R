@@ -16,6 +16,7 @@
 #' | `"uncertainty"` | TEMINET's uncertainty in each layer | |
 #' | `"biomarkers"` | the most important features | `n_features`, `layer` |
 #' | `"layer_shares"` | each layer's share in the predictions | |
+#' | `"enrichment"` | the gene sets that are most over-represented | `n_sets` |
 #' | `"explanation"` | the features behind one prediction | `sample`, `towards`, `n_features` |
 #' | `"panel"` | the score against the number of features | `metric` |
 #' | `"layer_axes"` | the held-out patients in each layer | `layer` |

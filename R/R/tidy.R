@@ -22,9 +22,10 @@ generics::augment
 #'   [ow_biomarkers()]. Of an evaluation it has a row for each model and metric.
 #' * `glance()` has a row for each model, and a column for each held-out metric.
 #' * `augment()` gives the sample sheet with the predictions, whose names start with a dot.
-#' * `coef()` gives the weights of the linear score that [ow_panel()] fitted, by its terms: a
-#'   vector, or a matrix with a column for each of three classes or more. The fit itself pools
-#'   trees and networks, so it has no coefficients.
+#' * `coef()` gives the weights of the linear score that [ow_panel()] fitted, by feature: a
+#'   vector, or a matrix with a column for each of three classes or more. Each multiplies the
+#'   feature's `term` in `ow_get(fit, "panel")`. The fit itself pools trees and networks, so it
+#'   has no coefficients.
 #' @examplesIf ow_available()
 #' cohort <- ow_simulate(n_patients = 40, n_features = 10, effect = 1.5)
 #' fit <- ow_teminet(cohort, "outcome", folds = 2, inner_folds = 2, epochs = 5, verbose = FALSE)
@@ -86,9 +87,10 @@ coef.omicweft_fit <- function(object, ...) {
     abort("Only a fit's panel is a linear score with coefficients: run ow_panel() first.")
   })
   weights <- as.matrix(panel[startsWith(names(panel), "weight")])
-  dimnames(weights) <- list(panel$term, sub("^weight_", "", colnames(weights)))
-  if (ncol(weights) > 1) return(by_level(weights, object$result$labels))
-  stats::setNames(weights[, 1], panel$term)
+  features <- make.unique(panel$feature)
+  if (ncol(weights) == 1) return(stats::setNames(weights[, 1], features))
+  dimnames(weights) <- list(features, object$result$classes)
+  by_level(weights, object$result$labels)
 }
 
 renamed <- function(table, new) {

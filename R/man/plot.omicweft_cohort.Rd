@@ -35,6 +35,7 @@ Each plot draws a table of \code{\link[=ow_get]{ow_get()}}, as Python's plot of 
    \code{"uncertainty"} \tab TEMINET's uncertainty in each layer \tab  \cr
    \code{"biomarkers"} \tab the most important features \tab \code{n_features}, \code{layer} \cr
    \code{"layer_shares"} \tab each layer's share in the predictions \tab  \cr
+   \code{"enrichment"} \tab the gene sets that are most over-represented \tab \code{n_sets} \cr
    \code{"explanation"} \tab the features behind one prediction \tab \code{sample}, \code{towards}, \code{n_features} \cr
    \code{"panel"} \tab the score against the number of features \tab \code{metric} \cr
    \code{"layer_axes"} \tab the held-out patients in each layer \tab \code{layer} \cr

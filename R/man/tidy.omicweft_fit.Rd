@@ -36,9 +36,10 @@ outcome (\code{estimate}, \code{conf.low}, \code{conf.high}, \code{p.value}) and
 \code{\link[=ow_biomarkers]{ow_biomarkers()}}. Of an evaluation it has a row for each model and metric.
 \item \code{glance()} has a row for each model, and a column for each held-out metric.
 \item \code{augment()} gives the sample sheet with the predictions, whose names start with a dot.
-\item \code{coef()} gives the weights of the linear score that \code{\link[=ow_panel]{ow_panel()}} fitted, by its terms: a
-vector, or a matrix with a column for each of three classes or more. The fit itself pools
-trees and networks, so it has no coefficients.
+\item \code{coef()} gives the weights of the linear score that \code{\link[=ow_panel]{ow_panel()}} fitted, by feature: a
+vector, or a matrix with a column for each of three classes or more. Each multiplies the
+feature's \code{term} in \code{ow_get(fit, "panel")}. The fit itself pools trees and networks, so it
+has no coefficients.
 }
 }
 \description{

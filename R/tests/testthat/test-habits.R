@@ -98,3 +98,15 @@ test_that("a fitted model in the place of a name or of the data is refused in on
   }
   expect_refusal(ow_evaluate(model, "y"), "holds no patients")
 })
+
+test_that("three ordered classes keep their order in probabilities, weights and lookups", {
+  grades <- c("mild", "fair", "bad")
+  grade <- factor(grades[ifelse(status == "case", 3, rep(1:2, each = 2))], grades, ordered = TRUE)
+  fit <- ow_ensemble(blocks, grade, folds = 2, inner_folds = 2, verbose = FALSE) |>
+    ow_panel(sizes = 2, verbose = FALSE)
+  expect_identical(colnames(predict(fit, blocks, "prob")), grades)
+  expect_s3_class(predict(fit, type = "class"), "ordered")
+  expect_identical(colnames(coef(fit)), grades)
+  expect_gt(sum(coef(fit)[, "bad"]), sum(coef(fit)[, "mild"]))
+  expect_identical(as.character(ow_biomarkers(fit, grade[1])$class[1]), "bad")
+})

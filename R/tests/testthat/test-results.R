@@ -45,7 +45,9 @@ test_that("attention and gene sets give their tables", {
   expect_identical(sum(unlist(gregexpr("<edge ", graph)) > 0), nrow(edges))
   expect_match(graph, "importance", all = FALSE)
   sets <- list(planted = paste0("rna", 1:3), others = paste0("rna", 4:8), one = "rna1")
-  enriched <- ow_get(ow_enrich(shared_fit(), sets, top = 3, min_size = 3), "enrichment")
+  fit <- ow_enrich(shared_fit(), sets, top = 3, min_size = 3)
+  enriched <- ow_get(fit, "enrichment")
+  expect_equal(drawn(fit, "enrichment")$x, -log10(enriched$q))
   expect_identical(enriched$gene_set, c("planted", "others"))
 })
 

@@ -26,6 +26,8 @@ def describe(data: MuData, key: str) -> dict[str, Any]:
         return about | {"kind": "study", "scores": get.study(data, key)}
     about |= {
         "kind": "evaluation",
+        "classes": list(result["classes"]),
+        "competing": "competing" in result,
         "verdict": result["verdict"],
         "scores": get.metrics(data, key),
         "added_value": get.added_value(data, key) if "added_value" in result else None,
