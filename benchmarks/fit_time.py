@@ -2,8 +2,8 @@
 
 python benchmarks/fit_time.py DATA CHECKOUT OUT.csv
 
-The two take turns, task by task, so that a change in the machine's load falls on both. An
-interrupted benchmark resumes from OUT.csv.
+The two take turns, task by task, so that a change in the machine's load falls on both. One task
+of each cohort comes first, and an interrupted benchmark resumes from OUT.csv.
 """
 
 import os
@@ -54,9 +54,11 @@ def compare(data, checkout, out):
     table = pd.DataFrame(columns=["ours", "baseline"], dtype=float)
     if out.exists():
         table = pd.read_csv(out, index_col="task")
+    tasks = pd.Series([task for task in Task.all_in(data) if task.design == "within"])
+    turn = tasks.groupby(tasks.map(lambda task: task.folder)).cumcount()
     with server(data, Path(__file__).parents[1]) as ours, server(data, checkout) as baseline:
-        for task in Task.all_in(data):
-            if task.design == "within" and task.name not in table.index:
+        for task in tasks[turn.sort_values(kind="stable").index]:
+            if task.name not in table.index:
                 table.loc[task.name] = seconds(ours, task), seconds(baseline, task)
                 table.to_csv(out, index_label="task")
     table.loc["all"] = table.sum()
