@@ -1,15 +1,18 @@
 """How the default fit grows, what a second core buys, and how soon one patient is scored.
 
-python benchmarks/scaling.py [growth] [cores] [latency]
+python benchmarks/scaling.py [growth] [correlated] [cores] [latency]
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 
+import numpy as np
 from _timing import seconds, show
+from threadpoolctl import threadpool_limits
 
 import omicweft as ow
 
@@ -18,13 +21,33 @@ def fitted(data):
     return ow.models.Ensemble(backend="python").fit(data, "outcome")
 
 
+def cpu_seconds(data):
+    with threadpool_limits(1):  # idle threads spin, which would count as CPU time
+        start = time.process_time()
+        fitted(data)
+        return time.process_time() - start
+
+
+def correlated():
+    """One layer as simulated, and with a factor that all its features share (r of 0.9)."""
+    fitted(ow.datasets.simulate(30, 10))
+    rows = []
+    for shared in (0, 3):
+        data = ow.datasets.simulate(200, {"rna": 2000}, random_state=7)
+        values = data["rna"].X / data["rna"].X.std(axis=0)
+        data["rna"].X = values + shared * np.random.default_rng(7).normal(size=(200, 1))
+        taken = min(cpu_seconds(data) for _ in range(3))
+        rows.append({"all correlated": shared > 0, "seconds": taken})
+    show([row | {"ratio": row["seconds"] / rows[0]["seconds"]} for row in rows])
+
+
 def growth():
     """Three layers, in one process."""
     fitted(ow.datasets.simulate(30, 10))
     rows = []
     for patients, features in ((400, 2000), (4000, 2000), (400, 20_000)):
         data = ow.datasets.simulate(patients, features, random_state=7)
-        taken = seconds(partial(fitted, data), 1, warm_up=False)
+        taken = cpu_seconds(data)
         rows.append({"patients": patients, "features a layer": features, "seconds": taken})
     show([row | {"ratio": row["seconds"] / rows[0]["seconds"]} for row in rows])
 
@@ -72,5 +95,5 @@ def latency():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["growth", "cores", "latency"]:
+    for part in sys.argv[1:] or ["growth", "correlated", "cores", "latency"]:
         globals()[part]()

@@ -21,6 +21,7 @@ from omicweft.nn.graph import Graph
 from omicweft.preprocessing.pipeline import Inputs
 from omicweft.preprocessing.scaling import Scaler
 from omicweft.tasks import Numbers, Times
+from omicweft.tasks.study import Study
 
 LEARNERS = pytest.mark.parametrize("learner", [GaussianProcess(), RandomBoosting()])
 
@@ -42,7 +43,9 @@ def outcome_of(kind, signal):
     return Numbers("y", noisy) if kind == "number" else labels(np.digitize(noisy, kind))
 
 
-@pytest.mark.parametrize(("shape", "error"), [((40, 90), 1e-4), ((90, 9), 1e-4), ((520, 560), 0.01)])
+@pytest.mark.parametrize(
+    ("shape", "error"), [((40, 90), 1e-4), ((90, 9), 1e-4), ((520, 560), 0.01)]
+)
 def test_the_solver_equals_scikit_learn(shape, error):
     values, targets, solver = regression(*shape)
     expected = Ridge(0.7, fit_intercept=False).fit(values.astype(float), targets[:, 0]).coef_
@@ -57,6 +60,14 @@ def test_the_penalty_is_near_that_of_a_fitted_gaussian_process(noise):
     fitted = GaussianProcessRegressor(kernel).fit(values, targets).kernel_
     expected = fitted.k2.noise_level / fitted.k1.k1.constant_value
     assert solver.penalty(targets, 1.0, unit_noise=False) == pytest.approx(expected, rel=0.3)
+
+
+def test_of_two_equal_features_the_more_variable_counts_for_more_within_bounds():
+    data = cohort(features=3)
+    data["rna"].X = data["rna"].X[:, :1] * [1, 2, 100]
+    member = GaussianProcess().fit_cohort(Study.of(data, "y").training(), 0)
+    weights = member.parts["rna"].scorer.weights[:, 0]
+    np.testing.assert_allclose(weights / weights[1], [0.5, 1, 3], rtol=1e-3)
 
 
 def test_normal_scores_follow_the_ranks_whatever_the_coding():
@@ -131,7 +142,12 @@ def test_blanks_are_drawn_from_their_own_feature():
 def test_trees_that_loop_are_refused():
     with pytest.raises(ValueError, match="several parents"):
         Trees(
-            np.zeros((1, 1), int), np.zeros(2, int), np.zeros(2), np.eye(2, dtype=int)[[0, 0]], 900, np.ones(2)
+            np.zeros((1, 1), int),
+            np.zeros(2, int),
+            np.zeros(2),
+            np.eye(2, dtype=int)[[0, 0]],
+            900,
+            np.ones(2),
         )
 
 
@@ -160,7 +176,7 @@ def test_a_bounded_graph_keeps_each_nodes_strongest_links():
 )
 def test_only_the_default_graph_is_bounded(settings, degree):
     data = cohort(features=40)
-    data["rna"].X += 30 * np.random.default_rng(0).normal(size=(48, 1))
+    data["rna"].X = data["rna"].X + 30 * np.random.default_rng(0).normal(size=(48, 1))
     model = ow.models.TEMINET(epochs=1, inner_folds=2, **settings).fit(data, "y")
     assert set(model.fit_.learners[0].members[0].graphs[1].graph.degrees) == {degree}
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from ..preprocessing.pipeline import Pipeline
+from ..preprocessing.scaling import Scaler
 from ..storage import stored
 from ..tasks import POLES, Outcome
 from .normal_scores import NormalScores
@@ -17,6 +19,8 @@ NOISE_TO_SIGNAL = 0.5
 """The prior's ratio of variances, for a class indicator or a number."""
 HAZARD_PRECISION = 3.0
 """One over the prior's variance of a log hazard."""
+MOST_EMPHASIS = 3.0
+"""A feature that varies more is likelier to matter. The bound is for layers of mixed units."""
 
 
 @stored("rank_linear")
@@ -68,8 +72,15 @@ class GaussianProcess(Learner):
     """
 
     takes_blanks = True
+    emphasis = np.ones(1)
+    """Each feature's prior variance, against the others'."""
     products: bool = True
     n_features: int | Mapping[str, int] = field(default=5000, kw_only=True)
+
+    def given(self, pipelines: Mapping[str, Pipeline]) -> Self:
+        spreads = [pipeline.step(Scaler).unit for pipeline in pipelines.values()]
+        relative = np.hstack([spread / np.median(spread) for spread in spreads])
+        return self.with_settings(emphasis=relative.clip(1 / MOST_EMPHASIS, MOST_EMPHASIS))
 
     def fit(self, values: np.ndarray, outcome: Outcome, seed: int) -> RankLinear:
         rng, exposure = np.random.default_rng(seed), outcome.exposure
@@ -83,7 +94,8 @@ class GaussianProcess(Learner):
             columns *= root
             return columns
 
-        inputs, unit = weighted(np.nan_to_num(scores)), np.float32(values.shape[1] ** -0.5)
+        unit = np.sqrt(self.emphasis / self.emphasis.mean() / values.shape[1], dtype=np.float32)
+        inputs = weighted(np.nan_to_num(scores))
         inputs *= unit
         solver, targets = RidgeSolver.of(inputs, rng), outcome.residuals / root
         usual = NOISE_TO_SIGNAL if exposure is None else HAZARD_PRECISION
@@ -101,7 +113,7 @@ class GaussianProcess(Learner):
             new = terms - inputs @ imitation
             of_products = np.linalg.lstsq(terms.T @ new, terms.T @ residuals)[0]
             weights = weights - imitation @ of_products
-        every = np.vstack([weights * unit, of_products], dtype=np.float32)
+        every = np.vstack([weights * unit[:, None], of_products], dtype=np.float32)
         return RankLinear(normal_scores, products, every)
 
     def describe(self, outcome: type[Outcome]) -> str:
@@ -110,7 +122,9 @@ class GaussianProcess(Learner):
     def details(self, members: Sequence[Any], outcome: type[Outcome]) -> Iterator[str]:
         yield (
             "The Gaussian process saw the normal scores of each feature's ranks among the training "
-            "patients, and each layer's prior variance was set by its marginal likelihood."
+            "patients. Each layer's prior variance was set by its marginal likelihood, and shared "
+            "among the features by their standard deviations, within a factor of "
+            f"{MOST_EMPHASIS:g} of the median."
         )
         if any(p.scorer.products.pairs.size for member in members for p in member.parts.values()):
             yield (

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -94,6 +94,10 @@ class Learner(BaseLearner):
         """
         raise NotImplementedError
 
+    def given(self, pipelines: Mapping[str, Pipeline]) -> Self:
+        """The learner to fit to the output of these pipelines, if it needs to know of them."""
+        return self
+
     def fit_cohort(self, training: Study, seed: int) -> TabularMember:
         preprocessing = self.preprocessing or Preprocessing()
         member = TabularMember(preprocessing.fit(training, Anova.top(self.n_features)), {})
@@ -102,7 +106,7 @@ class Learner(BaseLearner):
             values, outcome = inputs.joined[inputs.measured], training.outcome.take(inputs.measured)
             if self.takes_blanks:
                 values = unfilled(values, member.baseline(name))
-            if part := Part.fit(self, values, outcome, seed):
+            if part := Part.fit(self.given(member.pipelines_of(name)), values, outcome, seed):
                 member.parts[name] = part
         if not member.parts:
             raise NothingToLearnError

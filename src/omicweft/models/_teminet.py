@@ -156,7 +156,7 @@ class TEMINET(Model):
             "hidden": (32,),
             "steps": 24,
             "learning_rate": 1e-2,
-            "prior_weight": 0.4,
+            "prior_weight": 0.3,
         }
         return cls(**settings | changes)
 
