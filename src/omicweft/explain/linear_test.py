@@ -86,14 +86,16 @@ class Layout:
         if (missing := np.isnan(values)).any():
             known, values = known & ~missing, np.where(missing, 0, values)
         counted, (strata, levels) = known.astype(float), self._strata
-        counts = strata @ counted
+        counts, complete = strata @ counted, known.all()
         basis: list[np.ndarray] = []
 
         def residual(columns: np.ndarray) -> np.ndarray:
-            columns = columns * counted
+            columns = columns if complete else columns * counted
             before = _sums(columns, columns)
             means = strata @ columns / np.maximum(counts, 1)
-            columns -= (means[levels] if len(means) > 1 else means) * counted
+            columns = columns - (means[levels] if len(means) > 1 else means)
+            if not complete:
+                columns *= counted
             for term in basis:
                 columns -= term * _sums(columns, term)
             # What rounding leaves of a column that the design explains must not be tested.
@@ -105,7 +107,8 @@ class Layout:
             basis.append(_ratio(left, np.sqrt(_sums(left, left))))
         freedom = (counts - (counts > 0)).sum(axis=0) - sum(term.any(axis=0) for term in basis) - 1
         against = [residual(target[:, None]) for target in targets.T]
-        return LinearFit(self, residual(values), against, counted, freedom)
+        left = residual(values)
+        return LinearFit(self, left, _moments(left, counted), against, counted, freedom)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,7 @@ class LinearFit:
 
     layout: Layout
     values: np.ndarray
+    moments: np.ndarray
     targets: list[np.ndarray]
     counted: np.ndarray
     residual_freedom: np.ndarray
@@ -122,9 +126,9 @@ class LinearFit:
     def products(self) -> np.ndarray:
         return np.array([_sums(self.values, target) for target in self.targets])
 
-    @cached_property
+    @property
     def squares(self) -> np.ndarray:
-        return _sums(self.values, self.values)
+        return self.moments[0]
 
     @cached_property
     def target_squares(self) -> np.ndarray:
@@ -185,16 +189,17 @@ class LinearFit:
     def _shape(self) -> tuple[np.ndarray, np.ndarray]:
         """The skewness and excess kurtosis that `products` would have in shuffled patients."""
         count = np.maximum(self.counted.sum(axis=0), 1)
+        _, skew, kurtosis = np.swapaxes([_moments(x, self.counted) for x in self.targets], 0, 1)
+        return self.moments[1] * skew / np.sqrt(count), self.moments[2] * kurtosis / count
 
-        def shape(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            squared = x * x
-            variance = squared.sum(axis=0) / count
-            third, fourth = _sums(squared, x) / count, _sums(squared, squared) / count
-            return _ratio(third, variance**1.5), np.maximum(_ratio(fourth, variance**2) - 3, 0)
 
-        skew, kurtosis = shape(self.values)
-        target_skew, target_kurtosis = map(np.array, zip(*map(shape, self.targets), strict=True))
-        return skew * target_skew / np.sqrt(count), kurtosis * target_kurtosis / count
+def _moments(x: np.ndarray, counted: np.ndarray) -> np.ndarray:
+    """Of centred columns: the sum of squares, the skewness, and any excess of kurtosis."""
+    count, squared = np.maximum(counted.sum(axis=0), 1), x * x
+    variance = squared.sum(axis=0) / count
+    third, fourth = _sums(squared, x) / count, _sums(squared, squared) / count
+    excess = np.maximum(_ratio(fourth, variance**2) - 3, 0)
+    return np.array([variance * count, _ratio(third, variance**1.5), excess])
 
 
 def _for_long_tails(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np.ndarray:

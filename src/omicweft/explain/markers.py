@@ -7,7 +7,7 @@ share the credit (Haufe et al., 2014).
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -121,22 +121,29 @@ def _test(candidates: Candidates, blend: np.ndarray) -> Iterator[Columns]:
     outcome, transform = candidates.study.outcome, candidates.transform
     targets, batches = targets_of(outcome), candidates.study.batches
     measure = effects.measure_of(candidates)
+    blend = blend[candidates.layer.present]
     for values, measured in candidates.blocks():
-        ranked = candidates.for_ranking.fit(values, blend[candidates.layer.present])
+        both = candidates.plain.fit(values, np.hstack([targets, blend]))
+        fits = {"": replace(both, targets=both.targets[: blend.shape[1]])}
+        if batches is None:  # the ranking can share the work on the values
+            layout = candidates.for_ranking
+            ranked = replace(both, layout=layout, targets=both.targets[blend.shape[1] :])
+        else:
+            ranked = candidates.for_ranking.fit(values, blend)
+        if candidates.adjusted is not None:
+            fits["adjusted_"] = candidates.adjusted.fit(values, targets)
         columns = {
             "blended": ranked.z,
             "spread": ranked.squares / measured,
             "patients": measured,
             "measure": np.full(len(measured), measure, object),
         }
-        for prefix, layout in (("", candidates.plain), ("adjusted_", candidates.adjusted)):
-            if layout is not None:
-                fit = layout.fit(values, targets)
-                found = effects.estimates(measure, fit, values, outcome, transform)
-                columns |= {prefix + field: x for field, x in zip(_INTERVAL, found, strict=True)}
-                columns[f"{prefix}z"] = fit.z
+        for prefix, fit in fits.items():
+            found = effects.estimates(measure, fit, values, outcome, transform)
+            columns |= {prefix + field: x for field, x in zip(_INTERVAL, found, strict=True)}
+            columns[f"{prefix}z"] = fit.z
         if batches is not None:
-            columns["batches"], columns["batches_agreeing"] = fit.agreement(batches)
+            columns["batches"], columns["batches_agreeing"] = fits["adjusted_"].agreement(batches)
         yield columns
 
 

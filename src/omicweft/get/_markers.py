@@ -95,6 +95,8 @@ def biomarkers(
     pairs = data.uns[key].get("marker_pairs")
     frames = [_of_layer(name, mod, key, code, pairs) for name, mod in mods.items()]
     frame = pd.concat(frames, ignore_index=True)
+    if "stability" not in data.uns[key] and "tested" not in frame:  # left by an earlier fit
+        frame[["stability", "false_discovery"]] = np.nan
     if code is not None:
         label = list(entry(data, key, "classes"))[code]
         if len(names) == 2 and (frame["class"].dropna() != label).any():
