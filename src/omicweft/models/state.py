@@ -97,6 +97,8 @@ def guarded(
     outcome = training.outcome.take(layer.present)
     transform = Transform.fit(layer, settings["transform"])
     transform = with_floors(transform, layer, settings["missing"], outcome)
+    if not set(transform.depth_features) <= set(expectation.features):  # a panel reads no depth
+        transform = replace(transform, depth_features=(), depth_reference=None)
     expectation = expectation.profiled(training, layer.name, transform.only(expectation.features))
     if (Transform.fit(given) if layer.aligned else transform).lists_found_only:
         return replace(expectation, listed=list(given.features))
