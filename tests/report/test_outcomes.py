@@ -18,7 +18,7 @@ def words_of_classes(source):
     found = (
         r"class|(?<!ependent )AUC|prediction set|the sets|log-odds|ANOVA|Dempster|\bnan\b|\binf\b"
     )
-    return re.findall(found, words(source))
+    return re.findall(rf".{{0,40}}(?:{found}).{{0,40}}", words(source))
 
 
 def test_survival_with_covariates(page, tmp_path):

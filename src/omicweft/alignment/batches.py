@@ -136,10 +136,6 @@ class Alignment:
                 f"In {listed(levelled)}, {LEVEL_REMOVED:.0%} of each patient's mean score was "
                 "subtracted."
             )
-        yield (
-            "A held-out batch that took no part in training was aligned on its own patients' "
-            "values, and none of their outcomes."
-        )
 
     def strangers(self, cohort: Cohort) -> np.ndarray:
         """Mask the patients who are said to be from a batch that is not among these."""

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ..preprocessing.settings import Preprocessing
+from ..preprocessing.transforms import Transform
 from ..words import layers_were, listed
 from .state import ModelState
 
@@ -46,12 +47,15 @@ def describe_steps(state: ModelState) -> Iterator[str]:
     learners = state.with_role("omics")
     if state.alignment is not None:
         yield from state.alignment.describe()
+    aligned = () if state.alignment is None else state.alignment.layers
     fits: dict[tuple[str, str, type], Counter[str]] = defaultdict(Counter)
     positions: dict[type, int] = {}
     for fitted in learners:
         for member in fitted.members:
             for layer, pipeline in member.pipelines.items():
                 for position, step in enumerate(pipeline.steps):
+                    if isinstance(step, Transform) and layer in aligned:
+                        continue
                     fits[fitted.name, layer, type(step)][step.describe()] += 1
                     positions[type(step)] = max(position, positions.get(type(step), 0))
     takers: dict[str, list[tuple[str, str]]] = defaultdict(list)

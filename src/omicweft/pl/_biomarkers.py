@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from .. import get
+from ..data.cohort import modalities
 from ..errors import InputError, check_choice, check_number
 from ..get.records import Data, class_names
 from ._colors import UNKNOWN, class_colors
@@ -25,7 +26,7 @@ from .canvas import (
     swatches,
 )
 from .formats import number, rows_of, three_digits
-from .marker_names import shown_names
+from .marker_names import by_marker, marker_labels
 from .outcome_kinds import scale_ends, score_name
 
 
@@ -65,7 +66,7 @@ def biomarkers(
     ax, show = start(ax, show, height_of(len(table), 0.21))
     ax.barh(range(len(table)), table["importance"], 0.72, color=[colors[c] for c in classes])
     notes = [f"{value:.0%}" for value in table["stability"].dropna()]
-    _name_features(ax, table, notes)
+    _name_features(ax, data, table, notes)
     ax.set_xlabel("Importance")
     ends = scale_ends(data, key)
     entries = {ends.get(c, c): colors[c] for c in colors if c in set(classes)}
@@ -123,7 +124,8 @@ def explanation(
     pushes = top["attribution"]
     ax.barh(range(len(top)), pushes, 0.72, color=np.where(pushes > 0, pro, contra))
     ax.axvline(0, color=INK, linewidth=0.8)
-    _name_features(ax, top, [])
+    symbols = by_marker(data, key)["symbol"]
+    _name_features(ax, data, top.join(symbols, on=["layer", "feature"]), [])
     remainder = f"\n({len(rest):,} others add {number(rest.sum(), '+' + form)})"
     ax.set_xlabel(f"Push on {score_name(data, key)}" + (remainder if len(rest) else ""))
     legend(ax, swatches(sides), f"{label(sample, 16)}, predicted {called}")
@@ -222,9 +224,8 @@ def enrichment(
     return finish(ax, show, table)
 
 
-def _name_features(ax: Axes, table: pd.DataFrame, stability: list[str]) -> None:
-    pairs = zip(shown_names(table), table["layer"], strict=True)
-    labels = [f"{label(feature, 20)} · {label(layer, 11)}" for feature, layer in pairs]
+def _name_features(ax: Axes, data: Data, table: pd.DataFrame, stability: list[str]) -> None:
+    labels = marker_labels(table, 34, layers=len(modalities(data)) > 1)
     name_rows(ax, labels, stability, "Stability" if stability else "")
     leave_room(ax, "left", labels, 0.064)
     ax.tick_params(axis="y", labelsize="small")

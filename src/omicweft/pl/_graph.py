@@ -72,7 +72,7 @@ def name_nodes(ax: Axes, nodes: pd.DataFrame, most: int) -> None:
     taken = [(x, y, 0.4 * letter, 0.2 * line) for x, y in zip(nodes["x"], nodes["y"], strict=True)]
     halo = {"boxstyle": "square,pad=0.05", "color": "white", "alpha": 0.6, "linewidth": 0}
     for name, x, y, _ in nodes.sort_values("strength", ascending=False).itertuples():
-        text = label(name, 16)
+        text = label(name, 20)
         reach, boxes = len(text) * letter / 2, np.array(taken)
         aside = reach + letter
         for place in ((x, y + 0.9 * line), (x, y - line), (x + aside, y), (x - aside, y)):

@@ -9,11 +9,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 
 from .. import get
+from ..data.cohort import modalities
 from ..get.records import Data
 from ._colors import UNKNOWN, layer_colors
 from ._layer_axes import outcome_groups
-from .canvas import GREY, documented, finish, hide_axes, label, leave_room, legend, start, swatches
-from .marker_names import by_marker
+from .canvas import GREY, documented, finish, hide_axes, leave_room, legend, start, swatches
+from .marker_names import by_marker, marker_labels
 
 _LARGEST_Z = 2.5
 _SHADES = colormaps["RdBu_r"].with_extremes(bad="#b9bec5")
@@ -42,7 +43,8 @@ def marker_heatmap(
     patients, markers = table[table["marker_order"] == 0], table[table["patient_order"] == 0]
     values, rows = table["value"].to_numpy().reshape(len(patients), -1).T, len(markers)
     groups, colors = outcome_groups(data, key, patients["outcome"])
-    names = by_marker(data, key).loc[markers.set_index(["layer", "feature"]).index, "name"]
+    named = markers.join(by_marker(data, key)["symbol"], on=["layer", "feature"])
+    names = marker_labels(named, 28, layers=len(modalities(data)) > 1)
     ax, show = start(ax, show, 1.35 + 0.115 * rows)
 
     def paint(pixels: np.ndarray, left: float, right: float, top: float, bottom: float) -> None:
@@ -65,10 +67,7 @@ def marker_heatmap(
     gaps = np.vstack([np.vstack([branch, [np.nan, np.nan]]) for branch in above + beside])
     ax.add_collection(LineCollection([gaps], colors=GREY, linewidths=0.6), autolim=False)
 
-    notes = {
-        (1.055, row + 0.5, "left"): f"{label(name, 16)} · {label(layer, 9)}"
-        for row, ((layer, _), name) in enumerate(names.items())
-    }
+    notes = {(1.055, row + 0.5, "left"): name for row, name in enumerate(names)}
     notes[1.055, -0.8, "left"] = "Outcome"
     notes[0.19, rows + 1.15, "right"] = f"z-score −{_LARGEST_Z}"
     notes[0.51, rows + 1.15, "left"] = f"+{_LARGEST_Z}" + (

@@ -4,8 +4,10 @@ import pandas as pd
 
 from .. import get
 from ..get.records import Data, remembered
+from .canvas import label
 
 CUTOFF = 0.3
+_TAXON = r"(?:^|[|;]) ?[a-z]__([^|;]+)$"
 
 
 def clear_links(correlations: pd.DataFrame, cutoff: float = CUTOFF) -> pd.DataFrame:
@@ -14,9 +16,23 @@ def clear_links(correlations: pd.DataFrame, cutoff: float = CUTOFF) -> pd.DataFr
 
 
 def shown_names(markers: pd.DataFrame) -> pd.Series:
-    """Each marker's gene symbol; or its own name, if it has none or is a microRNA."""
-    names, symbols = markers["feature"], markers["symbol"]
-    return symbols.where((symbols != "") & ~symbols.str.startswith("MIR"), names)
+    """Each marker's gene symbol, a taxon's last rank, or else its own name."""
+    names, symbols = markers["feature"].astype(object), markers["symbol"].astype(object)
+    taxa = names.str.extract(_TAXON, expand=False).astype(object).str.replace("_", " ")
+    # A microRNA is better known by its own name.
+    genes = (symbols != "") & ~symbols.str.startswith("MIR")
+    return symbols.where(genes, taxa.where(taxa.notna(), names))
+
+
+def marker_labels(markers: pd.DataFrame, longest: int, layers: bool) -> list[str]:
+    """Of at most `longest` characters, with the name of each marker's layer if `layers`."""
+    names = shown_names(markers)
+    if not layers:
+        return [label(name, longest) for name in names]
+    tails = [f" · {label(layer, longest // 3)}" for layer in markers["layer"]]
+    return [
+        label(name, longest - len(tail)) + tail for name, tail in zip(names, tails, strict=True)
+    ]
 
 
 @remembered

@@ -13,7 +13,7 @@ from ..pl.marker_names import shown_names
 from ..words import counted, listed
 from ._analysis import Analysis
 from ._tasks import Task
-from ._words import span, with_article
+from ._words import span, with_article, with_interval
 
 _NAMED_MARKERS = 6
 
@@ -36,7 +36,7 @@ def answer(analysis: Analysis, task: Task, doubtful: bool) -> Answer:
         headline += ", but see the warning"
     points = {
         "How well": f"{task.how_well()} {analysis.result.get('verdict_within', '')}".strip(),
-        "Once adapted": _once_adapted(analysis),
+        "Once adapted" if analysis.is_validation else "In the test cohort": _elsewhere(analysis),
         "Against what": _against_what(analysis, task),
         "What the omics add": _what_the_omics_add(analysis),
         "How sure": _how_sure(analysis, task),
@@ -78,16 +78,16 @@ def _numbers(analysis: Analysis, task: Task) -> list[tuple[str, str, str]]:
     ]
 
 
-def _once_adapted(analysis: Analysis) -> str:
-    if not analysis.is_validation or "adapted" not in analysis.result["models"][1:]:
+def _elsewhere(analysis: Analysis) -> str:
+    """The headline score in the test cohort of a run, or that of a validation's adapted model."""
+    key = analysis.key if analysis.is_validation else analysis.result.get("tested_under")
+    if key not in analysis.data.uns:
         return ""
-    scores = get.metrics(analysis.data, analysis.key).set_index(["metric", "model"])["value"]
-    changes = [
-        f"the {title(metric)} goes from {number(scores[metric, 'frozen'], '.3g')} to "
-        f"{number(scores[metric, 'adapted'], '.3g')}"
-        for metric in (analysis.key_metrics.headline, analysis.key_metrics.loss)
-    ]
-    return f"Aligned to this cohort without its outcomes, {listed(changes)}."
+    metric, scores = analysis.key_metrics.headline, get.metrics(analysis.data, key)
+    scores = scores[(scores["metric"] == metric) & (scores["model"] != analysis.name)].dropna()
+    how = {"frozen": "as it is", "adapted": "after it is adapted to these patients' values"}
+    parts = [f"{with_interval(row)} {how[row['model']]}" for row in scores.to_dict("records")]
+    return f"The model's {title(metric)} is {', and '.join(parts)}." if parts else ""
 
 
 def _against_what(analysis: Analysis, task: Task) -> str:

@@ -20,11 +20,12 @@ from ._reasons import Group
 
 ROWS_IN_HTML = 500
 """A table's further rows are packed, and only made into HTML when a reader asks for them."""
-WIDTHS = range(20, 81, 5)
+WIDTHS = range(18, 79, 3)
 """In ems. Where there is less room than a table needs, each of its rows becomes a paragraph."""
 _LONGEST_WORD = 22
 """A longer one may break anywhere."""
-_EMS_A_LETTER, _EMS_OF_PADDING = 0.54, 0.9
+_EMS_A_LETTER, _EMS_A_CAPITAL, _EMS_OF_PADDING = 0.49, 0.66, 0.9
+_EMS_IF_LONG = 10
 
 type View = dict[str, Any]
 
@@ -93,10 +94,11 @@ def _table(table: Table) -> View:
     rows = [list(map(str, row)) for row in table.cells.to_numpy(object)]
     classes, width = [], 0.0
     for at, column in enumerate(zip(heads, *rows, strict=True)):
-        longest = max(len(word) for cell in set(column) for word in cell.split(" "))
+        pieces = {word for cell in set(column) for word in cell.split(" ")}
+        longest = max(map(len, pieces))
         kinds = {"n": at >= table.words, "long": longest > _LONGEST_WORD}
         classes.append(" ".join(kind for kind, applies in kinds.items() if applies))
-        width += _EMS_OF_PADDING + _EMS_A_LETTER * min(longest, _LONGEST_WORD)
+        width += _EMS_OF_PADDING + (_EMS_IF_LONG if kinds["long"] else max(map(_ems, pieces)))
     # It is not worth a click to see the last few rows.
     shown = table.shown or Table.shown
     return {
@@ -114,6 +116,11 @@ def _table(table: Table) -> View:
         "details": packed(_details(table.details)),
         "csv": packed(table_bytes(table.cells if table.data is None else table.data)),
     }
+
+
+def _ems(word: str) -> float:
+    capitals = sum(map(str.isupper, word))
+    return _EMS_A_CAPITAL * capitals + _EMS_A_LETTER * (len(word) - capitals)
 
 
 def _details(rows: Sequence[list[Group]]) -> bytes:

@@ -1,14 +1,15 @@
 """What was done, in sentences that follow the fitted model and not today's defaults."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from typing import Any
 
-from ..get.measurements import preprocessing_of, transform_of
+from ..get.measurements import batch_of, preprocessing_of, transform_of
 from ..models.description import describe_steps
 from ..preprocessing.settings import ENOUGH_CARRIERS
 from ..words import counted, layers_were, listed
 from ._analysis import Analysis
+from ._sections.base import Topic
 from ._tasks import Task
 
 _COVARIATES = (
@@ -26,7 +27,11 @@ def data_and_preparation(analysis: Analysis, task: Task) -> Iterator[str]:
     yield f"We predicted {task.described()} from {inputs} with omicweft {release}."
     yield from task.design()
     if analysis.is_validation:
-        yield "The model, with its preprocessing, had been fitted beforehand on another cohort."
+        yield (
+            "The model, with its preprocessing, had been fitted on another cohort with omicweft "
+            f"{analysis.params['version']}."
+        )
+        yield from analysis.params.get("steps", ())
         return
     yield from _filters(analysis)
     if analysis.model is not None:
@@ -91,6 +96,10 @@ def model(analysis: Analysis, task: Task) -> Iterator[str]:
 def evaluation(analysis: Analysis, task: Task) -> Iterator[str]:
     result = analysis.result
     yield f"Performance was measured on {result['design']}."
+    if "left out in turn" in result["design"]:
+        yield "A left-out batch was aligned on its patients' values, and none of their outcomes."
+    elif "test patients" in result["design"] and batch_of(analysis.data, analysis.key):
+        yield "Any batch of test patients alone was aligned on their values, not their outcomes."
     yield result.get("intervals", "The 95% intervals are from a Bayesian bootstrap.")
     yield from task.metrics()
     if analysis.added_value is not None:
@@ -109,4 +118,14 @@ def software(analysis: Analysis, task: Task) -> Iterator[str]:
     yield f"The random seed was {analysis.result['seed']}."
     versions = sorted(analysis.result.get("versions", {}).items())
     if names := [f"{name} {release}" for name, release in versions if name != "omicweft"]:
-        yield f"The software was {listed(names)}."
+        yield f"The software environment was {listed(names)}."
+
+
+PARTS: dict[Topic, Callable[[Analysis, Task], Iterable[str]]] = {
+    "Data": data_and_preparation,
+    "Model": model,
+    "Evaluation": evaluation,
+    "Markers": lambda *_: (),
+    "Software": software,
+}
+"""How each paragraph begins. The sections add the rest."""

@@ -68,7 +68,10 @@ def write(
         return found
 
     shown: list[View] = []
-    findings, steps = [], []
+    findings: list[tuple[str, str]] = []
+    methods = {
+        topic: attempt(part, "Part of the Methods", str) for topic, part in _methods.PARTS.items()
+    }
     with _svg.style():
         for name, section in sections().items():
             title = f"“{section.title}”"
@@ -79,18 +82,16 @@ def write(
                 shown.append({**vars(section), "name": name, "blocks": blocks})
             serious = attempt(section.findings, f"The findings of {title}", str)
             findings += [(text, shown[-1]["name"] if blocks else "") for text in serious]
-            steps.append(attempt(section.methods, f"The methods of {title}", str))
+            methods[section.topic] += attempt(section.methods, f"The methods of {title}", str)
         for view in shown:
             view["blocks"] = list(renderer.views(view["blocks"]))
-    parts = (_methods.data_and_preparation, _methods.model, _methods.evaluation, _methods.software)
-    *before, software = (attempt(part, "Part of the Methods", str) for part in parts)
     template = templates().get_template("page.html")
     page = template.render(
         analysis=analysis,
         answer=_answer.answer(analysis, task, doubtful=bool(findings)),
         findings=findings,
         sections=shown,
-        methods=[" ".join(sentences) for sentences in (*before, *steps, software)],
+        methods={topic: " ".join(sentences) for topic, sentences in methods.items() if sentences},
     )
     files = {Path(path): page.encode(errors="replace")}
     if figures is not None:

@@ -18,6 +18,7 @@ from ..errors import InputError
 from ..evaluation.evaluate import Evaluation
 from ..explain.fitted import left_out_by
 from ..models import Model
+from ..models.description import describe_steps
 from ..models.loading import keep
 from ..models.training import Training
 from ..storage import FORMAT
@@ -151,6 +152,7 @@ def record_validation(data: MuData | AnnData, key: str, validation: Validation) 
             "layers": np.array([name for name, used in model.features_.items() if used], object),
             "covariates": np.array(model.covariates_, object),
             "description": np.array(model.describe(), object),
+            "steps": np.array(list(describe_steps(model.fit_)), object),
             "version": model.fit_.version,
             "coverage": model.coverage,
             "with_training": validation.compared_with_training,

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from .._analysis import Analysis
 from .._blocks import Block
 from .._tasks import Task
+
+type Topic = Literal["Data", "Model", "Evaluation", "Markers", "Software"]
 
 
 def _nothing(analysis: Analysis, task: Task) -> Iterable[str]:
@@ -22,5 +25,7 @@ class Section:
     """Serious ones, which stand at the top of the page."""
     methods: Callable[[Analysis, Task], Iterable[str]] = _nothing
     """Sentences for the Methods, on the steps that were taken and no others."""
+    topic: Topic = "Evaluation"
+    """The paragraph that they join."""
     folded: bool = False
     """For what few readers need: only its title is shown until it is opened, or printed."""

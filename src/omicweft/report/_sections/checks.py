@@ -6,7 +6,7 @@ import pandas as pd
 
 from ... import get
 from ...evaluation.metrics import title
-from ...words import counted
+from ...words import counted, listed
 from .._analysis import Analysis
 from .._blocks import Block, Table
 from .._tasks import Task
@@ -18,20 +18,20 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     if "checks" not in analysis.result:  # results of 0.1.0
         return
     rows = get.checks(analysis.data, analysis.key)
+    cells = rows[["check", "level", "finding"]].assign(check=rows["check"].str.replace("_", " "))
     yield Table(
         "checks",
         _tally(rows["level"]),
         "A serious finding means that the data or the scores cannot be taken at face value.",
-        rows[["check", "level", "finding"]].rename(columns=str.capitalize),
+        cells.rename(columns=str.capitalize),
         3,
         data=rows,
         shown=int((rows["level"] != "ok").sum()),
     )
     if len(rows := get.within(analysis.data, analysis.key)):
         metric = title(rows["metric"].iloc[0])
-        several = rows["model"].nunique() > 1
-        cells = {
-            **({"Model": rows["model"]} if several else {}),
+        models = {"Model": rows["model"]} if rows["model"].nunique() > 1 else {}
+        scores = models | {
             "Column": rows["column"],
             "Levels": rows["levels"].map("{:,}".format),
             "Patients": rows["patients"].map("{:,}".format),
@@ -41,11 +41,11 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         }
         yield Table(
             "within",
-            "Scores within levels",
+            f"Scores within each {listed(rows['column'].unique(), 3)}",
             "Each patient is compared only with those of the same level; 0.5 is chance. Levels "
             "whose patients all have one outcome take no part.",
-            pd.DataFrame(cells),
-            2 if several else 1,
+            pd.DataFrame(scores),
+            1 + len(models),
             data=rows,
         )
 
@@ -74,4 +74,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         yield "No patient was scored by a fit that had seen a replicate of that patient."
 
 
-SECTION = Section("What was checked", blocks, findings, methods)
+SECTION = Section("What was checked", blocks, findings, methods, topic="Data")

@@ -59,6 +59,12 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
         yield Table("adaptation", title, "", shown, words.shape[1], data=layers, shown=0)
 
 
+def findings(analysis: Analysis, task: Task) -> Iterator[str]:
+    key, result = _validation(analysis)
+    if key != analysis.key:
+        yield from (f"In the test cohort: {caution}" for caution in result.get("cautions", ()))
+
+
 def methods(analysis: Analysis, task: Task) -> Iterator[str]:
     key, result = _validation(analysis)
     if result and key != analysis.key:
@@ -67,4 +73,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         yield _ADAPTED
 
 
-SECTION = Section("Another cohort", blocks, methods=methods)
+SECTION = Section("Another cohort", blocks, findings, methods)

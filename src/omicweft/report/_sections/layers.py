@@ -69,4 +69,4 @@ def methods(analysis: Analysis, task: Task) -> Iterator[str]:
         )
 
 
-SECTION = Section("Across the layers", blocks, methods=methods)
+SECTION = Section("Patterns in the layers", blocks, methods=methods, topic="Markers")

@@ -74,10 +74,11 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
 
 def _ranking(markers: pd.DataFrame, analysis: Analysis, task: Task) -> Table:
     rows = markers.head(MOST_FEATURES)
-    records, names, notes = rows.to_dict("records"), shown_names(rows), []
+    records, names, notes = rows.to_dict("records"), rows["feature"], []
+    renamed = (shown_names(rows) == rows["symbol"]) & (rows["symbol"] != names)
     cells = {
-        "Feature": names.where(names == rows["feature"], names + " (" + rows["feature"] + ")"),
-        "Layer": rows["layer"],
+        "Feature": names.mask(renamed, rows["symbol"] + " (" + names + ")"),
+        **({"Layer": rows["layer"]} if markers["layer"].nunique() > 1 else {}),
         task.direction: [task.end(str(name)) for name in rows["higher_in"]],
     }
     if "module" in rows and (rows["module"] != "").any():
@@ -86,12 +87,15 @@ def _ranking(markers: pd.DataFrame, analysis: Analysis, task: Task) -> Table:
     if "effect" in rows:
         measures = rows["measure"].dropna().unique()
         named, head = len(measures) > 1, str(measures[0]) if len(measures) == 1 else "effect"
-        cells[f"{head.capitalize()} (95% interval)"] = [effect(row, named) for row in records]
+        head, classes = head[0].upper() + head[1:], rows.get("class", rows["q"][:0]).dropna()
+        if classes.nunique() == 1:
+            head += f" in {classes.iloc[0]}"
+        elif len(classes):
+            notes.append(
+                "An effect is of the class that the feature is higher in, against the rest."
+            )
+        cells[f"{head} (95% interval)"] = [effect(row, named) for row in records]
         cells["q"] = rows["q"].map(q_value)
-        if "class" in rows:
-            classes = rows["class"].dropna().unique()
-            of = classes[0] if len(classes) == 1 else "the class that a feature is higher in"
-            notes.append(f"Effects are of {of} against the other patients.")
     if "adjusted_effect" in rows:
         cells["Adjusted"] = [effect(row, False, "adjusted_") for row in records]
         cells["Adjusted q"] = rows["adjusted_q"].map(q_value)
@@ -157,4 +161,4 @@ def methods(analysis: Analysis, task: Task) -> list[str]:
     return [] if analysis.markers is None else get.biomarker_methods(analysis.data, analysis.key)
 
 
-SECTION = Section("Markers", blocks, methods=methods)
+SECTION = Section("Markers", blocks, methods=methods, topic="Markers")

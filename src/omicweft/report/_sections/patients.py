@@ -48,7 +48,7 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     sides = task.sides(predictions, wording)
     yield Table(
         "patients",
-        "Each prediction, and why",
+        "Each prediction, and why" if pushes else "Each prediction",
         caption,
         pd.DataFrame(cells),
         words,
