@@ -47,6 +47,7 @@ def large(folder: Path) -> None:
         options, webdriver.ChromeService(shutil.which("chromedriver"))
     ) as browser:
         browser.implicitly_wait(30)
+        browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
         for task, question in {
             "classification": {},
             "regression": {},
@@ -64,7 +65,12 @@ def large(folder: Path) -> None:
             browser.get(page.as_uri())
             browser.find_element("css selector", "body[data-ready]")
             opened, size = time.perf_counter() - start, page.stat().st_size / 1e6
-            print(f"{task}: {size:.1f} MB, written in {written:.1f} s, opens in {opened:.2f} s")
+            metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+            [busy] = [metric["value"] for metric in metrics if metric["name"] == "TaskDuration"]
+            print(
+                f"{task}: {size:.1f} MB, written in {written:.1f} s, opens in {opened:.2f} s "
+                f"({busy:.2f} s of the page's CPU time)"
+            )
 
 
 if __name__ == "__main__":

@@ -127,7 +127,7 @@ def test_the_methods_follow_the_model_that_ran(page, tmp_path):
     methods = text(source, "methods")
     for fact in (
         "2 omics layers (counts and rna)",
-        "ridge logistic regression",
+        "ridge regression",
         "boosted trees",
         "no graph attention",
         "80% conformal",
@@ -217,3 +217,27 @@ def test_a_failed_write_keeps_the_earlier_report(page, tmp_path, monkeypatch):
 def test_a_key_without_a_model_names_the_right_one(page, key):
     with pytest.raises(ow.InputError, match="try 'teminet'"):
         page(analysed.full(), key)
+
+
+def test_markers_come_with_effects_and_the_panel_with_its_equation(page):
+    data = analysed.full().copy()
+    source, best = page(data), ow.get.biomarkers(data, "teminet").iloc[0]
+    effect = "{effect:.2f} ({low:.2f} to {high:.2f}) <0.001".format(**best).replace("-", "−")
+    assert effect in text(source, "features-table")
+    assert " ".join(ow.get.panel_equation(data, "teminet").split()) in text(source, "panel")
+
+
+def test_a_validation_stands_on_its_record_alone(page):
+    trained = analysed.three()
+    new = mudata(*frames(45, 6, (1, 2, 3), effect=5))
+    ow.tl.validate(new, ow.get.model(trained, "teminet"), "y")
+    holder = cohort(patients=10, features=3)
+    holder.uns["validation"] = new.uns["validation"]
+    source, scores = page(holder, "validation"), ow.get.metrics(new, "validation")
+    auc = scores.query("metric == 'auc'")["value"].iloc[0]
+    assert "trained on another cohort, and applied to 45 patients" in text(source, "answer")
+    assert f"{auc:.2f} AUC" in text(source, "answer")
+    assert "could not be drawn" not in source
+    assert "Right and wrong answers" in titles(source)
+    assert "had been fitted on another cohort" in text(source, "methods")
+    assert "cross-validation" not in text(source, "methods")

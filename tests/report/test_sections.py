@@ -27,7 +27,7 @@ def add_section(tmp_path, monkeypatch):
     def add(source):
         (tmp_path / "sites.py").write_text(HEAD + source)
         monkeypatch.setattr(_sections, "__path__", [*_sections.__path__, str(tmp_path)])
-        monkeypatch.setattr(_sections, "NAMES", ["sites", *_sections.NAMES[-1:]])
+        monkeypatch.setattr(_sections, "NAMES", ["sites", "data"])
 
     yield add
     del sys.modules[f"{_sections.__name__}.sites"]
@@ -86,3 +86,14 @@ def test_each_figure_is_a_vector_file_with_its_data(tmp_path):
         assert len(pd.read_csv(figure.with_suffix(".csv")))
     expected = pd.read_csv(io.StringIO(ow.get.confusion(data, "teminet").to_csv(index=False)))
     pd.testing.assert_frame_equal(pd.read_csv(folder / "confusion.csv"), expected)
+
+
+def test_figures_replace_only_earlier_figures(tmp_path):
+    data, page = analysed.noise().copy(), tmp_path / "report.html"
+    for _ in range(2):
+        ow.report.write(data, page, key="teminet", figures=tmp_path)
+    (tmp_path / "roc.svg").unlink()
+    (tmp_path / "roc.csv").write_text("mine")
+    with pytest.raises(ow.InputError, match="which omicweft did not write"):
+        ow.report.write(data, page, key="teminet", figures=tmp_path)
+    assert (tmp_path / "roc.csv").read_text() == "mine"

@@ -13,7 +13,7 @@ from ..get.records import Data
 from ._colors import layer_colors
 from ._graph import draw_edges, name_nodes
 from .canvas import DASHED, GREY, documented, finish, hide_axes, label, legend, start, swatches
-from .marker_names import CUTOFF, by_marker, clear_links
+from .marker_names import CUTOFF, by_marker, clear_links, named, shown_names
 
 _SIGNS = {"rise together": "#c4392f", "go opposite ways": "#2f6eb0"}
 _ENDS = ("source", "target")
@@ -123,7 +123,7 @@ def correlation_circle(
         As in :func:`omicweft.get.correlation_circle`.
     """
     table, colors = get.correlation_circle(data, key, n_features=n_features), layer_colors(data)
-    names = by_marker(data, key).loc[table.set_index(["layer", "feature"]).index, "name"]
+    names = named(data, key, table)["name"]
     x, y = table["axis_1"].to_numpy(), table["axis_2"].to_numpy()
     ax, show = start(ax, show, 4.3)
     for radius in (0.5, 1):
@@ -154,9 +154,10 @@ def _links(
             t"{Option('cutoff')}, or raise {Option('n_features')}."
         )
     markers = by_marker(data, key)
-    compared = markers.index.isin(_end(pairs, "source").union(_end(pairs, "target")))
+    markers = markers[markers.index.isin(_end(pairs, "source").union(_end(pairs, "target")))]
+    markers = markers.assign(name=shown_names(markers.reset_index()).to_numpy())
     order = ["layer", "higher_in"]
-    return links, markers[compared].sort_values(order, key=lambda c: c.map(str), kind="stable")
+    return links, markers.sort_values(order, key=lambda c: c.map(str), kind="stable")
 
 
 def _end(links: pd.DataFrame, end: str) -> pd.MultiIndex:

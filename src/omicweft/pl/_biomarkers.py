@@ -26,7 +26,7 @@ from .canvas import (
     swatches,
 )
 from .formats import number, rows_of, three_digits
-from .marker_names import by_marker, marker_labels
+from .marker_names import marker_labels, named
 from .outcome_kinds import scale_ends, score_name
 
 
@@ -124,8 +124,7 @@ def explanation(
     pushes = top["attribution"]
     ax.barh(range(len(top)), pushes, 0.72, color=np.where(pushes > 0, pro, contra))
     ax.axvline(0, color=INK, linewidth=0.8)
-    symbols = by_marker(data, key)["symbol"]
-    _name_features(ax, data, top.join(symbols, on=["layer", "feature"]), [])
+    _name_features(ax, data, named(data, key, top), [])
     remainder = f"\n({len(rest):,} others add {number(rest.sum(), '+' + form)})"
     ax.set_xlabel(f"Push on {score_name(data, key)}" + (remainder if len(rest) else ""))
     legend(ax, swatches(sides), f"{label(sample, 16)}, predicted {called}")

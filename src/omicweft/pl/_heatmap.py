@@ -14,7 +14,7 @@ from ..get.records import Data
 from ._colors import UNKNOWN, layer_colors
 from ._layer_axes import outcome_groups
 from .canvas import GREY, documented, finish, hide_axes, leave_room, legend, start, swatches
-from .marker_names import by_marker, marker_labels
+from .marker_names import marker_labels, named
 
 _LARGEST_Z = 2.5
 _SHADES = colormaps["RdBu_r"].with_extremes(bad="#b9bec5")
@@ -43,8 +43,7 @@ def marker_heatmap(
     patients, markers = table[table["marker_order"] == 0], table[table["patient_order"] == 0]
     values, rows = table["value"].to_numpy().reshape(len(patients), -1).T, len(markers)
     groups, colors = outcome_groups(data, key, patients["outcome"])
-    named = markers.join(by_marker(data, key)["symbol"], on=["layer", "feature"])
-    names = marker_labels(named, 28, layers=len(modalities(data)) > 1)
+    names = marker_labels(named(data, key, markers), 28, layers=len(modalities(data)) > 1)
     ax, show = start(ax, show, 1.35 + 0.115 * rows)
 
     def paint(pixels: np.ndarray, left: float, right: float, top: float, bottom: float) -> None:

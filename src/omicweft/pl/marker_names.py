@@ -37,6 +37,12 @@ def marker_labels(markers: pd.DataFrame, longest: int, layers: bool) -> list[str
 
 @remembered
 def by_marker(data: Data, key: str) -> pd.DataFrame:
-    """By layer and feature: the ``name`` to show, and what it is ``higher_in``."""
+    """The ranking, by layer and feature."""
     markers = get.biomarkers(data, key).drop_duplicates(["layer", "feature"])
-    return markers.assign(name=shown_names(markers)).set_index(["layer", "feature"])
+    return markers.set_index(["layer", "feature"])
+
+
+def named(data: Data, key: str, markers: pd.DataFrame) -> pd.DataFrame:
+    """Add the ``symbol`` and the ``name`` to show to rows with a ``layer`` and a ``feature``."""
+    markers = markers.join(by_marker(data, key)["symbol"], on=["layer", "feature"])
+    return markers.assign(name=shown_names(markers))

@@ -9,6 +9,7 @@ from ..get.records import Data, remembering
 from . import _answer, _methods, _svg
 from ._analysis import Analysis, analysis_of
 from ._blocks import Text
+from ._files import check_replaceable
 from ._html import Renderer, View, failure, templates
 from ._sections import sections
 from ._tasks import Task, task_of
@@ -43,7 +44,7 @@ def write(
         and has the same outcome and covariates.
     figures
         A folder in which each figure is also written, as ``NAME.svg`` with its data as
-        ``NAME.csv``.
+        ``NAME.csv``. Earlier figures are replaced, but no file that omicweft did not write.
 
     Returns
     -------
@@ -95,7 +96,9 @@ def write(
     )
     files = {Path(path): page.encode(errors="replace")}
     if figures is not None:
-        files |= {Path(figures, name): content for name, content in renderer.files.items()}
+        saved = {Path(figures, name): content for name, content in renderer.files.items()}
+        check_replaceable(saved)
+        files |= saved
     for file, content in files.items():
         with replacing(file) as scratch:
             scratch.write_bytes(content)

@@ -13,16 +13,15 @@ import pandas as pd
 from ..annotation import gene_symbols
 from ..atomic import scratch_folder
 from ..data.cohort import Cohort, feature_name
-from ..errors import InputError, examples
 from ..explain import attribution
 from ..get.records import Data
 from ..models import Model
 from ..pl.marker_names import shown_names
+from ._files import check_replaceable
 from ._html import templates
 from ._reasons import Pushes, largest, reasons
 from ._tasks import TASKS, Wording
 
-_MARK = b'<meta name="generator" content="omicweft">'
 _PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[a-z0-9][\w.-]{0,79}", re.I | re.A)
 """A name that any file system takes; Windows keeps a few for its devices."""
 
@@ -53,11 +52,7 @@ def write_patients(data: Data, model: Model, folder: str | os.PathLike[str]) -> 
     cohort, folder = model.admit(data), Path(folder)
     predictions = model.assess(cohort).table()
     files = [folder / f"{name}.html" for name in _file_names(predictions["sample"])]
-    if foreign := [file.name for file in files if file.exists() and not _is_ours(file)]:
-        raise InputError(
-            f"{str(folder)!r} holds {examples(foreign)}, which omicweft did not write: choose "
-            "another folder."
-        )
+    check_replaceable(files)
     task, calibrator = TASKS[model.task_], model.fit_.calibrator
     time = calibrator.target_settings.get("time", "")
     competing = bool(getattr(calibrator, "competing_names", ()))
@@ -81,11 +76,6 @@ def write_patients(data: Data, model: Model, folder: str | os.PathLike[str]) -> 
         for file in files:
             (aside / file.name).replace(file)
     return files
-
-
-def _is_ours(file: Path) -> bool:
-    with file.open("rb") as page:
-        return _MARK in page.read(500)
 
 
 def _file_names(patients: Iterable[str]) -> list[str]:

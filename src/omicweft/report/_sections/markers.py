@@ -131,6 +131,7 @@ def _pairs(pairs: pd.DataFrame) -> Table:
 
 
 def _modules(modules: pd.DataFrame, markers: pd.DataFrame) -> Table:
+    markers = markers[markers["module"] != ""]
     names, mixed = shown_names(markers), markers.groupby("module")["layer"].transform("nunique") > 1
     members = names.mask(mixed, names + " (" + markers["layer"] + ")").groupby(markers["module"])
     cells = {

@@ -9,7 +9,7 @@ from scipy import sparse
 from ... import get
 from ...data.cohort import modalities
 from ...get.measurements import z_scores
-from ...pl.marker_names import shown_names
+from ...pl.marker_names import named
 from .._analysis import Analysis
 from .._blocks import Block, Table, Text
 from .._reasons import Pushes, largest, reasons
@@ -83,8 +83,8 @@ def _pushes(analysis: Analysis, task: Task, layer: str, used: pd.Series) -> Push
     top = largest(values)[rows]
     distinct, at = np.unique(columns[top], return_inverse=True)
     scores = z_scores(data, key, layer, distinct).reindex(predictions["sample"]).to_numpy()
-    ranking = get.biomarkers(data, key).query("layer == @layer").drop_duplicates("feature")
-    names = shown_names(ranking).set_axis(ranking["feature"])[mod.var_names[distinct]]
+    features = pd.DataFrame({"layer": layer, "feature": mod.var_names[distinct]}, dtype=object)
+    names = named(data, key, features)["name"]
     return Pushes(
         used.to_numpy(),
         sign[:, 0] * values.sum(axis=1, dtype=float)[rows],

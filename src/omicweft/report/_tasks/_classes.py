@@ -47,7 +47,8 @@ class Classes(Task):
         return f"{self.subject} ({listed(self.analysis.classes)})"
 
     def summary(self) -> str:
-        counts = self.counts.sort_index().rename(_spoken)
+        counts = self.counts.sort_index(key=pd.Index(self.analysis.classes).get_indexer)
+        counts = counts.rename(_spoken)
         return listed((f"{count:,} {name}" for name, count in counts.items()), 6)
 
     def numbers(self) -> dict[str, tuple[str, str]]:
