@@ -8,42 +8,63 @@ batches, which are close but leave no gap, do not count.
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.utils.extmath import randomized_svd
 
 MOST_REPLICATES = 9
 """Of one patient, unless they are identical."""
-FALSE_DISCOVERIES = 0.002
+FALSE_DISCOVERIES = 0.01
 _NEIGHBOURS = 30
-_GAP = 0.55
+_AXES = 30
+_GAP = np.where(np.arange(MOST_REPLICATES) < 1, 0.62, 0.5)
 """The most that a replicate's squared distance may be, as a share of a stranger's."""
-_CORRELATION = np.where(np.arange(MOST_REPLICATES) < 2, 0.6, 0.8)
+_CORRELATION = np.where(np.arange(MOST_REPLICATES) < 2, 0.65, 0.8)
 """The least with each replicate. A tight little subtype can look like many."""
+_DAMPED_CORRELATION = 0.5
 _IDENTICAL = 1e-4
 _WIDE = 20
 _PAIRS_AT_ONCE = 4_000_000
 
 
 def close_pairs(values: np.ndarray) -> np.ndarray:
-    """Pairs × 2 positions among the rows of `values`, which are z-scores."""
-    if not len(pairs := _close_pairs(values)):
-        return pairs
-    # A few extreme values, or a batch on a far larger scale, make strangers close. Ranks do not.
-    ranks = rankdata(values, axis=0).astype(np.float32) - (len(values) + 1) / 2
-    return _close_pairs(ranks / np.maximum(ranks.std(axis=0), 1e-6))
-
-
-def _close_pairs(values: np.ndarray) -> np.ndarray:
+    """Pairs × 2 positions among the rows of `values`, which are z-scores with 0 for a gap."""
     patients, features = values.shape
     if patients < 3 or features < 3:
         return np.empty((0, 2), int)
-    # A sample may be brighter or deeper the second time.
-    centred = values - values.mean(axis=1, keepdims=True) if features >= _WIDE else values
-    nearest, squares = _nearest(centred, min(_NEIGHBOURS, patients - 1))
+    ranks = _standard_ranks(values)
+    nearest, squares = _nearest(damped := _damped(ranks), min(_NEIGHBOURS, patients - 1))
     close = squares < _IDENTICAL * features if features >= 6 else squares < 0
     if (most := min(MOST_REPLICATES, patients // 4)) and patients >= 8:
-        close[:, :most] |= _before_a_gap(centred, nearest, squares, most)
-    rows, ranks = np.nonzero(close)
-    pairs = np.unique(np.sort(np.column_stack([rows, nearest[rows, ranks]])), axis=0)
-    return pairs[_distinctive(values, pairs)]
+        close[:, :most] |= _before_a_gap(ranks, damped, nearest, squares, most)
+    rows, places = np.nonzero(close)
+    pairs = np.unique(np.sort(np.column_stack([rows, nearest[rows, places]])), axis=0)
+    pairs = pairs[_distinctive(values, pairs)]
+    if not len(pairs) or not most:
+        return pairs
+    # Two failed samples have the same extreme ranks, but their values differ as strangers' do.
+    apart, usual = (
+        np.var(values[first] - values[second], axis=1)
+        for first, second in (pairs.T, (np.arange(patients), nearest[:, most]))
+    )
+    return pairs[apart < _GAP[0] * np.median(usual) + _IDENTICAL]
+
+
+def _standard_ranks(values: np.ndarray) -> np.ndarray:
+    """A few extreme values, or a batch on a far larger scale, would make strangers close."""
+    ranks = rankdata(np.ascontiguousarray(values.T), axis=1).T.astype(np.float32, order="C")
+    ranks = np.where(values == 0, 0, ranks - (len(values) + 1) / 2)
+    ranks /= np.maximum(ranks.std(axis=0), 1e-6)
+    if values.shape[1] >= _WIDE:  # a sample may be brighter or deeper the second time
+        ranks -= ranks.mean(axis=1, keepdims=True)
+    return ranks
+
+
+def _damped(values: np.ndarray) -> np.ndarray:
+    """Strangers may agree on a few main axes. With those shrunk, the many small ones count."""
+    # Fewer axes than people, however often each is repeated, or the people themselves would go.
+    axes = max(min(_AXES, len(values) // (MOST_REPLICATES + 2), values.shape[1] // 3), 1)
+    scores, sizes, loadings = randomized_svd(values, axes, n_iter=2, random_state=0)
+    most = max(sizes[-1], 0.7 * np.linalg.norm(values) / np.sqrt(min(values.shape)))
+    return values - (scores * np.maximum(sizes - most, 0)) @ loadings
 
 
 def _correlations(values: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -70,7 +91,7 @@ def _nearest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _before_a_gap(
-    values: np.ndarray, nearest: np.ndarray, squares: np.ndarray, most: int
+    values: np.ndarray, damped: np.ndarray, nearest: np.ndarray, squares: np.ndarray, most: int
 ) -> np.ndarray:
     """Masks those of each patient's `most` nearest neighbours that are replicates."""
     patients = len(values)
@@ -79,16 +100,19 @@ def _before_a_gap(
     dimension = min(1 / max(np.median(far.mean(axis=1)), 1e-9), values.shape[1])
     # Two outliers may be far closer to each other than to anyone else, and yet not close.
     stranger = np.minimum(squares[:, 1 : most + 1], np.median(squares[:, most]))
-    gap = squares[:, :most] < _GAP * stranger
-    rows, ranks = np.nonzero(gap)
-    gap[rows, ranks] = _correlations(values, rows, nearest[rows, ranks]) >= _CORRELATION[ranks]
+    gap = squares[:, :most] < _GAP[:most] * stranger
+    rows, places = np.nonzero(gap)
+    plain, fine = (_correlations(view, rows, nearest[rows, places]) for view in (values, damped))
+    gap[rows, places] = (plain >= _CORRELATION[places]) & (fine >= _DAMPED_CORRELATION)
     p = np.where(gap, np.exp(-dimension * spacings[:, :most]), 1)
     # Benjamini and Hochberg: the more replicates a cohort has, the less each needs to prove.
     ordered = np.sort(p.min(axis=1))
-    found = np.count_nonzero(ordered <= FALSE_DISCOVERIES * np.arange(1, patients + 1) / patients)
+    passing = np.flatnonzero(ordered <= FALSE_DISCOVERIES * np.arange(1, patients + 1) / patients)
+    found = passing.max(initial=-1) + 1
     level = FALSE_DISCOVERIES * found / patients
-    if found >= max(6, patients / 10):
-        level = 0.05  # here a missed replicate costs more than a stranger kept in one fold
+    # Far more gaps than chance leaves: the cohort is full of replicates, though none is sure alone.
+    if max(found, np.count_nonzero(ordered < 0.01) / 2) >= max(6, patients / 10):
+        level = 0.03  # here a missed replicate costs more than a stranger kept in one fold
     return np.logical_or.accumulate((p <= level)[:, ::-1], axis=1)[:, ::-1]
 
 
