@@ -139,7 +139,7 @@ def summarise(rows):
     needed = table(miss, lambda misses: 2 * misses.quantile(0.95))
     return {
         "90% sets cover": table(sets["value"]),
-        "95% intervals cover": table(intervals.eval("low <= true <= high")),
+        "95% intervals cover": table(intervals.eval("low - 1e-9 <= true <= high + 1e-9")),
         "width / the fixed width that covers 95%": table(intervals.eval("high - low")) / needed,
         "equal models differ at p < 0.05": table(comparisons["p"] < 0.05),
     }

@@ -42,7 +42,9 @@ SCALES = {
         (100, 100, 2, 30, 0.92),
     ],
 )
-def test_replicates_and_hardly_any_strangers_are_grouped(people, repeated, copies, features, r, scale):
+def test_replicates_and_hardly_any_strangers_are_grouped(
+    people, repeated, copies, features, r, scale
+):
     rng = np.random.default_rng(people)
     person = np.r_[np.arange(people), np.tile(np.arange(repeated), copies - 1)]
     x = np.sqrt(r) * rng.normal(size=(people, features))[person]

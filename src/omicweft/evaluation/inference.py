@@ -40,7 +40,7 @@ _OVERLAP = {
 }
 """The share of Nadeau and Bengio's correction that a metric needs, as found by simulation."""
 _USUAL_OVERLAP = 0.7
-_WIDTH_ERROR = 0.5
+_WIDTH_ERROR = 0.7
 
 type Draws = dict[str, np.ndarray]
 """For each metric: its value, then its value in each resample."""
@@ -180,7 +180,7 @@ class Bootstrap:
     def _size(self, metric: str) -> float:
         """The most that the sample can be worth: a class with no errors shows no variance."""
         if metric == "set_size" and self.cross_validated:  # the rarest class's floor decides it
-            return min(self.size, 3 * self.class_sizes[self.class_sizes > 0].min())
+            return min(self.size, self.class_sizes[self.class_sizes > 0].min())
         if metric not in BY_CLASS and not metric.startswith("auc_at_"):
             return self.size
         if len(self.class_sizes) == 1:  # events: what the next lines come to for a rare class
