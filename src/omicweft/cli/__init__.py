@@ -169,7 +169,9 @@ appraising = _options(
         "--by", multiple=True, metavar="COL", help="Also score within each level; repeatable."
     ),
     click.option(
-        "--positive", metavar="CLASS", help="Whose F1 to give.  [default: the rarer of two]"
+        "--positive",
+        metavar="CLASS",
+        help="Whose F1 to give.  [default: the cases, or the rarer of two]",
     ),
     click.option(
         "--threshold",

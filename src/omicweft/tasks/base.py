@@ -200,7 +200,7 @@ class Outcome(ABC):
         """Warn if the test patients' outcome seems to be in another unit."""
 
     def positive_class(self, positive: object) -> int | None:
-        """With two classes, the position of the one that F1 refers to: by default the rarer."""
+        """With two classes, the position of the one that F1 refers to."""
         if positive is not None:
             raise InputError(f"There is no positive class in {self.task}: leave it out.")
         return None

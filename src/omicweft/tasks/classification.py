@@ -18,6 +18,7 @@ from .ordinal import natural_order
 from .predictions import Predictions, labels_at
 
 MAX_CLASSES = 100
+_CONTROLS = ("control", "controls", "ctrl", "healthy", "normal")
 
 
 @stored("labels")
@@ -157,6 +158,9 @@ class Labels(Outcome):
     def positive_class(self, positive: object) -> int | None:
         names = [str(label) for label in self.classes]
         if positive is None:
+            cases = [at for at, name in enumerate(names) if name.casefold() not in _CONTROLS]
+            if len(names) == 2 and len(cases) == 1:
+                return cases[0]
             return int(1 - self.counts[::-1].argmin()) if len(names) == 2 else None
         if len(names) != 2 or str(positive) not in names:
             raise InputError(

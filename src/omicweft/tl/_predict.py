@@ -54,7 +54,8 @@ _DOC = """Predict each patient's outcome with :class:`~omicweft.models.{model}`,
         Of the stratified cross-validation. `folds` may also be a column that names each
         patient's fold.
     positive
-        With two classes, the one that ``f1`` refers to; by default the rarer.
+        With two classes, the one that ``f1`` refers to; by default the one that is not named
+        control, healthy or normal, or else the rarer.
     random_state
         Seeds the folds and the model.
     n_jobs
