@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 import omicweft as ow
 
-SEED, DRAWS = 11, 3
+SEED, DRAWS = 11, 2
 SIZES, CASE_SHARES, MIXED_SIZE = (10, 20, 50), (0.1, 0.9), 20
 FEWEST_SCORED = 20
 NOISE_PATIENTS, NOISE_SEEDS = 500, 6
@@ -112,9 +112,8 @@ def references(tasks, options):
     """Each score is beside that of the same patients after adapting to the whole cohort."""
     rows, rng = [], np.random.default_rng(SEED)
     for task in (task for task in tasks if (task.design, task.kind) == ("across", "classes")):
-        for _, model, training, test in fitted(task, options.out, batch="cohort"):
-            if test.n_obs < max(SIZES) + FEWEST_SCORED:
-                continue
+        large = (split for split in task.splits() if split[2].n_obs >= max(SIZES) + FEWEST_SCORED)
+        for _, model, training, test in fitted(task, options.out, large, batch="cohort"):
             case = training.obs[task.target].value_counts().idxmin()
             whole = task.predictions(adapted(model, test), training, test).assign(test_set="")
             for _ in range(DRAWS):
