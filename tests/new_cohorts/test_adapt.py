@@ -194,6 +194,13 @@ def test_survival_gets_the_sites_baseline():
     assert np.abs(local.predict_survival(new, [1]).to_numpy() - expected).mean() < 0.06
     assert list(local.predict_table(new)) == list(model.predict_table(new))
 
+    first, second, _ = model.fit_.calibrator.time_points
+    new.obs["outcome"] *= new.obs["time"] < second
+    new.obs["time"] = new.obs["time"].clip(upper=second)
+    with pytest.warns(ow.DataWarning, match="later times are left out"):
+        table = model.adapt(new, "outcome").predict_table(new)
+    assert list(table.filter(like="survival")) == [f"survival_{t:g}" for t in (first, second)]
+
 
 def test_a_sites_own_batches_are_aligned_apart(plain):
     new, y = site(160, 1)

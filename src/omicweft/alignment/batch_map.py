@@ -77,7 +77,7 @@ def batch_maps(
         patients = view.present.sum()
         if patients < ENOUGH_PATIENTS:
             peers = tuple(other for other in names if _on_one_scale(outline(name), outline(other)))
-            if len(peers) > 1:
+            if len(peers) > 1 and np.isin(labels[layer.present], peers).sum() >= FEWEST_PATIENTS:
                 maps[name], kept = pooled(peers)[name]
                 if kept < _CLEAR_SHIFT or patients < 2 * FEWEST_PATIENTS:
                     continue

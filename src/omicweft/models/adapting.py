@@ -57,7 +57,10 @@ def adapted[M: Model](
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             site = replace(Study.of(data, wanted, groups), cohort=cohort)
         site = site.take(site.usable())
-        _recalibrate(local, replace(site, outcome=site.outcome.against(state.score_names)))
+        outcome = site.outcome.against(state.score_names)
+        if state.calibrator.time_points and len(site):
+            outcome = _within_follow_up(outcome)
+        _recalibrate(local, replace(site, outcome=outcome))
     return local
 
 
@@ -70,6 +73,19 @@ def including_new_batches[M: Model](model: M, cohort: Cohort) -> M:
     alignment = alignment.including(cohort, model.preprocessing or Preprocessing())
     wider.fit_ = replace(model.fit_, alignment=alignment)
     return wider
+
+
+def _within_follow_up(times: Any) -> Any:
+    """Survival is given only at the model's times that the site's follow-up reaches."""
+    last = times.time.max()
+    if not (reached := tuple(time for time in times.horizons if time <= last)):
+        raise InputError(
+            f"The labelled patients were followed up to {last:g}, and the model's first time is "
+            f"{times.horizons[0]:g}: give times in the unit of training, or adapt without labels."
+        )
+    if reached != times.horizons:
+        warn(f"The labelled patients were followed up to {last:g}, so later times are left out.")
+    return replace(times, horizons=reached)
 
 
 def _recalibrate(local: Model, site: Study) -> None:

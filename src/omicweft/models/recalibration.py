@@ -1,7 +1,8 @@
 """A fitted model's calibration, refitted to a new site's labelled patients."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from scipy.optimize import minimize
@@ -28,10 +29,12 @@ def recalibrate(model: Model, site: Study) -> tuple[Calibrator, dict[str, tuple[
     _check(model, site.outcome)
     if site.units < 2:
         raise InputError("The labelled patients are all in one group: give at least two groups.")
-    scores = model.scores(site.cohort)
+    scores, trained = model.scores(site.cohort), model.fit_.calibrator
+    if trained.time_points:  # the site's follow-up may not reach them all
+        trained = replace(cast(Any, trained), horizons=cast(Any, site.outcome).horizons)
     folds = []
     for rest, fold in site.folds(FOLDS, 0):
-        calibrator = model.fit_.calibrator
+        calibrator = trained
         if (others := site.take(rest)).outcome.varies:
             calibrator = _refitted(model, [each[rest] for each in scores], others)
         held_out = [each[fold] for each in scores]
@@ -40,7 +43,7 @@ def recalibrate(model: Model, site: Study) -> tuple[Calibrator, dict[str, tuple[
     before, after = (
         site.outcome.metrics(predictions, weights, None)
         for predictions in (
-            model.predictions(site.cohort, scores, model.fit_.calibrator),
+            model.predictions(site.cohort, scores, trained),
             Predictions.join(folds).reindex(site.cohort.patients),
         )
     )

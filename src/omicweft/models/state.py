@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..alignment.adaptation import Adaptation
 from ..alignment.batches import Alignment
@@ -14,7 +16,7 @@ from ..guard.expectation import Expectation
 from ..learners.base import BaseLearner, Member, stack
 from ..preprocessing.detection import with_floors
 from ..preprocessing.settings import Preprocessing
-from ..preprocessing.transforms import Transform
+from ..preprocessing.transforms import FEWEST_DEPTH_FEATURES, Transform
 from ..storage import stored
 from ..tasks import TASKS, Outcome
 from ..tasks.calibrators import Calibrator
@@ -96,6 +98,15 @@ def guarded(
     settings, layer = preprocessing.of_layer(given.name), training.cohort.layers[given.name]
     outcome = training.outcome.take(layer.present)
     transform = Transform.fit(layer, settings["transform"])
+    # Depth is judged by features that new patients must bring; a panel has too few for it.
+    read = pd.Index(transform.depth_features, dtype=object).isin(expectation.features)
+    if read.sum() < FEWEST_DEPTH_FEATURES or transform.depth_reference is None:
+        transform = replace(transform, depth_features=(), depth_reference=None)
+    else:
+        names = tuple(compress(transform.depth_features, read))
+        transform = replace(
+            transform, depth_features=names, depth_reference=transform.depth_reference[read]
+        )
     transform = with_floors(transform, layer, settings["missing"], outcome)
     if not set(transform.depth_features) <= set(expectation.features):  # a panel reads no depth
         transform = replace(transform, depth_features=(), depth_reference=None)
