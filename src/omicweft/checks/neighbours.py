@@ -34,7 +34,10 @@ def close_pairs(values: np.ndarray) -> np.ndarray:
     nearest, squares = _nearest(damped := _damped(ranks), min(_NEIGHBOURS, patients - 1))
     close = squares < _IDENTICAL * features if features >= 6 else squares < 0
     if (most := min(MOST_REPLICATES, patients // 4)) and patients >= 8:
-        close[:, :most] |= _before_a_gap(ranks, damped, nearest, squares, most)
+        # Few features, or calls, lie in clumps and not evenly, so a gap proves less.
+        clumped = features < _WIDE or len(np.unique(values[:, :3])) < min(24, patients)
+        rate = FALSE_DISCOVERIES / 1000 if clumped else FALSE_DISCOVERIES
+        close[:, :most] |= _before_a_gap(ranks, damped, nearest, squares, most, rate)
     rows, places = np.nonzero(close)
     pairs = np.unique(np.sort(np.column_stack([rows, nearest[rows, places]])), axis=0)
     pairs = pairs[_distinctive(values, pairs)]
@@ -91,7 +94,12 @@ def _nearest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _before_a_gap(
-    values: np.ndarray, damped: np.ndarray, nearest: np.ndarray, squares: np.ndarray, most: int
+    values: np.ndarray,
+    damped: np.ndarray,
+    nearest: np.ndarray,
+    squares: np.ndarray,
+    most: int,
+    rate: float,
 ) -> np.ndarray:
     """Masks those of each patient's `most` nearest neighbours that are replicates."""
     patients = len(values)
@@ -107,9 +115,9 @@ def _before_a_gap(
     p = np.where(gap, np.exp(-dimension * spacings[:, :most]), 1)
     # Benjamini and Hochberg: the more replicates a cohort has, the less each needs to prove.
     ordered = np.sort(p.min(axis=1))
-    passing = np.flatnonzero(ordered <= FALSE_DISCOVERIES * np.arange(1, patients + 1) / patients)
+    passing = np.flatnonzero(ordered <= rate * np.arange(1, patients + 1) / patients)
     found = passing.max(initial=-1) + 1
-    level = FALSE_DISCOVERIES * found / patients
+    level = rate * found / patients
     # Far more gaps than chance leaves: the cohort is full of replicates, though none is sure alone.
     if max(found, np.count_nonzero(ordered < 0.01) / 2) >= max(6, patients / 10):
         level = 0.03  # here a missed replicate costs more than a stranger kept in one fold

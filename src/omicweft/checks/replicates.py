@@ -17,6 +17,7 @@ from .base import Finding, Subject, check
 from .neighbours import close_pairs
 from .sketches import Sketch, sketches_of
 
+_FEW = 20
 _NARROW = 100
 """Layers with fewer features may show a replicate only together."""
 _OWN_SCALE = 10
@@ -98,9 +99,12 @@ def shared_patients(training: Cohort, test: Cohort) -> pd.DataFrame:
 
 
 def _telling(sketches: dict[str, Sketch]) -> dict[str, Sketch]:
-    """Strangers can have the same calls, so those count only if there is little else."""
-    measured = {name: sketch for name, sketch in sketches.items() if not sketch.transform.of_calls}
-    return measured if any(len(p.positions) >= 10 for p in measured.values()) else sketches
+    """Strangers can agree in calls or in a few features, so those count only without better."""
+    wide = {name: sketch for name, sketch in sketches.items() if len(sketch.positions) >= _FEW}
+    measured = {name: sketch for name, sketch in wide.items() if not sketch.transform.of_calls}
+    if measured:
+        return measured
+    return wide if any(len(sketch.positions) >= _NARROW for sketch in wide.values()) else sketches
 
 
 def _pairs_by_layer(cohort: Cohort) -> dict[str, np.ndarray]:
