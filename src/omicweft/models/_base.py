@@ -1,9 +1,8 @@
-"""What all models share: inner folds, calibration, prediction sets, checks and storage."""
+"""What all models share: their settings, fitting, predicting and saving."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,25 +14,19 @@ from sklearn.utils import RegressorTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .. import checks, storage
-from ..data.cohort import Cohort, Layer, feature_name
+from ..data.cohort import Cohort
 from ..data.columns import Column, batch_labels, column, has_column
 from ..errors import InputError, check_choice, check_number, examples, warn
-from ..learners.base import BaseLearner
-from ..learners.clinical import effects
 from ..preprocessing.settings import Preprocessing
-from ..preprocessing.transforms import Transform
 from ..seeds import Seed
-from ..tasks import TASKS, Labels, Numbers, Outcome, Times, checked_times
-from ..tasks.calibrators import Calibrator, HeldOut
+from ..tasks import TASKS, Labels, Numbers, Times, checked_times
 from ..tasks.covariates import prepare_covariates
-from ..tasks.ordinal import in_order
 from ..tasks.predictions import Predictions
-from ..tasks.stacking import Stacking
 from ..tasks.study import Study
 from ..tasks.target import Target
 from . import admission
-from .description import describe
-from .inner_cv import InnerCV
+from ._learned import Learned
+from ._pooling import Pooling
 from .new_cohorts import NewCohorts
 from .state import ModelState
 from .training import train_all
@@ -42,7 +35,7 @@ type Data = MuData | AnnData
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Model(NewCohorts, ClassifierMixin, BaseEstimator):
+class Model(Pooling, Learned, NewCohorts, ClassifierMixin, BaseEstimator):
     """The base of every model: a scikit-learn estimator of classes, numbers or survival.
 
     The training patients are cut into `inner_folds`, and the method is fitted once without each
@@ -81,8 +74,6 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
     """
 
     name: ClassVar[str]
-    weighs_layers: ClassVar[bool] = False
-    """Whether calibration may give some layers more weight than others."""
     is_comparator: ClassVar[bool] = False
     """A standard method, there to be scored beside ours."""
     __metadata_request__fit: ClassVar = {"time": True}
@@ -186,59 +177,9 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
         metrics = truth.take(scored).metrics(found.take(scored), weights / weights.sum(), None)
         return float(metrics[calibrator.score_metric][0])
 
-    def describe(self) -> list[str]:
-        """Sentences for a paper's Methods, on the learners as they were trained."""
-        check_is_fitted(self)
-        return list(describe(self.fit_, self.preprocessing or Preprocessing()))
-
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to a file, for :func:`omicweft.load`."""
         storage.write(self.stored_form(), path)
-
-    @property
-    def classes_(self) -> np.ndarray:
-        if not self.fit_.outcome_type.has_classes:
-            raise AttributeError(f"A model for {self.task_} has no classes.")
-        return self.fit_.score_names
-
-    @property
-    def learners_(self) -> dict[str, BaseLearner]:
-        """The learners that the model was trained with, by name, with their settings."""
-        return {fitted.name: fitted.learner for fitted in self.fit_.learners}
-
-    @property
-    def task_(self) -> str:
-        return self.fit_.calibrator.task
-
-    @property
-    def covariates_(self) -> list[str]:
-        """The clinical columns that the model uses."""
-        return [covariate.name for covariate in self.fit_.covariates]
-
-    @property
-    def covariate_effects_(self) -> pd.DataFrame:
-        """What each covariate adds to a calibrated score; see :func:`omicweft.get.covariates`."""
-        calibrator = self.fit_.calibrator
-        for fitted in self.fit_.with_role("covariates"):
-            weight = calibrator.stacking.covariate_weight * calibrator.score_unit
-            weights = calibrator.stacking.mixed(weight * np.eye(len(self.fit_.classes)))
-            return effects(fitted.members, weights, self.fit_.classes)  # type: ignore[arg-type]
-        raise AttributeError("The model uses no covariate.")
-
-    @property
-    def features_(self) -> dict[str, list[str]]:
-        """The features that the model uses, by layer; once adapted, as its site names them."""
-        features = {name: known.features for name, known in self.fit_.expectations.items()}
-        if adaptation := self.fit_.adaptation:
-            features = {name: adaptation.site_names(name, keys) for name, keys in features.items()}
-        return {name: list(map(feature_name, keys)) for name, keys in features.items()}
-
-    @property
-    def transforms_(self) -> dict[str, Transform]:
-        """What each layer was taken for, and how it is transformed, in the first inner fit."""
-        members = [member for fitted in self.fit_.learners for member in fitted.members]
-        pipelines = {name: p for member in members[::-1] for name, p in member.pipelines.items()}
-        return {name: pipelines[name].step(Transform) for name in sorted(pipelines)}
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "fit_")
@@ -264,12 +205,6 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
             self.preprocessing = replace(self._preprocessing, **nested)
         return self
 
-    # What a method supplies.
-
-    def named_learners(self) -> dict[str, BaseLearner]:
-        """The methods whose scores the model would pool, given its settings."""
-        raise NotImplementedError
-
     def check(self, training: Study) -> None:
         """Refuse unusable settings before any training."""
         if not isinstance(self._preprocessing, Preprocessing):
@@ -282,32 +217,6 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
         check_choice("decision", self.decision, ("probable", "balanced"))
         check_choice("use_covariates", self.use_covariates, (False, True))
         check_number("coverage", self.coverage, 0.01, 0.999)
-
-    def takes_covariates(self) -> bool:
-        return self.use_covariates
-
-    def learns_covariates(self, training: Study) -> bool:
-        return training.cohort.covariates is not None and self.takes_covariates()
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """What a result should record of the fit, beside the model itself."""
-        return {}
-
-    def choose(self, fits: Mapping[str, InnerCV], outcome: Outcome) -> Mapping[str, InnerCV]:
-        """Those of the learners' fits that go into the model."""
-        return fits
-
-    def evidence(self, scores: Sequence[np.ndarray], task: str) -> list[np.ndarray]:
-        """What is calibrated, from the learners' scores."""
-        return list(scores)
-
-    def link(self, task: str) -> Callable[[Any], Any] | None:
-        """In torch, what turns a layer's score into evidence, unless that is the score itself."""
-        return None
-
-    def _extras(self, evidence: list[np.ndarray], calibrator: Calibrator) -> dict[str, np.ndarray]:
-        """Whatever else the method can tell of each patient."""
-        return {}
 
     # What evaluation and storage call.
 
@@ -342,16 +251,6 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
             cohort = replace(cohort, batch=batch_labels(X, self.batch_))
         return cohort.with_covariates({name: column(X, name, "covariate") for name in names})
 
-    def assess(self, cohort: Cohort) -> Predictions:
-        """All that the model says about an admitted cohort."""
-        return self.predictions(cohort, self.scores(cohort), self.fit_.calibrator)
-
-    def scores(self, cohort: Cohort) -> list[np.ndarray]:
-        """Each learner's scores of an admitted cohort."""
-        classes, offsets = len(self.fit_.classes), self.fit_.offsets
-        scores = [fitted.decision_function(cohort, classes) for fitted in self.fit_.learners]
-        return scores if offsets is None else offsets.apply(scores, cohort)
-
     @property
     def storable(self) -> bool:
         """False for a comparator, and with a learner that only its own code could run."""
@@ -375,18 +274,6 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
             settings.random_state = None
         return storage.encode({"model": settings, "fit": self.fit_})
 
-    def verify(self) -> None:
-        """Score a blank patient, which fails unless all stored arrays fit together."""
-        layers = {
-            name: Layer.blank(name, expectation.features)
-            for name, expectation in self.fit_.expectations.items()
-        }
-        blank = Cohort(pd.Index(["blank"]), layers)
-        admission.judged(self.fit_, blank, self.prepare(blank))
-        found = self.assess(blank).arrays
-        if not all(np.isfinite(x).all() for name, x in found.items() if name != "interval"):
-            raise ValueError("the model's numbers are not finite")
-
     def _assess(self, X: Data, task: str | None = None) -> Predictions:
         check_is_fitted(self)
         if task not in (None, self.task_):
@@ -394,37 +281,3 @@ class Model(NewCohorts, ClassifierMixin, BaseEstimator):
                 f"That is for {task}, and this model is for {self.task_}: use predict_table."
             )
         return self.assess(self.admit(X))
-
-    def prior_weights(self) -> list[float]:
-        """The first learners' weights before held-out scores adjust them; the others' are 1."""
-        return []
-
-    def calibrate(self, held_out: Sequence[np.ndarray], training: Study) -> Calibrator:
-        """Fit the calibrator to the learners' held-out scores."""
-        outcome, clinical = training.outcome, self.learns_covariates(training)
-        stack = partial(
-            Stacking.fit,
-            weigh_layers=self.weighs_layers,
-            clinical=clinical,
-            prior_weights=self.prior_weights(),
-        )
-        evidence = self.evidence(held_out, outcome.task)
-        return outcome.calibrator.fit(
-            HeldOut(evidence, training, partial(in_order, stack), self.coverage, self.per_class)
-        )
-
-    def predictions(
-        self, cohort: Cohort, scores: list[np.ndarray], calibrator: Calibrator
-    ) -> Predictions:
-        """From each learner's scores of these patients."""
-        evidence = self.evidence(scores, calibrator.task)
-        embedding = np.nan_to_num(np.concatenate(evidence, axis=1)).reshape(len(cohort), -1)
-        arrays = calibrator.apply(evidence, self.decision) | {"embedding": embedding}
-        arrays |= self._extras(evidence, calibrator)
-        arrays = {name: array.astype(float) for name, array in arrays.items()}
-        # A patient whose only layer had no usable feature would be scored at the prior.
-        omics = [s for s, x in zip(scores, self.fit_.learners, strict=True) if x.role == "omics"]
-        unknown = np.isnan(np.hstack(omics)).all(axis=(1, 2)) if omics else False
-        for array in arrays.values():
-            array[~cohort.measured | unknown] = np.nan
-        return Predictions(cohort.patients, self.fit_.score_names, arrays, calibrator.time_points)

@@ -9,9 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from .. import learners, models, storage
+from ..data.cohort import Cohort, Layer
 from ..errors import InputError
-from . import _ensemble  # noqa: F401  (registers its classes)
+from . import (
+    _ensemble,  # noqa: F401  (registers its classes)
+    admission,
+)
 from ._base import Model
 from .description import describe_steps
 from .state import ModelState
@@ -87,8 +94,21 @@ def _verified(form: Mapping[str, Any]) -> Model:
         raise TypeError("something else is stored")
     model.fit_ = content["fit"]
     with warnings.catch_warnings(action="ignore"):
-        model.verify()
+        _verify(model)
     return model
+
+
+def _verify(model: Model) -> None:
+    """Score a blank patient, which fails unless all stored arrays fit together."""
+    layers = {
+        name: Layer.blank(name, expectation.features)
+        for name, expectation in model.fit_.expectations.items()
+    }
+    blank = Cohort(pd.Index(["blank"]), layers)
+    admission.judged(model.fit_, blank, model.prepare(blank))
+    found = model.assess(blank).arrays
+    if not all(np.isfinite(x).all() for name, x in found.items() if name != "interval"):
+        raise ValueError("the model's numbers are not finite")
 
 
 @contextmanager
