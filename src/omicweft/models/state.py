@@ -108,8 +108,6 @@ def guarded(
             transform, depth_features=names, depth_reference=transform.depth_reference[read]
         )
     transform = with_floors(transform, layer, settings["missing"], outcome)
-    if not set(transform.depth_features) <= set(expectation.features):  # a panel reads no depth
-        transform = replace(transform, depth_features=(), depth_reference=None)
     expectation = expectation.profiled(training, layer.name, transform.only(expectation.features))
     if (Transform.fit(given) if layer.aligned else transform).lists_found_only:
         return replace(expectation, listed=list(given.features))
