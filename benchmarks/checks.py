@@ -83,15 +83,20 @@ def real(options):
 
 
 def cost(options):
+    """A run is six fits and more, so the large shapes are set against one fit."""
     for name, (patients, features) in SHAPES.items():
         data = with_sheet(ow.datasets.simulate(patients, features), np.random.default_rng(0))
         training = Study.of(data, "outcome").training()
         start = time.process_time()
         checks.run_checks(checks.with_replicates_grouped(training))
         checked = time.process_time()
-        ow.run(data, "outcome", n_jobs=1, verbose=False)
+        if small := patients * sum(features.values()) < 1e6:
+            ow.run(data, "outcome", n_jobs=1, verbose=False)
+        else:
+            ow.models.Ensemble(n_jobs=1).fit(data, "outcome")
         alone, whole = checked - start, time.process_time() - checked
-        print(f"{name}: {alone:.2f} s of a run's {whole:.1f} s, {alone / whole:.1%}", flush=True)
+        job = "a run" if small else "one fit"
+        print(f"{name}: {alone:.2f} s, {alone / whole:.1%} of {job} ({whole:.1f} s)", flush=True)
 
 
 if __name__ == "__main__":

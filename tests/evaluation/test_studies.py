@@ -54,7 +54,7 @@ def test_each_subset_equals_an_evaluation_of_those_layers_over_seeds():
 def test_a_subset_is_scored_on_those_who_have_it():
     layers, y = frames()
     layers["rna"] = layers["rna"].drop(y.index[::3])
-    model = ow.models.Comparator(inner_folds=2, n_features={"protein": 5})
+    model = ow.models.Comparator(inner_folds=2, n_features={"protein": 5}, per_class=False)
     result = ow.tl.study_layers(mudata(layers, y), "y", model, seeds=1, folds=2, **QUIET)
     assert means(result, "study_layers", "patients").tolist() == [48, 32, 48]
 
