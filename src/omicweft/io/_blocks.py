@@ -27,8 +27,8 @@ from ._record import note
 from ._tables import Row, as_text, as_texts, unpacked
 
 _BLOCK_CHARACTERS = 2**20  # Larger blocks fall out of the cache, and cost fresh pages.
-_TIDY_BLOCK_BYTES = 2**23
-_TIDY_COLUMNS = 3000
+_TIDY_BLOCK_BYTES = 2**21
+_TIDY_COLUMNS = 150
 """Arrow's parser pays for each column of each block, so wider tables are quicker without it."""
 _MAX_THREADS = 4
 _MISSING = sorted(MISSING_MEASUREMENT, key=len)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import InputError, Option
@@ -116,7 +116,9 @@ def _at_the_ends(positions: list[int], holds: Callable[[int], bool]) -> set[int]
 def is_text(cells: Sequence[str]) -> bool:
     filled = (cell for cell in cells if cell not in MISSING_MEASUREMENT)
     first = next(filled, None)
-    return first is not None and not any(map(_MEASUREMENT.fullmatch, chain([first], filled)))
+    if first is None or _MEASUREMENT.fullmatch(first):
+        return False
+    return not any(map(_MEASUREMENT.fullmatch, filled))
 
 
 def _are_measurements(names: list[str]) -> bool:

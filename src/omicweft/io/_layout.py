@@ -1,7 +1,7 @@
 """Find the table among titles, notes and empty rows, for layers and sample sheets alike."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from statistics import mode
@@ -62,12 +62,15 @@ class Body:
     leading: int | None = None
     """How many columns come before the values, if the file says."""
 
-    def rows(self, *, quiet: bool = False) -> Iterator[Row]:
-        """The rows of data. Unless `quiet`, what is left out among them is noted."""
+    def rows(self) -> Iterator[Row]:
+        """The rows of data. What is left out among them is noted."""
+        return self._data(self.table.rows(), quiet=False)
+
+    def _data(self, rows: Iterable[Row], *, quiet: bool) -> Iterator[Row]:
         table, width = self.table, len(self.header)
         separator = re.escape(table.separator)
         lone_cell = re.compile(rf"[\s{separator}]*+([^{separator}]*+)[\s{separator}]*+")
-        for row in table.rows():
+        for row in rows:
             if row.number <= self.after or row.text == self.headings:
                 continue
             if row.text.startswith(_NEVER_DATA):
@@ -90,7 +93,10 @@ class Body:
 
     @cached_property
     def first_rows(self) -> list[Row]:
-        return peek(self.rows(quiet=True))
+        seen = list(self._data(self.table.head, quiet=True))
+        if 2 * len(seen) > len(self.table.head):
+            return seen
+        return peek(self._data(self.table.rows(), quiet=True))
 
     @cached_property
     def head(self) -> list[list[str]]:

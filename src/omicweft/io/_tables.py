@@ -66,7 +66,9 @@ class Table:
         return peek(self.filled_rows())
 
     def cells(self, row: Row) -> list[str]:
-        cells = row.text.split(self.separator)
+        cells, special = row.text.split(self.separator), {*" \t\r\n", SHIELD} - {self.separator}
+        if row.text.isascii() and not any(character in row.text for character in special):
+            return cells
         return [as_text(cell.replace(SHIELD, self.separator)) for cell in cells]
 
 
