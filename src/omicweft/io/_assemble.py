@@ -79,7 +79,8 @@ def _matched_layers(
     orient(matrices, frame, choices.features, choices.patients_in)
     if choices.ids and not sheet:
         raise InputError(t"{Option('ids')} names a column of the sample sheet, but there is none.")
-    matcher, layers = Matcher(choices.sample_type, choices.replicates), {}
+    matcher = Matcher(choices.sample_type, choices.replicates)
+    layers: dict[str, AnnData] = {}
     # Without a sheet, a layer that describes its patients gives the others their IDs.
     for name in sorted(parts, key=lambda name: not (name in matrices and matrices[name].about)):
         part = parts[name]

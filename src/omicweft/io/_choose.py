@@ -127,7 +127,7 @@ def under_the_models_names(
     parts: dict[str, Part], features: Mapping[str, Sequence[str]], given: Collection[str]
 ) -> dict[str, Part]:
     """A layer named after its study or its folder is the model's layer with the same features."""
-    renamed = {}
+    renamed: dict[str, Part] = {}
     for name, part in parts.items():
         by_chance = re.search(r"GSE\d|GDS\d|MTBLS\d", name) or part.format.layout == "sample"
         fits = []

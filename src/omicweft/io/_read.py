@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 from anndata import AnnData
@@ -149,10 +150,10 @@ def read(
     return mdata
 
 
-def _several[T](value: T | Sequence[T] | None) -> list[T]:
+def _several(value: Any) -> list[Any]:
     if value is None:
         return []
-    return [value] if isinstance(value, str | int | os.PathLike | pd.DataFrame) else list(value)  # type: ignore[arg-type,list-item]
+    return [value] if isinstance(value, str | int | os.PathLike | pd.DataFrame) else list(value)
 
 
 def _loaded(
@@ -198,7 +199,7 @@ def _with_data(
     }
     if not full:
         passed = "".join(f" {own.note}" for own in record if own.step == "passed over")
-        first = next((own.where for own in (*parts.values(), *sheets)), "")
+        first = ", ".join([own.where for own in parts.values()] or [own.where for own in sheets])
         raise InputError(
             f"{path or first} holds no layer with data: add a table for each layer, such as "
             f"rna.csv, with a row for each patient.{passed}"

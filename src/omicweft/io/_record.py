@@ -30,7 +30,8 @@ _entries: ContextVar[list[Entry]] = ContextVar("entries")
 @contextmanager
 def recording() -> Iterator[list[Entry]]:
     """Gather what is noted within this block."""
-    with _entries.set(entries := []):
+    entries: list[Entry] = []
+    with _entries.set(entries):
         yield entries
 
 

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,8 @@ def choose_patients(
 
 def _groups(words: pd.Series, chosen: Sequence[object]) -> dict[str, list[str]]:
     """Each new class with its old ones. "A,B" is two classes, unless it is a class itself."""
-    groups, there = {}, set(words)
+    groups: dict[str, list[str]] = {}
+    there = set(words)
     for text in map(as_text, [chosen] if isinstance(chosen, str) else chosen):
         label, joined, olds = ("", "", text) if text in there else text.rpartition("=")
         parts = [olds] if olds in there else [part.strip() for part in olds.split(",")]
@@ -71,8 +73,8 @@ def _parsed(obs: pd.DataFrame, condition: str) -> tuple[str, str, str] | None:
 
 def _meets(obs: pd.DataFrame, condition: str) -> np.ndarray:
     if not (parsed := _parsed(obs, condition)):
-        if sign := re.search(_SIGN, condition):
-            _column(obs, condition[: sign.start()].strip(_QUOTES))
+        if other := re.search(_SIGN, condition):
+            _column(obs, condition[: other.start()].strip(_QUOTES))
         raise InputError(
             t"{Option('where')} takes a column, one of = != < <= > >=, and values, as 'sex=F', "
             t"'stage=I,II' or 'age>=50', not {condition!r}."
@@ -104,9 +106,9 @@ def _words(column: pd.Series) -> pd.Series:
     return pd.Series([as_text(cell) for cell in column], column.index, object, column.name)
 
 
-def _values(words: pd.Series, given: object) -> list[str]:
+def _values(words: pd.Series, given: Any) -> list[str]:
     """The values as text. One that nobody has is a slip."""
-    values = [as_text(own) for own in ([given] if np.ndim(given) == 0 else given)]  # type: ignore[attr-defined]
+    values = [as_text(own) for own in ([given] if np.ndim(given) == 0 else given)]
     there = words[words != ""].unique()
     values = [own if own in set(there) else own.removesuffix(".0") for own in values]
     if absent := [value for value in values if value not in set(there)]:

@@ -134,7 +134,8 @@ def one_worksheet(source: Source, name: str, sheet: str | None = None) -> Source
 
 def find_sources(paths: Iterable[Path], layers: Collection[str]) -> list[Source]:
     """What is in these folders and files. Files named as a model's `layers` are layers."""
-    opener, sources = Opener(), []
+    opener = Opener()
+    sources: list[Source] = []
     for path in paths:
         if path.is_dir() and files.split_name(path)[1] not in ("store", "parquet"):
             sources += _in_folder(opener, path)

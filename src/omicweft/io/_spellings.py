@@ -82,7 +82,7 @@ def _match(own: Sequence[str], known: Sequence[str]) -> np.ndarray:
         if not len(left := np.flatnonzero(found == NONE)):
             break
         candidates = way(known)
-        for at in left:
+        for at in left.tolist():
             if own[at] and (positions := candidates(own[at])):
                 found[at] = positions[0] if len(positions) == 1 else SEVERAL
     return found

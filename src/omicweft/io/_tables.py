@@ -107,8 +107,9 @@ def peek(rows: Iterator[Row]) -> list[Row]:
 
 def unpacked(path: Path) -> io.BufferedReader:
     """A file's bytes, uncompressed if its ending says that they are compressed."""
-    stream = pa.input_stream(path, compression=COMPRESSIONS.get(path.suffix.lower()))
-    return io.BufferedReader(stream, 2**16)
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    # Python's buffer gives lines of bytes, and Arrow's spares a system call for each 8 kB of text.
+    return io.BufferedReader(pa.input_stream(path, compression, buffer_size=2**18))
 
 
 def text_table(path: Path, where: str) -> Table:
