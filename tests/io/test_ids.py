@@ -199,7 +199,7 @@ def test_classes_are_chosen_and_joined(read, classes):
 
 def test_layers_are_chosen_in_a_folder_and_in_a_stored_cohort(tmp_path, read):
     assert list(read(COHORT | {"x.loom": ""}, only="cnv").mod) == ["cnv"]
-    ow.io.write_h5mu(read(COHORT, skip="x.loom"), stored := tmp_path / "cohort.h5mu")
+    ow.io.write_h5mu(read(COHORT, skip="x.loom"), stored := tmp_path / "survival.h5mu")
     mdata = ow.read(stored, skip="cnv", where="site=lung")
     assert (list(mdata.mod), values(mdata)) == (["rna"], {"B": 1, "C": 2})
     assert "rna.csv is the layer 'rna'" in " ".join(ow.io.reading_notes(mdata)["note"])

@@ -162,7 +162,8 @@ def _give_role(source: Source, layers: Collection[str]) -> None:
     elif files.describes_features(source.name) and source.name not in layers:
         source.passed_over = "descriptions of features"
     elif not source.members and source.name not in layers:
-        by_name = files.is_sheet_name(source.name, source.where) and not source.format.load
+        is_table = files.split_name(source.path)[1] != "store" and not source.format.load
+        by_name = is_table and files.is_sheet_name(source.name, source.where)
         source.is_sheet = role == "sheet" or by_name
 
 
