@@ -220,3 +220,20 @@ def test_the_commands_take_files_by_name_and_the_choices(tmp_path, read):
     result = CliRunner().invoke(main, ["inspect", *files, "--where", "age>=50"])
     assert result.stdout.startswith("3 patients")
     assert "Kept 3 of 5 patients, who meet 'age>=50'." in result.stdout
+
+
+def test_a_sample_type_that_only_the_sheet_tells(read):
+    listed = "sample,file\nTCGA-AA-0001-01A,f1\nTCGA-AA-0001-11A,f2\n"
+    files = {"rna.csv": layer("f1.bam", "f2.bam"), "samples.csv": listed}
+    assert values(read(files, sample_type="normal")) == {"TCGA-AA-0001-11A": 1}
+
+
+def test_the_sheet_may_give_one_patient_a_tumour_and_another_a_normal(read):
+    listed = "patient,library\nA,R1_T\nB,R2_N\n"
+    files = {"rna.csv": layer("R1_T.bam", "R2_N.bam"), "samples.csv": listed}
+    assert values(read(files)) == {"A": 0, "B": 1}
+
+
+def test_a_sheet_with_patients_in_columns_keeps_every_row(read):
+    files = {"rna.csv": layer("A", "B", "C"), "samples.csv": "id,A,B,C\ngroup,u,v,u\nage,5,6,7\n"}
+    assert read(files).obs.to_dict("list") == {"group": ["u", "v", "u"], "age": [5, 6, 7]}

@@ -185,6 +185,11 @@ EACH = {
             "Geneid~Chr~Start~End~Strand~Length~{id}.bam\na~1~1~2~+~2~{0}\nb~1~1~2~+~2~{1}\n"
         ),
     ),
+    "featureCounts with symbols": (
+        "{id}.txt",
+        "Geneid~Chr~Start~End~Strand~Length~gene_name~{id}.bam\na~1~1~2~+~2~A~{0}\n"
+        "b~1~1~2~+~2~B~{1}\n",
+    ),
     "Bracken": (
         "{id}.bracken",
         (
@@ -502,3 +507,7 @@ def test_another_series_is_the_models_layer_if_it_has_its_features(read):
     files = {"GSE2_series_matrix.txt": tabs(GEO.format('"a"~1~2\n'))}
     assert list(read(files, features={"GSE1": ["a"], "cnv": ["b"]}).mod) == ["GSE1"]
     assert list(read(files, features={"GSE1": ["a"], "cnv": ["a"]}).mod) == ["GSE2_series_matrix"]
+
+
+def test_one_patient_with_a_number_for_an_id_is_not_htseqs(read):
+    assert read({"rna.tsv": tabs("gene~101\na~5\n")})["rna"].to_df().to_dict() == {"a": {"101": 5}}

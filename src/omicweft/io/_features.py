@@ -116,7 +116,7 @@ def _borne_out(kind: str, values: np.ndarray) -> str | None:
     sample = values[:: 1 + values.size // 10**6]
     whole = not (np.abs(sample - np.rint(sample)) > 0).any()
     if kind == "calls":
-        return kind if whole else None
+        return kind if whole and max(-low, high) <= 2 else None
     if low < 0:
         return None
     if kind == "counts or shares":

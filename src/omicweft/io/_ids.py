@@ -117,7 +117,7 @@ class Matcher:
 
     def wanted(self, ids: Sequence[str]) -> np.ndarray:
         """Which IDs are of the chosen sample types, or do not say."""
-        kinds = map(_sample_type, ids) if self.codes else [""] * len(ids)
+        kinds = map(_sample_type, ids)
         return np.array([not kind or kind.startswith(self.codes) for kind in kinds], bool)
 
     def renamed(
@@ -131,15 +131,14 @@ class Matcher:
     ) -> AnnData:
         """The layer under the IDs of `sheet`. If that has no name, it is of the layers so far."""
         spellings = [own for own in (layer.obs_names.tolist(), list(headings)) if own]
-        if not (wanted := self.wanted(spellings[0])).all():
-            if not wanted.any():
-                raise InputError(t"{where} has no sample of that {Option('sample_type')}.")
-            count = counted(int((~wanted).sum()), "sample")
-            note("chosen", where, f"{where}: left out {count} of other types.")
-            with quietly():
-                layer = layer[wanted].copy()
-            spellings = [np.array(own, object)[wanted].tolist() for own in spellings]
-        own, sheet = spellings[0], sheet[self.wanted(sheet.index)]
+        if self.codes:
+            kept, of_type = self.wanted(spellings[0]), self.wanted(sheet.index)
+            if not of_type.all():  # Only the sheet may tell, as of files named by a UUID.
+                rows = link(where, spellings, layer.obs, sheet, column).rows
+                kept &= (rows < 0) | of_type[np.maximum(rows, 0)]
+            layer, sheet = _of_type(where, layer, kept), sheet[of_type]
+            spellings = [np.array(own, object)[kept].tolist() for own in spellings]
+        own = spellings[0]
         found = link(where, spellings, layer.obs, sheet, column)
         self._check_unambiguous(where, found, sheet_name or "the other layers")
         ids = [
@@ -151,7 +150,9 @@ class Matcher:
         if sheet_name:
             _check_shared(where, layer, ids, sheet_name, sheet.index)
         changed = [at for at, name in enumerate(own) if name != ids[at]]
-        self._check_tissues(where, [(own[at], ids[at]) for at in changed])
+        # Where the sheet itself lists a sample, it has said whose that is.
+        told = {at for at in changed if found.column and _sample_type(found.known[found.rows[at]])}
+        self._check_tissues(where, [(own[at], ids[at]) for at in changed if at not in told])
         if changed:
             at = changed[0]
             through = f", through the column {found.column!r}" if found.column else ""
@@ -213,6 +214,17 @@ class Matcher:
         count = f"{counted(len(repeated), 'patient')} ({examples(repeated)})"
         note("matched", where, f"{where}: took the {self.replicates} of the replicates of {count}.")
         return kept
+
+
+def _of_type(where: str, layer: AnnData, kept: np.ndarray) -> AnnData:
+    if kept.all():
+        return layer
+    if not kept.any():
+        raise InputError(t"{where} has no sample of that {Option('sample_type')}.")
+    count = counted(int((~kept).sum()), "sample")
+    note("chosen", where, f"{where}: left out {count} of other types.")
+    with quietly():
+        return layer[kept].copy()
 
 
 def _sample_type(name: str) -> str:

@@ -14,6 +14,9 @@ from ._record import note
 from ._wide import first_filled, name_columns, offered
 from .formats import Format, chosen, position
 
+_MOST_LAYERS = 12
+"""A column with more values names the features' own assays."""
+
 
 def read_long(
     entry: Format, body: Body, wanted: str | None, decimal: str | None, replicates: str | None
@@ -49,7 +52,7 @@ def read_long(
 
     parts = {"": np.arange(len(frame))}
     split = position(list(frame)[2:], entry.layers)
-    if split is not None and frame.iloc[:, split + 2].nunique() > 1:
+    if split is not None and 1 < frame.iloc[:, split + 2].nunique() <= _MOST_LAYERS:
         parts = frame.groupby(frame.iloc[:, split + 2].to_numpy(), sort=False).indices
     layers = {}
     for name, rows in parts.items():

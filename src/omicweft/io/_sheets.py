@@ -66,7 +66,7 @@ def _sheet(source: Source, names: set[str]) -> Sheet:
         sheet = table_sheet(frame_table(source.where, r_sheet(source.path)), PLAIN, names)
     elif source.table and not source.format.load:
         entry = source.format if source.format.role == "sheet" else PLAIN
-        if source.body and source.body.about:
+        if source.body and source.body.about and source.body.header[0] == "ID_REF":  # GEO
             ids = source.body.header
             about = {name: cells[1:] for name, cells in source.body.about.items()}
             return Sheet(source.where, pd.DataFrame(about, ids[1:], dtype=object), "\t")

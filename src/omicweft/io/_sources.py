@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ._guards import reading
 from ._layout import Body
 from ._stores import load_parquet
 from ._tables import Table, frame_table, separated_table, text_table, unpacked, workbook_tables
+from ._wide import plan_wide
 from .formats import PLAIN, RESULTS, Format, by_name, by_worksheets, recognise
 
 NO_TABLE = "files that hold no table"
@@ -173,13 +175,13 @@ def _in_folder(opener: Opener, folder: Path) -> Iterator[Source]:
     for path in entries:
         name, container = files.split_name(path)
         unread = Source(name, path.name, path)
-        if path.name in results:
+        if path.name in results or (path.is_dir() and files.results_in(path)):
             yield replace(unread, format=RESULTS, passed_over=RESULTS.name)
         elif path.is_dir() and container not in ("store", "parquet"):
             if not (found := list(_patients_files(opener, path, folder, _DEPTH))):
                 yield replace(unread, name=path.name, passed_over="folders")
             yield from found
-        elif container == "no data":
+        elif container == "no data" or path.is_fifo() or path.is_socket():
             yield replace(unread, passed_over=NO_TABLE)
         elif in_study and re.fullmatch(r"meta_(?!data).*\.txt|.*\.seg", path.name):
             yield replace(unread, passed_over="cBioPortal's other files")
@@ -222,7 +224,9 @@ def _is_one_patient(source: Source) -> bool:
     if entry.layout == "long":
         at = next(at for at, heading in enumerate(body.header) if "barcode" in heading.lower())
         return len(set(body.column(at))) <= 1
-    return len(body.header) == max(len(entry.headings), 1) + 1
+    with suppress(InputError):
+        return len(plan_wide(entry, body, None).values_at) == 1
+    return False
 
 
 def _pass_over_companions(sources: list[Source]) -> None:

@@ -97,8 +97,8 @@ def _crossed(table: Table, decimal: str | None) -> Matrix:
 def _with_class_row(table: Table) -> Body:
     top, under = table.head[:2]
     body = Body(table, table.cells(top), under.number, top.text)
-    cells = body.cells(under, pad=True)
-    body.about[cells[0]] = cells
+    cells = table.cells(under) + [""] * len(body.header)
+    body.about[cells[0]] = cells[: len(body.header)]
     return body
 
 
@@ -108,6 +108,10 @@ def _has_class_column(body: Body) -> bool:
     # A class of lipids describes features, and numbers under these headings are a class.
     named = position(body.header[:1], "(sample|patient|subject)s?( id| name)?") is not None
     return named and not is_text(body.column(2)) and not is_text(body.column(-1))
+
+
+def _has_numbers_under_a_full_header(body: Body) -> bool:
+    return any(body.header[1:]) and not any(is_text(row[1:]) for row in body.head)
 
 
 FORMATS = (
@@ -162,6 +166,6 @@ FORMATS = (
         taken="that row goes to the sheet",
         opening=rf'(?i)\A.*\n"?({CLASS})"?[\t,;\x1f]',
         body=_with_class_row,
-        test=lambda body: not any(is_text(row[1:]) for row in body.head),
+        test=_has_numbers_under_a_full_header,
     ),
 )

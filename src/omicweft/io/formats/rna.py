@@ -1,6 +1,6 @@
 """What the counters of sequencing reads write."""
 
-from .._layout import Body
+from .._layout import Body, is_name_heading
 from .._numbers import NUMBER
 from ._entry import Drop, Format, Quantity, headerless
 
@@ -13,9 +13,9 @@ _TPM = Quantity("TPM", "tpm", "abundances")
 
 
 def _one_count_a_row(body: Body) -> bool:
-    return bool(body.head) and all(
-        row[-1].isdigit() and not any(map(NUMBER.fullmatch, row[1:-1])) for row in body.head
-    )
+    if not body.head or is_name_heading(body.head[0][0]):
+        return False
+    return all(row[-1].isdigit() and not any(map(NUMBER.fullmatch, row[1:-1])) for row in body.head)
 
 
 FORMATS = (
