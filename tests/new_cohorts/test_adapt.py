@@ -161,8 +161,8 @@ def test_labels_that_cannot_recalibrate_are_refused(plain):
     new, y = site(40, 1)
     with pytest.raises(ow.InputError, match="needs 10 labelled patients whose outcomes differ"):
         plain.adapt(data(new, y[y == "case"]), "y")
-    with pytest.raises(ow.InputError, match="the class 'CASE', which it never saw"):
-        quietly(plain.adapt, data(new, y.replace("case", "CASE")), "y")
+    with pytest.raises(ow.InputError, match="the class 'other', which it never saw"):
+        quietly(plain.adapt, data(new, y.replace("case", "other")), "y")
 
 
 def test_a_class_that_the_site_lacks_does_no_harm():
