@@ -206,10 +206,10 @@ def enrichment(
         How many sets to draw, at most.
     """
     check_number("n_sets", n_sets, 1, whole=True)
-    table = get.enrichment(data, key).head(n_sets)
-    names = table["gene_set"].str.removeprefix("HALLMARK_").str.replace("_", " ")
+    table = get.enrichment(data, key).nsmallest(n_sets, "q")
+    names = table["gene_set"].str.replace(r"^HALLMARK_| \(R-HSA-\d+\)$", "", regex=True)
     pairs = zip(names, table["layer"], strict=True)
-    labels = [f"{label(name, 28)} · {label(layer, 8)}" for name, layer in pairs]
+    labels = [f"{label(name.replace('_', ' '), 28)} · {label(layer, 8)}" for name, layer in pairs]
     ax, show = start(ax, show, height_of(len(table), 0.24))
     colors = np.where(table["q"] < 0.05, INK, UNKNOWN)
     ax.barh(range(len(table)), -np.log10(table["q"].clip(lower=1e-300)), 0.66, color=colors)

@@ -62,7 +62,7 @@ def _filters(analysis: Analysis) -> Iterator[str]:
         f"patients, non-zero in under {each('min_nonzero', percent)}, or {flat}."
     )
     if calls := [name for name in analysis.layers if _holds_calls(analysis, name)]:
-        yield f"In {listed(calls)}, {ENOUGH_CARRIERS} carriers were always enough."
+        yield f"In {listed(calls)}, a call in {ENOUGH_CARRIERS} patients was common enough to keep."
     if empty := [name for name in used if name not in analysis.layers]:
         yield f"{layers_were(empty)} not used, as no feature passed these filters."
     if unused := [name for name in settings if name not in used]:

@@ -41,7 +41,7 @@ class Times(Scale):
         "Cox score test (on ranks)",
         "ridge Cox regression (Efron's ties)",
         ", Cox loss with Breslow's ties",
-        " on Cox's partial likelihood within each batch (Efron's ties)",
+        " on Cox's partial likelihood within each minibatch (Efron's ties)",
     )
     classes = np.array(["low risk", "high risk"], dtype=object)
     name: str

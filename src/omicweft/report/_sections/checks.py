@@ -52,10 +52,8 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
 
 def _tally(levels: pd.Series) -> str:
     serious, notes, passed = ((levels == level).sum() for level in ("serious", "note", "ok"))
-    return (
-        f"{counted(serious, 'serious finding')}, {counted(notes, 'note')} and "
-        f"{counted(passed, 'check')} passed"
-    )
+    worst = counted(serious, "serious finding") if serious else "No serious finding"
+    return f"{worst}; {counted(notes, 'note')}; {counted(passed, 'check')} passed"
 
 
 def findings(analysis: Analysis, task: Task) -> Iterator[str]:

@@ -145,7 +145,7 @@ def _modules(modules: pd.DataFrame, markers: pd.DataFrame) -> Table:
 
 
 def _gene_sets(every: pd.DataFrame) -> Table:
-    rows, found = every.head(MOST_FEATURES), (every["q"] < SIGNIFICANT).sum()
+    rows, found = every.nsmallest(MOST_FEATURES, "q"), (every["q"] < SIGNIFICANT).sum()
     cells = {
         "Gene set": rows["gene_set"],
         "Layer": rows["layer"],

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+import pandas as pd
+
 from ... import get, pl
 from ...evaluation.metrics import title
 from ...pl.marker_names import shown_names
 from ...words import counted, listed
 from .._analysis import Analysis
-from .._blocks import Block, Formula, Plot, Text
+from .._blocks import Block, Formula, Plot, Table, Text
 from .._tasks import Task
 from .._words import with_interval
 from .base import Section
@@ -31,6 +33,11 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     yield Text(" ".join(sentences))
     if "panel_score" in result:
         yield Formula(get.panel_equation(data, key))
+        blanks = [f"{value:g}" for value in panel["if_blank"]]
+        cells = {"Feature": panel["feature"], "Layer": panel["layer"], "If blank": blanks}
+        yield Table(
+            "panel", "The table of the panel", "", pd.DataFrame(cells), 2, data=panel, shown=0
+        )
     yield Plot(
         "panel_curve",
         "How few features would do",

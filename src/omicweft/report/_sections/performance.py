@@ -16,7 +16,7 @@ from .base import Section
 
 
 def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
-    if analysis.others and not analysis.is_validation:
+    if analysis.rivals:
         ranking, errors, of_errors = task.comparisons
         metrics = analysis.key_metrics
         compare = partial(pl.comparison, key=analysis.evaluation_key)
