@@ -35,7 +35,7 @@ def run(*given):
 
 
 def files(folder):
-    return {file.name: file.read_bytes() for file in folder.glob("[!.]*.*")}
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*") if file.is_file()}
 
 
 @pytest.fixture(scope="module")

@@ -172,7 +172,9 @@ def test_an_untidy_cohort_goes_through_whole(name, tmp_path):
     assert features.count("twice") == 3
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "<b>é" not in page
-    assert "perfectly separated by 'leak'" in " ".join(result.stdout.split())
+    leaks = table(out / "checks.csv").query("check == 'leaks' and level != 'ok'")
+    assert leaks["finding"].str.contains("'leak'").any()
+    assert "'leak'" in result.stdout
     assert ow.load(out / "model.omicweft").classes_.tolist() == list(classes)
     stored = ow.get.biomarkers(ow.read(out / "results.h5mu"), name)
     assert set(layers["protein"]) <= set(stored["feature"])

@@ -11,11 +11,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import torch
+from joblib import delayed
 from torch import Tensor
 
 from ..data.cohort import Cohort
 from ..models import Model
 from ..nn.training import reproducible
+from ..parallel import run_here
 from .ablation import falls
 from .fitted import HeldOutModel
 from .gradients import STEPS, integrated_gradients
@@ -58,6 +60,14 @@ class Attribution:
     @property
     def explained(self) -> np.ndarray:
         return ~np.isnan(self.proba[:, 0])
+
+    def insert(self, rows: np.ndarray, other: Self) -> None:
+        """Take over the attribution of the patients at `rows`, on the same features."""
+        self.proba[rows] = other.proba
+        for name in self.features:
+            self.values[name][rows] = other.values[name]
+            self.deviations[name][rows] = other.deviations[name]
+            self.present[name][rows] = other.present[name]
 
     def fill(
         self, model: Model, cohort: Cohort, rows: np.ndarray, ablate: bool, steps: int
@@ -110,15 +120,25 @@ def attribute(
 
 
 def attribute_held_out(
-    fitted: HeldOutModel, *, ablate: bool = False, steps: int = STEPS
+    fitted: HeldOutModel, *, ablate: bool = False, steps: int = STEPS, n_jobs: int | None = None
 ) -> Attribution:
     """Explain training patients with the members that left them out, and others with all."""
     cohort, trained = fitted.cohort, fitted.trained
     attribution = Attribution.empty(fitted.model, len(cohort))
-    for model, rows in fitted.folds():
-        attribution.fill(model, cohort, trained[rows], ablate, steps)
-    others = np.setdiff1d(np.arange(len(cohort)), trained)
-    attribution.fill(fitted.model, cohort, others, ablate, steps)
+    # The whole model has every member, so its patients take longest and go first.
+    parts = [(fitted.model, np.setdiff1d(np.arange(len(cohort)), trained))]
+    parts += [(model, trained[rows]) for model, rows in fitted.folds()]
+    batches = [
+        (model, rows[start : start + _PATIENTS_AT_ONCE])
+        for model, rows in parts
+        for start in range(0, len(rows), _PATIENTS_AT_ONCE)
+    ]
+    tasks = [
+        delayed(attribute)(model, cohort.take(rows), ablate=ablate, steps=steps)
+        for model, rows in batches
+    ]
+    for found, (_, rows) in zip(run_here(tasks, n_jobs), batches, strict=True):
+        attribution.insert(rows, found)
     return attribution
 
 

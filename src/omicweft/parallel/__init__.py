@@ -51,7 +51,7 @@ def run_all(tasks: Sequence[Any], n_jobs: int | None, stage: str, progress: bool
     remote, journal = _CLUSTER.get(), _JOURNAL.get()
 
     def run(some: Sequence[Any]) -> Iterator[Any]:
-        return remote.run(some) if remote else _run_here(some, n_jobs)
+        return remote.run(some) if remote else run_here(some, n_jobs)
 
     running = journal.run(tasks, run) if journal else run(tasks)
     # Without smoothing the time left is steady, although quick and slow learners alternate.
@@ -102,7 +102,8 @@ def _holding[T](variable: ContextVar[T], value: T) -> Iterator[None]:
         variable.reset(token)
 
 
-def _run_here(tasks: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
+def run_here(tasks: Sequence[Any], n_jobs: int | None) -> Iterator[Any]:
+    """Like `run_all`, on this machine and with no journal: for work that is quick to redo."""
     calls = [delayed(_apart)(*task) for task in tasks]
     try:
         # Processes, not threads: R, torch's thread count and BLAS's are all process-wide.

@@ -31,6 +31,7 @@ def attribute(
     *,
     method: str = "shared",
     n_steps: int = STEPS,
+    n_jobs: int | None = None,
     copy: bool = False,
 ) -> Data | None:
     """Rank the features as biomarkers, and share out each patient's prediction among them.
@@ -57,6 +58,8 @@ def attribute(
         the rise in log loss.
     n_steps
         Points on the path of Integrated Gradients.
+    n_jobs
+        Processes to share the patients among, as in joblib. The result does not depend on it.
     copy
         Write to a copy of `data`, and return it.
 
@@ -90,7 +93,7 @@ def attribute(
     data = writable(data, copy)
     check_choice("method", method, METHODS)
     check_number("n_steps", n_steps, 2, whole=True)
-    record_attribution(data, key, fitted_of(data, key), method, n_steps)
+    record_attribution(data, key, fitted_of(data, key), method, n_steps, n_jobs)
     return data if copy else None
 
 
@@ -100,6 +103,7 @@ def record_attribution(
     fitted: HeldOutModel,
     method: str = "shared",
     steps: int = STEPS,
+    n_jobs: int | None = None,
 ) -> None:
     result, classes = data.uns[key], fitted.model.fit_.score_names
     if method == "f1" and fitted.model.task_ != "classification":
@@ -107,7 +111,9 @@ def record_attribution(
     layers = Candidates.of(fitted.training, fitted.model.preprocessing)
     if method == "shared" and not layers:  # only test patients are left, whose labels are not read
         method = "integrated_gradients"
-    found = attribute_held_out(fitted, ablate=method in ("ablation", "f1"), steps=steps)
+    found = attribute_held_out(
+        fitted, ablate=method in ("ablation", "f1"), steps=steps, n_jobs=n_jobs
+    )
     among = ranking.reference_patients(fitted, found)
     by_model = ranking.summarise(found, among)
     by_model["reliance"] = by_model["importance"]

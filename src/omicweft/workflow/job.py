@@ -256,7 +256,7 @@ class Job:
             progress=self.verbose,
         )
         self._record(evaluation)
-        tl.attribute(data, key)
+        tl.attribute(data, key, n_jobs=self.n_jobs)
         if self.stability:
             tl.stability(
                 data,
