@@ -115,7 +115,7 @@ def decision_curve(
     table = get.decision_curve(data, key)
     outcomes = list(table.dropna(subset="treat_all")["outcome"].unique())
     if outcome is None:
-        outcome = data.uns[key]["of_interest"] or next(reversed(outcomes), "")
+        outcome = data.uns[key].get("positive") or next(reversed(outcomes), "")
     check_choice("outcome", str(outcome), outcomes)
     table = table[table["outcome"] == str(outcome)]
     ax, show = start(ax, show)

@@ -58,8 +58,8 @@ def validate(
     adapt
         False scores only the model as it is.
     positive
-        With two classes, the one that F1 and the calibration intercept refer to; by default the
-        rarer in training.
+        With two classes, the one that F1 and the calibration intercept refer to; by default as in
+        training.
     threshold
         For :func:`omicweft.get.thresholds`, in place of the one from training.
     random_state

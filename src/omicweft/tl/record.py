@@ -146,7 +146,6 @@ def record_validation(data: MuData | AnnData, key: str, validation: Validation) 
     data.uns[key] |= {
         "classes": model.fit_.score_names,
         "verdict": validation.verdict,
-        "of_interest": validation.of_interest,
         "validated": {
             "name": model.name,
             "layers": np.array([name for name, used in model.features_.items() if used], object),

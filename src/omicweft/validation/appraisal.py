@@ -20,11 +20,6 @@ from .kinds import KINDS, Scored
 from .pooling import pooled
 from .subgroups import are_few, calibration_rows, checked_levels, levels_of, subgroup_scores
 
-_CONTROLS = frozenset(
-    {"0", "false", "n", "no", "negative", "alive", "benign", "wt", "wildtype"}
-    | {"control", "controls", "ctrl", "hc", "nc", "healthy", "normal", "non-tumor"}
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Appraisal:
@@ -87,18 +82,6 @@ class Appraisal:
         ]
         columns = ["model", "outcome", "threshold", "source", "flagged", "metric"]
         return pd.DataFrame(rows, columns=[*columns, "value", "low", "high"])
-
-
-def of_interest(evaluation: Evaluation, positive: object) -> str:
-    """Of two classes, the one that the figures show; else empty.
-
-    It is the positive one, unless that is positive only by default and is named like a control.
-    """
-    if (position := evaluation.positive) is None:
-        return ""
-    names = [str(label) for label in evaluation.design.scored.outcome.classes]
-    swap = positive is None and names[position].casefold() in _CONTROLS
-    return names[1 - position if swap else position]
 
 
 def _scored(evaluation: Evaluation, name: str, model: Model) -> Scored:

@@ -23,7 +23,7 @@ from ..tasks.predictions import Predictions
 from ..tasks.study import Study
 from ..tasks.target import Target
 from ..words import listed
-from .appraisal import Appraisal, of_interest
+from .appraisal import Appraisal
 from .kinds import KINDS
 from .overlap import CHECK, seen_before
 from .patients import Patients, characteristics, flow, unanswered, with_classes
@@ -60,7 +60,6 @@ class Validation:
     model: Model
     evaluation: Evaluation
     tables: dict[str, pd.DataFrame]
-    of_interest: str
     compared_with_training: bool
 
     @property
@@ -153,8 +152,7 @@ class NewCohort:
             "flow": flow(self.data, self.whole, used, self.whole.cohort.patients[self.shared]),
             "adaptation": adaptation,
         }
-        chosen = of_interest(evaluation, positive)
-        return Validation(model, evaluation, tables, chosen, self.training is not None)
+        return Validation(model, evaluation, tables, self.training is not None)
 
     def _design(self, model: Model, findings: list[Finding], seed: int) -> Design:
         study = checks.with_replicates_grouped(self.whole.take(self.whole.usable(~self.shared)))

@@ -101,9 +101,8 @@ class Classes(Scored):
     @staticmethod
     def positive_of(fit: ModelState, outcome: Any, positive: object) -> int | None:
         calibrator: Any = fit.calibrator
-        if positive is None and len(fit.classes) == 2:
-            return int(1 - calibrator.shares[::-1].argmin())
-        return fit.outcome(np.arange(len(fit.classes))).positive_class(positive)
+        counts = np.ceil(calibrator.shares * 100_000).astype(int)
+        return fit.outcome(np.arange(len(counts)).repeat(counts)).positive_class(positive)
 
     def calibration(self) -> tuple[Interval, Interval]:
         """Of several classes, each against the rest: the mean slope, and the largest intercept."""

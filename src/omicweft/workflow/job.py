@@ -31,7 +31,7 @@ from ..tl.record import (
     record_validation,
     settings_of,
 )
-from ..validation.appraisal import Appraisal, of_interest
+from ..validation.appraisal import Appraisal
 from ..validation.external import NewCohort
 from ..validation.patients import Patients, in_development
 from . import files, folder, summary
@@ -293,7 +293,6 @@ class Job:
         record_evaluation(data, "evaluation", evaluation, **shuffled)
         for name in (key, "evaluation"):
             record_tables(data, name, tables)
-            data.uns[name]["of_interest"] = of_interest(evaluation, self.positive)
 
     def _writers(self) -> dict[str, folder.Writer]:
         task = self.design.training.outcome.task

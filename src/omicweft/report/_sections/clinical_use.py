@@ -43,8 +43,8 @@ def blocks(analysis: Analysis, task: Task) -> Iterator[Block]:
     if len(rows := get.metrics(data, key).query("metric in @_CALIBRATION")):
         yield _calibration(rows, result.get("positive"))
     rates = get.thresholds(data, key)
-    if result["of_interest"]:
-        rates = rates[rates["outcome"] == result["of_interest"]]
+    if "positive" in result:
+        rates = rates[rates["outcome"] == result["positive"]]
     yield _thresholds(rates, str(result["task"]))
     if "risk_groups" in result:
         yield _risk_groups(get.risk_groups(data, key))
