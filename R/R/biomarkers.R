@@ -5,7 +5,7 @@
 #' | step | adds | `ow_get()` table |
 #' |---|---|---|
 #' | `ow_attribute()` | the ranking, with each feature's effect and q-value | `"biomarkers"` |
-#' | `ow_stability()` | how often it ranks high in disjoint halves of the patients | `"biomarkers"` |
+#' | `ow_stability()` | how often it ranks high in halves of the patients | `"biomarkers"` |
 #' | `ow_panel()` | the fewest features that keep the performance | `"panel"`, `"panel_curve"` |
 #' | `ow_attention()` | TEMINET's attention, as a graph | `"attention"` |
 #' | `ow_enrich()` | gene sets that are over-represented at the top | `"enrichment"` |

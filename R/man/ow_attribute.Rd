@@ -36,7 +36,7 @@ Each step returns the fit with more in it, for \code{\link[=ow_get]{ow_get()}}, 
 \tabular{lll}{
    step \tab adds \tab \code{ow_get()} table \cr
    \code{ow_attribute()} \tab the ranking, with each feature's effect and q-value \tab \code{"biomarkers"} \cr
-   \code{ow_stability()} \tab how often it ranks high in disjoint halves of the patients \tab \code{"biomarkers"} \cr
+   \code{ow_stability()} \tab how often it ranks high in halves of the patients \tab \code{"biomarkers"} \cr
    \code{ow_panel()} \tab the fewest features that keep the performance \tab \code{"panel"}, \code{"panel_curve"} \cr
    \code{ow_attention()} \tab TEMINET's attention, as a graph \tab \code{"attention"} \cr
    \code{ow_enrich()} \tab gene sets that are over-represented at the top \tab \code{"enrichment"} \cr
