@@ -90,11 +90,9 @@ class Candidates:
 
 
 def ranking_layout(study: Study) -> Layout:
-    """Within batches, unless none holds two outcomes. Few clusters would only blur an order."""
+    """Within batches, unless none holds two outcomes."""
     layout = Layout.of(study, study.batches)
-    if not layout.residuals(targets_of(study.outcome)).any():
-        layout = Layout.of(study)
-    return replace(layout, clusters=None)
+    return layout if layout.residuals(targets_of(study.outcome)).any() else Layout.of(study)
 
 
 def _scales_differ(layer: Layer, batches: np.ndarray) -> bool:

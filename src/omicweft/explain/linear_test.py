@@ -19,6 +19,8 @@ _WITHIN_SHARE = 0.25
 _FEWEST_CLUSTERS = 10
 _SITE = 20
 """Fewer groups than `_FEWEST_CLUSTERS`, of this many patients each, are sites and not donors."""
+_BY_CHANCE = 4.0
+"""Few unrelated features reach this z."""
 _NOTHING = 1e-10
 
 
@@ -165,8 +167,13 @@ class LinearFit:
         z = np.where(np.isinf(z), _large_z(t, freedom), z)
         return _for_long_tails(np.copysign(z, t), *self._shape)
 
+    @property
+    def ranking_z(self) -> np.ndarray:
+        """Like `z`, but to rank by: neither clusters nor a strong marker's own tails blur it."""
+        return _to_rank_by(self.independent_t, self.residual_freedom, *self._shape)
+
     def z_within(self, subsets: np.ndarray) -> np.ndarray:
-        """Subsets × targets × features: enough of `z` to rank by, within masks of the rows."""
+        """Subsets × targets × features: `ranking_z` within masks of the rows."""
         squares, count = subsets @ self.values**2, subsets @ self.counted
         share = subsets.mean(axis=1)[:, None, None]
         r = [
@@ -175,8 +182,7 @@ class LinearFit:
         ]
         t = _as_t(np.stack(r, axis=1), count[:, None])
         skew, kurtosis = self._shape
-        z = np.copysign(_large_z(t, np.maximum(count, 1)[:, None]), t)
-        return _for_long_tails(z, skew / np.sqrt(share), kurtosis / share)
+        return _to_rank_by(t, count[:, None], skew / np.sqrt(share), kurtosis / share)
 
     def agreement(self, batches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """In how many batches each feature can be tested, and points the way it does overall."""
@@ -213,6 +219,14 @@ def _for_long_tails(z: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray) -> np
     kurtosis = np.maximum(kurtosis, 1e-12)
     peaked = np.sqrt(6 / kurtosis * np.log1p(kurtosis * z * z / 6))
     return np.copysign(np.minimum(size, np.minimum(skewed, peaked)), z)
+
+
+def _to_rank_by(
+    t: np.ndarray, freedom: np.ndarray, skew: np.ndarray, kurtosis: np.ndarray
+) -> np.ndarray:
+    z = np.copysign(_large_z(t, freedom), t)
+    by_chance = z.clip(-_BY_CHANCE, _BY_CHANCE)
+    return z - by_chance + _for_long_tails(by_chance, skew, kurtosis)
 
 
 def _as_t(r: np.ndarray, freedom: np.ndarray) -> np.ndarray:

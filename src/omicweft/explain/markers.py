@@ -46,7 +46,8 @@ class Markers:
     @classmethod
     def of(cls, layers: Mapping[str, Candidates], training: Study, predicted: np.ndarray) -> Self:
         """`predicted` holds the training patients' held-out scores, as patients × classes."""
-        blend = _blend(targets_of(training.outcome), contrasts(predicted))
+        targets = targets_of(training.outcome)
+        blend = _blend(targets, contrasts(predicted))
         blocks = [block for own in layers.values() for block in _test(own, blend)]
         columns = {field: np.concatenate([b[field] for b in blocks], -1) for field in blocks[0]}
         tested = ~np.isnan(columns["z"]).all(axis=0)
@@ -57,7 +58,9 @@ class Markers:
         )
         each = {field: values for field, values in columns.items() if values.ndim == 2}
 
-        table["importance"] = combined(blended, training.outcome)
+        # A class counts for more if the model predicts it well.
+        gain = (blend.std(axis=0) / np.maximum(targets.std(axis=0), 1e-12))[:, None]
+        table["importance"] = combined(blended * gain / (gain.mean() or 1), training.outcome)
         # Across batches an association may be theirs, or even turn round.
         firm = z if training.batches is None else each["adjusted_z"]
         firm = np.nan_to_num(np.where(np.isnan(firm), z, firm))
@@ -125,15 +128,13 @@ def _test(candidates: Candidates, blend: np.ndarray) -> Iterator[Columns]:
     for values, measured in candidates.blocks():
         both = candidates.plain.fit(values, np.hstack([targets, blend]))
         fits = {"": replace(both, targets=both.targets[: blend.shape[1]])}
-        if batches is None:  # the ranking can share the work on the values
-            layout = candidates.for_ranking
-            ranked = replace(both, layout=layout, targets=both.targets[blend.shape[1] :])
-        else:
+        ranked = replace(both, targets=both.targets[blend.shape[1] :])
+        if batches is not None:
             ranked = candidates.for_ranking.fit(values, blend)
         if candidates.adjusted is not None:
             fits["adjusted_"] = candidates.adjusted.fit(values, targets)
         columns = {
-            "blended": ranked.z,
+            "blended": ranked.ranking_z,
             "spread": ranked.squares / measured,
             "patients": measured,
             "measure": np.full(len(measured), measure, object),

@@ -50,7 +50,9 @@ def forward_selection(training: Study, preprocessing: Preprocessing | None, most
     if not (layers := Candidates.of(training, preprocessing)):
         return pd.Series()
     alone = [
-        combined(own.for_ranking.fit(values, targets_of(own.study.outcome)).z, own.study.outcome)
+        combined(
+            own.for_ranking.fit(values, targets_of(own.study.outcome)).ranking_z, own.study.outcome
+        )
         for own in layers.values()
         for values, _ in own.blocks()
     ]
