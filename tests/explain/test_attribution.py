@@ -30,11 +30,13 @@ MODELS = {
         for name in ("lasso", "svm", "network", "knn", "xgboost")
     },
 }
+WITH_TREES = ("ensemble", "xgboost")
 
 
 def log_odds(model, data):
-    """Each class against the mean of the others, from the public probabilities."""
-    logs = np.log(model.predict_proba(data))
+    """Each class against the mean of the others, before any doubt for a lacking layer."""
+    scores = model.scores(model.prepare(Cohort.of(data)))
+    logs = model.fit_.calibrator.stacking.logits(model.evidence(scores, model.task_))
     return logs - (logs.sum(axis=1, keepdims=True) - logs) / (logs.shape[1] - 1)
 
 
@@ -59,7 +61,7 @@ def blanked(layers, *features):
     return mudata({n: f.mask(f.columns.isin(features) & f.notna()) for n, f in layers.items()})
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in WITH_TREES])
 def test_ablation_is_the_change_in_the_models_own_output(name):
     layers, data = with_gaps(THREE)
     model = MODELS[name]().fit(data[:39], "y")
@@ -74,10 +76,10 @@ def test_ablation_is_the_change_in_the_models_own_output(name):
 
 @pytest.mark.parametrize(
     ("name", "classes"),
-    [(name, THREE) for name in ("teminet", "concatenate", "lasso", "svm")]
+    [(name, THREE) for name in ("teminet", "concatenate", "lasso", "svm", *WITH_TREES)]
     + [(name, THREE[:2]) for name in ("teminet", "svm", "network")],
 )
-def test_integrated_gradients_sum_to_the_change_in_output(name, classes):
+def test_gradients_and_shapley_values_sum_to_the_change_in_output(name, classes):
     _, data = with_gaps(classes)
     model = MODELS[name]().fit(data[:39], "y")
     admitted = model.prepare(Cohort.of(data))
