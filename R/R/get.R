@@ -85,8 +85,9 @@ ow_result <- function(x, key) {
 #' @export
 ow_report <- function(fit, path, ...) {
   key <- if (inherits(fit, "omicweft_evaluation")) fit$result$key else key_of_fit(fit)
-  options <- settings(key = key, ...)
-  ask("report", data = source_of(fit), path = check_path(path), settings = options)
+  options <- list(key = key, ...)
+  if (length(options[["figures"]])) options$figures <- check_path(options$figures)
+  ask("report", data = source_of(fit), path = check_path(path), settings = dict_node(options))
   invisible(path)
 }
 

@@ -49,7 +49,8 @@ print.omicweft_result <- function(x, ...) {
     "An omicweft ", result$kind, " ('", result$key, "') of ", result$target, ": ", result$task
   )
   writeLines(c(title, strwrap(c(result$design, "", result$verdict))))
-  headline <- result$scores[result$scores$metric %in% c(result$shown, "f1"), ]
+  shown <- c(result$shown, if (length(result$positive)) "f1")
+  headline <- result$scores[result$scores$metric %in% shown, ]
   headline$metric[headline$metric == "f1"] <- paste("f1 of", shortened(result$positive))
   if (!is.null(result$verdict)) writeLines("")
   print(headline, digits = 3, row.names = FALSE)

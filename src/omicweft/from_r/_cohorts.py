@@ -157,21 +157,21 @@ def subset(
     data: MuData, features: list[str] | None, patients: list[str], layers: list[str]
 ) -> MuData:
     """The measurements of these patients and features, without any result."""
-    results = [key for key, value in data.uns.items() if is_result(value)]
+    fits = [key for key, value in data.uns.items() if is_result(value) and "training" in value]
     mods = {}
     for name in layers:
         mod = data.mod[name]
         rows = mod.obs_names.get_indexer_for(pd.Index(patients).intersection(mod.obs_names))
         kept = np.ones(mod.n_vars, bool) if features is None else mod.var_names.isin(features)
         if len(rows) and kept.any():
-            obs, var = _without(mod.obs.iloc[rows], results), _without(mod.var[kept], results)
+            obs, var = _without(mod.obs.iloc[rows], fits), _without(mod.var[kept], fits)
             # A step's results are mappings; what was read from the file is not.
             uns = {key: value for key, value in mod.uns.items() if not isinstance(value, Mapping)}
             mods[name] = _annotated(mod.X[rows][:, kept], obs, var, uns)
     if not mods:
         raise InputError("No measurement is left in this subset.")
     measured = {patient for mod in mods.values() for patient in mod.obs_names}
-    sheet = _without(data.obs.loc[[p for p in patients if p in measured]], results)
+    sheet = _without(data.obs.loc[[p for p in patients if p in measured]], fits)
     part = io.read(layers=mods, samples=sheet)
     _origin.note(part, **_origin.read(data.uns.get(_origin.KEY)))
     return part

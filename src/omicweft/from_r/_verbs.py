@@ -175,8 +175,9 @@ def predict(model: bytearray, data: Source, times: Sequence[float] | None) -> pd
     if times in (None, []):
         return found
     survival = fitted.predict_survival(opened, times).rename(columns="survival_{:g}".format)
-    answers = found[["sample", "prediction", "risk"]].reset_index(drop=True)
-    return answers.join(survival.reset_index(drop=True)).assign(uncertainty=found["uncertainty"])
+    at = [i for i, name in enumerate(found) if name.startswith("survival_")]
+    before, after = found.iloc[:, : at[0]], found.iloc[:, at[-1] + 1 :]
+    return pd.concat([before, survival.set_axis(found.index), after], axis=1)
 
 
 @_verb
