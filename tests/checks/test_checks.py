@@ -9,6 +9,7 @@ from scipy import sparse, stats
 import omicweft as ow
 from omicweft import checks
 from omicweft.checks.association import of_levels
+from omicweft.checks.neighbours import close_pairs
 from omicweft.data.cohort import Cohort
 from omicweft.tasks.study import Study
 
@@ -63,6 +64,13 @@ def test_replicates_are_found_in_genotypes_in_narrow_layers_and_past_gaps():
     for layers in (rng.binomial(2, 0.3, (80, 100))[person] * 1.0, narrow, gaps):
         [text] = found(from_arrays(layers, y=classes(82)), "replicates")["finding"]
         assert "('P0003' and 'P0080'; 'P0007' and 'P0081')" in text
+
+
+def test_replicates_are_found_among_thousands():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2503, 450)).astype(np.float32)
+    x[[7, 2502]] = x[[1200, 30]] + 0.4 * rng.normal(size=(2, 450))
+    assert close_pairs(x).tolist() == [[7, 1200], [30, 2502]]
 
 
 def test_strangers_who_look_alike_are_no_replicates():

@@ -22,11 +22,16 @@ _CORRELATION = np.where(np.arange(MOST_REPLICATES) < 2, 0.65, 0.8)
 _DAMPED_CORRELATION = 0.5
 _IDENTICAL = 1e-4
 _WIDE = 20
+_LARGE, _FEATURES_IF_LARGE = 2000, 200
+"""Time grows with the pairs, so a large cohort is compared in fewer features."""
+_RUN = 12
 _PAIRS_AT_ONCE = 4_000_000
 
 
 def close_pairs(values: np.ndarray) -> np.ndarray:
     """Pairs × 2 positions among the rows of `values`, which are z-scores with 0 for a gap."""
+    if len(values) > _LARGE:
+        values = values[:, :: max(values.shape[1] // _FEATURES_IF_LARGE, 1)]
     patients, features = values.shape
     if patients < 3 or features < 3:
         return np.empty((0, 2), int)
@@ -85,12 +90,25 @@ def _nearest(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         block = (-2 * values[rows]) @ values.T
         block += sizes
         block[np.arange(len(rows)), rows] = np.inf
-        nearest[rows] = block.argpartition(count - 1)[:, :count]
+        nearest[rows] = _smallest(block, count)
         squares[rows] = np.take_along_axis(block, nearest[rows], 1) + sizes[rows, None]
     order = squares.argsort(kind="stable")
     # Single precision cannot tell smaller distances apart.
     squares = np.maximum(np.take_along_axis(squares, order, 1), 1e-6 * values.shape[1])
     return np.take_along_axis(nearest, order, 1), squares
+
+
+def _smallest(block: np.ndarray, count: int) -> np.ndarray:
+    """Where each row's smallest values are. They lie in the runs with the smallest minima."""
+    runs = block.shape[1] // _RUN
+    if runs < 4 * count:
+        return block.argpartition(count - 1)[:, :count]
+    minima = block[:, : runs * _RUN].reshape(len(block), _RUN, runs).min(axis=1)
+    within = minima.argpartition(count - 1)[:, :count, None] + runs * np.arange(_RUN)
+    rest = np.tile(np.arange(runs * _RUN, block.shape[1]), (len(block), 1))
+    columns = np.hstack([within.reshape(len(block), -1), rest])
+    best = np.take_along_axis(block, columns, 1).argpartition(count - 1)[:, :count]
+    return np.take_along_axis(columns, best, 1)
 
 
 def _before_a_gap(
@@ -116,7 +134,7 @@ def _before_a_gap(
     # Benjamini and Hochberg: the more replicates a cohort has, the less each needs to prove.
     ordered = np.sort(p.min(axis=1))
     passing = np.flatnonzero(ordered <= rate * np.arange(1, patients + 1) / patients)
-    found = passing.max(initial=-1) + 1
+    found = int(passing.max(initial=-1)) + 1
     level = rate * found / patients
     # Far more gaps than chance leaves: the cohort is full of replicates, though none is sure alone.
     if max(found, np.count_nonzero(ordered < 0.01) / 2) >= max(6, patients / 10):
