@@ -42,7 +42,7 @@ def one_network(name, data):
     [warm_up], [learner] = (
         make(backend="python", **own).named_learners().values() for own in ({"epochs": 1}, {})
     )
-    warm_up.fit(training, 0)
+    warm_up.fit_cohort(training, 0)
     return {
         "job": name,
         "seconds": seconds(lambda: learner.fit_cohort(training, 0), 1, warm_up=False),

@@ -45,6 +45,7 @@ pp.patient_network  ow.pp.patient_network(d, mask_var="selected", backend="pytho
 pp.snf              ow.pp.snf(d, backend="python")
 tl.centrality       ow.tl.centrality(d)
 tl.modules          ow.tl.modules(d)
+tl.check            ow.tl.check(d, y)
 tl.ensemble         ow.tl.ensemble(d, y, **fit)
 tl.teminet          ow.tl.teminet(d, y, **fit)
 tl.psn              ow.tl.psn(d, y, **fit); ow.tl.attribute(d, "psn")
@@ -60,6 +61,7 @@ tl.study_masking    ow.tl.study_masking(d, y, seeds=1, **fit)
 tl.study_psn        ow.tl.study_psn(d, y, seeds=1, **fit)
 regression          ow.tl.ensemble(d, "age", covariates=[y], key_added="years", **fit)
 survival            ow.tl.ensemble(d, "died", time="days", key_added="risks", **fit)
+tl.validate         ow.tl.validate(d, model, by=["age"])
 report.write        ow.report.write(d, "report.html")
 io.write_table      ow.io.write_table(ow.get.biomarkers(d), "markers.csv")
 io.write_graphml    ow.io.write_graphml(ow.get.attention(d, "teminet", layer), "edges.graphml")
@@ -70,6 +72,10 @@ datasets.simulate   ow.datasets.simulate()
 """
 ARGUMENTS = {
     "attention": "'teminet', layer",
+    **dict.fromkeys(
+        ["characteristics", "checklist", "decision_curve", "flow", "forest"], "'validation'"
+    ),
+    **dict.fromkeys(["pooled", "risk_groups", "subgroups", "thresholds"], "'validation'"),
     "coexpression": "layer",
     "covariates": "'years'",
     "explanation": "'ensemble', d.obs_names[0]",
@@ -86,6 +92,8 @@ COMMANDS = {
     "inspect": "cohort.h5mu",
     "fit": f"{TRAINING} -o fitted.omicweft",
     "predict": "fitted.omicweft cohort.h5mu -o predictions.csv",
+    "adapt": "fitted.omicweft cohort.h5mu -o adapted.omicweft",
+    "validate": "fitted.omicweft cohort.h5mu --out validation",
     "run": f"{TRAINING} --out out",
     "demo": "--out demo --jobs {jobs}",
 }
