@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pandas as pd
 from _suite import TEST_SET_COLUMN, Task
+from _suite_picture import draw
 from threadpoolctl import threadpool_limits
 
 import omicweft as ow
@@ -81,8 +82,9 @@ def scores_of(tasks, methods, options):
             rows.append({"task": task.name, "method": method, "seconds": seconds})
             rows[-1] |= task.score(table)
     ours, peers = pd.DataFrame(rows), pd.read_csv(options.data / "peer_scores.csv")
-    peers = peers[peers["task"].isin(ours["task"]) & ~peers["method"].str.startswith("omicweft")]
-    return pd.concat([ours.assign(peer=False), peers.assign(peer=True)], ignore_index=True)
+    peers = peers[peers["task"].isin(ours["task"])]
+    peers = peers.assign(peer=~peers["method"].str.startswith("omicweft"))
+    return pd.concat([ours.assign(peer=False), peers], ignore_index=True)
 
 
 def section(title, table):
@@ -123,6 +125,7 @@ def parse():
     parser.add_argument("--quick", dest="tasks", action="store_const", const=QUICK)
     parser.add_argument("--seed", type=int, default=11)
     parser.add_argument("--baseline", type=Path, help="the root of another checkout")
+    parser.add_argument("--picture", type=Path, help="where to draw time against score")
     parser.add_argument("--as-baseline", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
 
@@ -147,7 +150,9 @@ def main():
         environment = os.environ | {"PYTHONPATH": str(options.baseline / "src")}
         subprocess.run([sys.executable, *sys.argv, "--as-baseline"], env=environment, check=True)
         methods = [*methods, BASELINE]
-    report(scores_of(tasks, methods, options))
+    report(scores := scores_of(tasks, methods, options))
+    if options.picture:
+        draw(scores, options.picture)
 
 
 if __name__ == "__main__":
