@@ -15,9 +15,7 @@ def auc(layers, cases, trained, **options):
     frames = {name: pd.DataFrame(x, ids).add_prefix(name) for name, x in layers.items()}
     columns = [pd.Series(x, ids, name=name) for name, x in options.items()]
     data = mudata(frames, pd.Series(np.where(cases, "ill", "well"), ids, name="y"), *columns)
-    model = ow.models.Ensemble(inner_folds=3, n_jobs=1).fit(
-        data[:trained], "y", covariates=list(options) or None
-    )
+    model = ow.models.Ensemble(n_jobs=1).fit(data[:trained], "y", covariates=list(options) or None)
     return roc_auc_score(cases[trained:], model.predict_proba(data[trained:])[:, 0])
 
 

@@ -21,6 +21,7 @@ HAZARD_PRECISION = 3.0
 """One over the prior's variance of a log hazard."""
 MOST_EMPHASIS = 3.0
 """A feature that varies more is likelier to matter. The bound is for layers of mixed units."""
+_VALUES_AT_ONCE = 2**20
 
 
 @stored("rank_linear")
@@ -35,6 +36,10 @@ class RankLinear(Scorer):
     """Features, and then products, × classes; or × 1 for the difference of two."""
 
     def decision_function(self, values: np.ndarray) -> np.ndarray:
+        blocks = np.array_split(values, 1 + values.size // _VALUES_AT_ONCE)
+        return np.vstack([self._sums(block) for block in blocks])
+
+    def _sums(self, values: np.ndarray) -> np.ndarray:
         scores = self.normal_scores.apply(values)
         terms = np.hstack([np.nan_to_num(scores), self.products.apply(scores)], dtype=float)
         return terms @ self._by_class()

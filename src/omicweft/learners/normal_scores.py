@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from ..storage import stored
 
-_LEVELS = ndtr(np.linspace(-2.25, 2.25, 8))
+_LOWER_LEVELS = ndtr(np.linspace(-2.25, 2.25, 8)[:4])
 _VALUES_AT_ONCE = 2**16
 """As many as stay in the cache."""
 
@@ -25,22 +25,12 @@ class NormalScores:
     @classmethod
     def fit_apply(cls, values: np.ndarray) -> tuple[Self, np.ndarray]:
         """The fitted map, and the scores of these patients × features."""
-        ordered = values.T.astype(np.float32, order="C")
-        ordered.sort()
-        observed = np.maximum(len(values) - np.isnan(ordered).sum(axis=1), 1)
-        # Counted from the nearer end, so that a feature and its negative are treated alike.
-        low = np.rint(np.outer(_LEVELS[: len(_LEVELS) // 2], observed - 1)).astype(int)
-        knots = ordered[np.arange(len(ordered)), np.vstack([low, observed - 1 - low[::-1]])]
-        knots = _reaching_rare_values(np.nan_to_num(knots), np.nan_to_num(ordered), observed)
-        ranks = [
-            np.count_nonzero(ordered < knot, axis=1) + np.count_nonzero(ordered <= knot, axis=1)
-            for knot in knots[..., None]
-        ]
-        raw = ndtri((np.array(ranks) + 1) / (2 * observed + 2)).astype(np.float32)
+        knots, raw = _quantiles(values)
         scores = cls(knots, raw).apply(values)
-        mean = np.nansum(scores, axis=0) / observed.astype(np.float32)
+        known = ~np.isnan(scores)
+        mean = scores.sum(axis=0, where=known) / known.sum(axis=0, dtype=np.float32).clip(1)
         scores -= mean
-        sd = np.sqrt(np.nansum(scores * scores, axis=0) / np.float32(len(values)))
+        sd = np.sqrt(np.square(scores).sum(axis=0, where=known) / np.float32(len(values)))
         sd[sd < 1e-5] = np.inf
         scores /= sd
         return cls(knots, (raw - mean) / sd), scores
@@ -62,11 +52,21 @@ class NormalScores:
         return scores
 
 
-def _reaching_rare_values(
-    knots: np.ndarray, ordered: np.ndarray, observed: np.ndarray
-) -> np.ndarray:
-    """Where the outermost quantiles tie, as for a rare mutation, go on to the extreme."""
-    lowest, highest = ordered[:, 0], ordered[np.arange(len(ordered)), observed - 1]
+def _quantiles(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Levels × features: the knots, and the normal scores of their mid-ranks."""
+    ordered = values.T.astype(np.float32, order="C")
+    ordered.sort()
+    last = np.maximum(len(values) - np.isnan(ordered).sum(axis=1), 1) - 1
+    # Counted from the nearer end, so that a feature and its negative are treated alike.
+    low = np.rint(np.outer(_LOWER_LEVELS, last)).astype(int)
+    at = np.vstack([0 * last, low, last - low[::-1], last])
+    lowest, *inner, highest = np.nan_to_num(ordered[np.arange(len(ordered)), at])
+    knots = np.array(inner)
+    # Where the outermost quantiles tie, as for a rare mutation, go on to the extreme.
     knots[0] = np.where(knots[0] == knots[1], lowest, knots[0])
     knots[-1] = np.where(knots[-1] == knots[-2], highest, knots[-1])
-    return knots
+    ranks = [
+        np.count_nonzero(ordered < knot, axis=1) + np.count_nonzero(ordered <= knot, axis=1)
+        for knot in knots[..., None]
+    ]
+    return knots, ndtri((np.array(ranks) + 1) / (2 * last + 4)).astype(np.float32)
