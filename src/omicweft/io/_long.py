@@ -47,8 +47,11 @@ def read_long(
     frame = text_frame(text, [header[at] for at in text_at])
     frame.isetitem(1, first_filled([text[text_at.index(at)] for at in names if at in text_at]))
     counts = _counting(entry, frame, wanted, where) if quantity is None else None
-    if ((frame.iloc[:, 1] == "") & (True if counts is None else counts)).any():
-        raise InputError(f"{where} has rows with nothing under {header[names[0]]!r}: fill them in.")
+    if (blank := (frame.iloc[:, 1] == "") & (True if counts is None else counts)).any():
+        raise InputError(
+            f"{where} has a row for {frame[blank].iloc[0, 0]!r} with nothing under "
+            f"{header[names[0]]!r}: fill it in or remove the row."
+        )
 
     parts = {"": np.arange(len(frame))}
     split = position(list(frame)[2:], entry.layers)

@@ -20,6 +20,7 @@ from .formats import Format, position
 
 # Leading zeros, or more digits than a float holds, make a code of what looks like a number.
 _CODE = re.compile(r"0\d+|\d{16,}")
+_CORNERS = "attrib name|hybridization ref"
 _FORMULA_ERRORS = ("#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")
 
 
@@ -65,6 +66,8 @@ def table_sheet(table: Table, entry: Format, names: Collection[str]) -> Sheet:
     ]
     numbers = [row.number for row in rows]
     frame = pd.DataFrame(cells, index=numbers, columns=body.header, dtype=object)
+    if pattern(_CORNERS).match(frame.columns[-1]):
+        frame = frame.iloc[:, ::-1]
     if _has_patients_in_columns(frame, names):
         frame = frame.loc[:, (frame.columns != "") | (frame != "").any().to_numpy()]
         frame = pd.DataFrame(
@@ -76,7 +79,7 @@ def table_sheet(table: Table, entry: Format, names: Collection[str]) -> Sheet:
 def _has_patients_in_columns(frame: pd.DataFrame, names: Collection[str]) -> bool:
     """As LinkedOmics and Firehose write a sheet."""
     corner, *headings = frame.columns
-    if pattern("attrib name|hybridization ref").match(corner):
+    if pattern(_CORNERS).match(corner):
         return any(heading in names or barcode(heading) for heading in headings) or (
             not frame.iloc[:, 0].isin(names).any()
         )

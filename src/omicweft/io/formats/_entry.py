@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from ...errors import InputError, Option, examples
-from .._layout import Body, find_body, pattern
+from .._columns import is_text
+from .._layout import Body, find_body, is_name_heading, pattern
 from .._matrix import Matrix
 from .._tables import Table
 
@@ -107,6 +108,18 @@ def position(header: Sequence[str], *choices: str) -> int | None:
     """The first column whose heading matches the first choice that any matches."""
     found = (at for c in choices if c for at, text in enumerate(header) if pattern(c).match(text))
     return next(found, None)
+
+
+def first_or_last(heading: str) -> Callable[[Body], bool]:
+    """For a heading that, further in, would be that of an annotation."""
+
+    def test(body: Body) -> bool:
+        if pattern(heading).match(body.header[0]):
+            return True
+        has_names = is_name_heading(body.header[0]) or not body.header[0] or is_text(body.column(0))
+        return not has_names and bool(pattern(heading).match(body.header[-1]))
+
+    return test
 
 
 def chosen(where: str, wanted: str | None, offered: Collection[str]) -> str:

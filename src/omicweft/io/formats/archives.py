@@ -13,9 +13,9 @@ from .._layout import Body, pattern
 from .._matrix import Matrix
 from .._record import note
 from .._tables import Table, text_table
-from ._entry import Format, Quantity
+from ._entry import Format, Quantity, first_or_last
 
-_GEO_FIELDS = re.compile(r"!Sample_(title|source_name|description|characteristics)(?:_ch(\d))?")
+_GEO_FIELDS = re.compile(r"(?i)!Sample_(title|source_name|description|characteristics)(?:_ch(\d))?")
 _SRA = re.compile(r"\b(SRX\d+|SAM[NED]\w?\d+)\b")
 _HYBRIDS = r"(?i)^Hybridi[sz]ation.REF"
 _JOINT = " | "
@@ -51,7 +51,7 @@ def _geo_body(table: Table) -> Body:
         if row.text.startswith("!series_matrix_table_begin"):
             break
         field, *cells = table.cells(row)
-        ids = cells if field == "!Sample_geo_accession" else ids
+        ids = cells if field.lower() == "!sample_geo_accession" else ids
         match = _GEO_FIELDS.fullmatch(field)
         for at, cell in enumerate(cells):
             if field == "!Sample_relation" and (found := _SRA.search(cell)):
@@ -60,8 +60,8 @@ def _geo_body(table: Table) -> Body:
                 continue
             # A sample that lacks a characteristic has its others moved up, so go by their names.
             name, colon, value = cell.partition(":")
-            if match[1] != "characteristics" or not colon:
-                name, value = match[1], cell
+            if match[1].lower() != "characteristics" or not colon:
+                name, value = match[1].lower(), cell
             name = name.strip() + (" (channel 2)" if match[2] == "2" else "")
             while at in about[name]:
                 name += "+"
@@ -265,8 +265,8 @@ FORMATS = (
         name="a cBioPortal profile",
         known_by="`Hugo_Symbol`, `Entrez_Gene_Id` or `ENTITY_STABLE_ID` first",
         taken="the values by symbol, else by Entrez ID, of the kind that its `meta_` file gives",
-        opening=r'(?i)^"?(Hugo.Symbol|Entrez.Gene.Id|ENTITY.STABLE.ID|Composite.Element.REF)\b',
         headings=("|".join(_GENE),),
+        test=first_or_last("|".join(_GENE)),
         names=_GENE,
         annotations="name|url|transcript id|phosphosites?|confidence statement",
         finish=_declare_cbioportal,

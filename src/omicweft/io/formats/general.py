@@ -3,7 +3,7 @@
 from .._columns import is_text
 from .._layout import FEATURE_HEADING, PATIENT_HEADING, Body
 from .._numbers import NUMBER
-from ._entry import Format, Quantity, position
+from ._entry import Format, Quantity, first_or_last, position
 
 _PATIENT = "(sample|patient|subject|participant|case|donor|individual)( id| name)?"
 _FEATURE = (
@@ -143,7 +143,7 @@ FORMATS = (
         known_by="a first heading such as `#OTU ID` or `taxon`",
         taken="counts or shares; `taxonomy` describes the features",
         headings=(_TAXON,),
-        test=lambda body: position(body.header, _TAXON) == 0,
+        test=first_or_last(_TAXON),
         names=(_TAXON,),
         kind="counts or shares",
         lists_found_only=True,

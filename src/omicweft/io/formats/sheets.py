@@ -25,7 +25,7 @@ FORMATS = (
         known_by="`#STRING` above `PATIENT_ID` or `SAMPLE_ID`",
         taken="the sheet; the patients' file is joined to the samples'",
         role="sheet",
-        opening=r'^"?#(STRING|NUMBER|BOOLEAN)\b',
+        opening=r"(^|\t)#(STRING|NUMBER|BOOLEAN)\b",
         body=_last_row_with("patient id|sample id"),
     ),
     Format(
