@@ -17,7 +17,7 @@ import argparse
 import time
 import warnings
 from contextlib import suppress
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
@@ -165,7 +165,7 @@ def first_cohorts(folder):
 def alarms(tasks, options):
     """Sets are a test set, each class of it, and each patient who loses a layer, alone."""
     rows, within = [], [(task, None) for task in tasks if task.design == "within"]
-    for task, splits in [*within, *(() if options.tasks else first_cohorts(options.data))]:
+    for task, splits in chain(within, () if options.tasks else first_cohorts(options.data)):
         counts = pd.Series(0, ["patients", "lose_a_layer", "sets", "refused"])
         for _, model, _, test in fitted(task, options.out, splits):
             sets, labels = [np.ones(test.n_obs, bool)], test.obs[task.target].to_numpy()
