@@ -93,8 +93,10 @@ def test_refusal_writes_nothing(mdata, step, setting, message):
 
 @pytest.mark.needs_wgcna
 @pytest.mark.parametrize("step", [pp.coexpression, pp.patient_network])
-def test_auto_uses_r_where_it_loads(mdata, step):
-    step(mdata, key_added="net")
+def test_r_runs_only_when_it_is_asked_for(mdata, step):
+    step(mdata, key_added="auto")
+    assert mdata["rna"].uns["auto"]["backend"] == "python"
+    step(mdata, key_added="net", backend="r")
     assert mdata["rna"].uns["net"]["backend"] == "r"
 
 
