@@ -12,27 +12,16 @@ from pathlib import Path
 
 import omicweft as ow
 
-COHORTS = {
-    "miniacc": lambda: (ow.datasets.miniacc(), "C1A.C1B"),
-    "400 patients, 3 layers of 2,000": lambda: (
-        ow.datasets.simulate(400, dict.fromkeys(("rna", "protein", "methylation"), 2000)),
-        "outcome",
-    ),
-}
-
 
 def share(folder: Path) -> None:
-    """In CPU time, on one core."""
-    for name, cohort in COHORTS.items():
-        data, target = cohort()
-        start = time.process_time()
-        ow.run(data, target, n_jobs=1, verbose=False)
-        analysed = time.process_time()
-        files = ow.report.write(data, folder / "report.html", figures=folder / "figures")
-        report = time.process_time() - analysed
-        whole = analysed - start + report
-        figures = len(files) // 2
-        print(f"{name}: {figures} figures, {report:.2f} of {whole:.1f} s ({report / whole:.1%})")
+    """Of the demo's run, in CPU time on one core."""
+    data, start = ow.datasets.miniacc(), time.process_time()
+    ow.run(data, "C1A.C1B", n_jobs=1, verbose=False)
+    analysed = time.process_time()
+    files = ow.report.write(data, folder / "report.html", figures=folder / "figures")
+    report = time.process_time() - analysed
+    whole = analysed - start + report
+    print(f"{len(files) // 2} figures: {report:.2f} of {whole:.1f} s ({report / whole:.1%})")
 
 
 def large(folder: Path) -> None:
@@ -53,7 +42,7 @@ def large(folder: Path) -> None:
             "regression": {},
             "survival": {"time": "time"},
         }.items():
-            layers = dict.fromkeys(("rna", "protein", "methylation", "mirna"), 200)
+            layers = dict.fromkeys(("rna", "protein", "methylation", "mirna"), 50)
             classes = {"n_classes": 5} if task == "classification" else {}
             data = ow.datasets.simulate(5000, layers, task=task, missing_layers=0.1, **classes)
             quick = {"learners": [("ridge", ow.learners.Ridge())], "folds": 2, "inner_folds": 2}

@@ -15,6 +15,8 @@ from .outcome_kinds import check_task, one_model
 _LINE = 13
 """Between the rows of the numbers at risk, in points."""
 _MOST_INTERVALS = 400
+_MOST_DOTS, _MOST_TICKS = 1500, 200
+"""More would only overlap, and make the file slow to open."""
 
 
 @documented
@@ -48,6 +50,7 @@ def kaplan_meier(
     lines = []
     for name, group in groups.items():
         color, censored = colors[name], group[group["censored"] > 0]
+        censored = censored.iloc[:: 1 + len(censored) // _MOST_TICKS]
         # An event at time 0 is a drop from 1, too.
         time, survival = np.append(0, group["time"]), np.append(1, group["survival"])
         counted = f"{name} (n = {group['patients'].iloc[0]:,})"
@@ -110,7 +113,8 @@ def predicted(
 ) -> Axes | None:
     """Draw each held-out patient's predicted value against the true one, in the first repeat.
 
-    Patients whose prediction interval misses the true value stand out.
+    Patients whose prediction interval misses the true value stand out. Of 1,500 patients or more,
+    an even share is drawn.
 
     Parameters
     ----------
@@ -139,7 +143,8 @@ def predicted(
         ("misses it", table[~held], CLASSES[1], "D"),
     ):
         if len(group):
-            x, y, counted = group["truth"], group["prediction"], f"{name} ({len(group):,})"
+            drawn = group.iloc[:: 1 + len(table) // _MOST_DOTS]
+            x, y, counted = drawn["truth"], drawn["prediction"], f"{name} ({len(group):,})"
             dots.append(ax.scatter(x, y, size, color, marker=marker, lw=0, zorder=3, label=counted))
     ends = [table["truth"].min(), table["truth"].max()]
     ax.plot(ends, ends, **DASHED)[0].set_color(INK)
