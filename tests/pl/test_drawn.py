@@ -174,7 +174,7 @@ def test_feature_network_joins_the_named_nodes_of_the_heaviest_edge(full, key):
     pair = full["rna"].var_names[list(np.unravel_index(weights.argmax(), weights.shape))]
     ax = ow.pl.feature_network(full, "rna", key, n_edges=1, show=False)
     [segment] = ax.collections[0].get_segments()
-    assert set(texts(ax.texts)) == {label(name, 16) for name in pair}
+    assert set(texts(ax.texts)) == {label(name, 20) for name in pair}
     places = sorted(text.get_position() for text in ax.texts)
     np.testing.assert_allclose(places, sorted(map(tuple, segment)), atol=0.05)
 

@@ -1,5 +1,7 @@
 """The correlations between the markers of different layers."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -168,7 +170,7 @@ def _points(places: np.ndarray) -> np.ndarray:
     return np.stack([places.real, places.imag], axis=-1)
 
 
-def _strokes(links: pd.DataFrame) -> dict[str, list]:
+def _strokes(links: pd.DataFrame) -> dict[str, Any]:
     together, opposite = _SIGNS.values()
     return {
         "color": [together if r > 0 else opposite for r in links["correlation"]],

@@ -80,7 +80,7 @@ def _numbers(analysis: Analysis, task: Task) -> list[tuple[str, str, str]]:
 
 def _elsewhere(analysis: Analysis) -> str:
     """The headline score in the test cohort of a run, or that of a validation's adapted model."""
-    key = analysis.key if analysis.is_validation else analysis.result.get("tested_under")
+    key = analysis.key if analysis.is_validation else analysis.result.get("tested_under", "")
     if key not in analysis.data.uns:
         return ""
     metric, scores = analysis.key_metrics.headline, get.metrics(analysis.data, key)

@@ -71,14 +71,11 @@ class Renderer:
             yield from [{"kind": "plots", "plots": views}] if kind == "plot" else views
 
     def _view(self, block: Block) -> View:
-        try:
-            match block:
-                case Plot():
-                    return self._plot(block)
-                case Table():
-                    return _table(block)
-        except Exception as error:
-            block = Text(failure(f"“{block.title}”", error), warning=True)
+        if isinstance(block, Plot | Table):
+            try:
+                return self._plot(block) if isinstance(block, Plot) else _table(block)
+            except Exception as error:
+                block = Text(failure(f"“{block.title}”", error), warning=True)
         return {"kind": type(block).__name__.lower(), **vars(block)}
 
     def _plot(self, plot: Plot) -> View:

@@ -105,7 +105,9 @@ def draw(plot: Plot, data: Data) -> tuple[bytes, pd.DataFrame]:
     room = np.maximum(size - corner - (margins["right"], margins["top"]), 1)
     ax.set_position((*corner / size, *room / size))
 
-    renderer = _Renderer(*size * _POINTS, file, metadata={"Date": None, "Creator": "omicweft"})
+    renderer = _Renderer(
+        size[0] * _POINTS, size[1] * _POINTS, file, metadata={"Date": None, "Creator": "omicweft"}
+    )
     renderer.corners = []
     figure.draw(renderer)
     renderer.finalize()
