@@ -47,7 +47,7 @@ def score(case, options):
     """Every model on the omics alone; then the covariates alone, and the ensemble on both."""
     data, target, rows = cohort(options.data, case), CASES[case], []
     for seed in range(options.seeds):
-        models = resolve_all(MODELS, random_state=seed, backend="python", use_covariates=False)
+        models = resolve_all(options.models, random_state=seed, use_covariates=False)
         if target.covariates:
             both = clone(models["ensemble"]).set_params(use_covariates=True)
             clinical = ow.models.Clinical(random_state=seed)
@@ -83,6 +83,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", nargs="*", default=[*CASES, "coverage"])
+    parser.add_argument("--models", nargs="+", default=MODELS, help="the ensemble among them")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
