@@ -29,7 +29,7 @@ from threadpoolctl import threadpool_limits
 
 import omicweft as ow
 
-SEED, DRAWS = 11, 2
+SEED, DRAWS = 11, 1
 SIZES, CASE_SHARES, MIXED_SIZE = (10, 20, 50), (0.1, 0.9), 20
 FEWEST_SCORED = 20
 NOISE_PATIENTS, NOISE_SEEDS = 500, 6
