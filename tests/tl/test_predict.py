@@ -128,15 +128,15 @@ def test_the_same_check_would_catch_selection_on_all_patients():
     assert ow.get.metrics(leaky, "teminet").set_index("metric").loc["auc", "value"] > 0.65
 
 
-def test_a_patient_whose_layers_are_all_unused_gets_about_the_class_shares():
+def test_a_patient_whose_layers_are_all_unused_is_not_scored():
     layers, y = frames(effect=4)
     data = mudata({**layers, "rna": layers["rna"][2:]}, y)
     ow.tl.teminet(
         data, "y", preprocessing=Preprocessing(use={"protein": False}), folds=3, **OPTIONS
     )
     table = ow.get.predictions(data, "teminet").set_index("sample")
-    assert table.loc["P000", "uncertainty"] == 1
-    assert table.loc["P000", "p_AD"] == pytest.approx(0.5, abs=0.15)
+    assert table.index[table["p_AD"].isna()].tolist() == ["P000", "P001"]
+    assert table.loc["P000", "role"] == "no layers"
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ STEPS = {
     "teminet": {"target": "y", **SMALL, **QUICK},
     "psn": {"target": "y", **SMALL, **LINEAR},
     "ensemble": {"target": "y", "teminet": quick_teminet(), "inner_folds": 2, **SMALL},
+    "check": {"target": "y"},
     "evaluate": {"target": "y", "models": ["ridge", "majority"], "permutations": 1, **SMALL},
     "attribute": {"key": "psn"},
     "stability": {"key": "teminet", "n_pairs": 1, "verbose": False},
