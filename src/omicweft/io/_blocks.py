@@ -24,7 +24,7 @@ from ._guards import reading
 from ._layout import COMMENT, PROSE, Body
 from ._numbers import MISSING_MEASUREMENT, Notation, points_group_thousands
 from ._record import note
-from ._tables import Row, as_text, as_texts, unpacked
+from ._tables import PADDING, Row, as_text, as_texts, unpacked
 
 _BLOCK_CHARACTERS = 2**20  # Larger blocks fall out of the cache, and cost fresh pages.
 _TIDY_BLOCK_BYTES = 2**21
@@ -187,9 +187,7 @@ def _has_other_rows(body: Body, plan: Plan, text: list[pa.Array], values: np.nda
 
 
 def _has_blank(cells: pa.Array) -> bool:
-    return (
-        bool(len(cells)) and not pc.min(pc.binary_length(pc.utf8_ltrim_whitespace(cells))).as_py()
-    )
+    return bool(len(cells)) and not pc.min(pc.binary_length(pc.utf8_ltrim(cells, PADDING))).as_py()
 
 
 class _Converter:
@@ -238,7 +236,8 @@ class _Converter:
         cells = Cells(self.body, rows, pad=self.pad)
         self.short += cells.short
         text = [cells.columns([at]) for at in plan.text_at]
-        if plan.named and (blank := np.flatnonzero(as_texts(text[0]) == "")).size:
+        if plan.named and _has_blank(text[0]):
+            blank = np.flatnonzero(as_texts(text[0]) == "")
             raise InputError(
                 f"{where}, row {rows[blank[0]].number}, has no name in column "
                 f"{plan.text_at[0] + 1}: fill it in or remove the row."

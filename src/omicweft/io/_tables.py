@@ -25,7 +25,7 @@ from ._guards import reading
 
 # Stands for a separator inside a quoted cell, so that splitting a row needs no parser.
 SHIELD = "\x1f"
-_PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
+PADDING = " \t\r\n\xa0\u2009\u202f\u3000\u200b\ufeff"
 TEXT_CELL_BYTES = 60
 FENCE = r"```\w*"
 """Around a table that was copied from a web page."""
@@ -76,7 +76,7 @@ def as_text(value: object) -> str:
     """A cell as a spreadsheet shows it, without the spaces around it."""
     if isinstance(value, str):
         # Accents have two encodings, and a Mac often uses the other one.
-        return normalize("NFC", value.strip(_PADDING))
+        return normalize("NFC", value.strip(PADDING))
     if isinstance(value, bool):
         return str(value).upper()
     if pd.isna(value) is True:
@@ -88,7 +88,7 @@ def as_text(value: object) -> str:
 
 def as_texts(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     """`as_text` for a whole column."""
-    cells = pc.utf8_trim(cells, _PADDING)
+    cells = pc.utf8_trim(cells, PADDING)
     if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         cells = pa.array(map(as_text, cells.to_pylist()), pa.string())
     return pd.Series(cells, dtype="str")
@@ -108,8 +108,7 @@ def peek(rows: Iterator[Row]) -> list[Row]:
 def unpacked(path: Path) -> io.BufferedReader:
     """A file's bytes, uncompressed if its ending says that they are compressed."""
     compression = COMPRESSIONS.get(path.suffix.lower())
-    # Python's buffer gives lines of bytes, and Arrow's spares a system call for each 8 kB of text.
-    return io.BufferedReader(pa.input_stream(path, compression, buffer_size=2**18))
+    return io.BufferedReader(pa.input_stream(path, compression))
 
 
 def text_table(path: Path, where: str) -> Table:
@@ -201,6 +200,8 @@ def _grid(path: Path, sheet: CalamineSheet, merges: bool) -> list[list]:
 def _lines(path: Path, where: str) -> Iterator[Row]:
     longest = limits.MAX_LINE_CHARACTERS
     with reading(path, "CSV in UTF-8"), io.TextIOWrapper(unpacked(path), "utf-8-sig") as file:
+        # Each read lets other threads run, which is dear for the usual 8 kB.
+        file._CHUNK_SIZE = 2**17  # type: ignore[attr-defined]
         packed, size, check_at = path.stat().st_size, 0, 0
         limits.check_file_size(where, packed)
         try:
