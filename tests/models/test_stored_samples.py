@@ -12,9 +12,9 @@ STORED = Path(__file__).parents[1] / "data" / "stored"
 KEYS = ("ensemble", "survival", "regression")
 
 
-@pytest.fixture(params=sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
+@pytest.fixture(params=range(1, FORMAT + 1))
 def folder(request):
-    return request.param
+    return STORED / f"format-{request.param}"
 
 
 def test_every_stored_model_predicts_as_it_did(folder):
