@@ -27,18 +27,18 @@ def draw(scores, path):
 
 def _panel(ax, scores):
     tasks = scores["task"].nunique()
-    for method, rows in scores.groupby("method"):
-        if len(rows) < tasks:
-            continue
+    complete = [pair for pair in scores.groupby("method") if len(pair[1]) == tasks]
+    for at, (method, rows) in enumerate(sorted(complete, key=lambda p: p[1]["rank_score"].mean())):
+        rise = 3 if at % 2 == 0 else -10  # neighbours' names go on opposite sides
         score, seconds = rows["rank_score"].mean(), rows["seconds"].mean(skipna=False)
         name, colour = NAMES.get(method, method), OTHERS if rows["peer"].any() else OURS
         text = {"color": colour, "fontsize": 9, "textcoords": "offset points"}
         if rows["seconds"].isna().any():
             ax.axhline(score, color=colour, linewidth=0.8, linestyle=":")
-            ax.annotate(name, (0, score), (4, 2), ("axes fraction", "data"), **text)
+            ax.annotate(name, (0, score), (4, rise), ("axes fraction", "data"), **text)
         else:
             ax.plot(seconds, score, "o", color=colour)
-            ax.annotate(name, (seconds, score), (7, 3), **text)
+            ax.annotate(name, (seconds, score), (7, rise), **text)
     ax.set(xscale="log", xlim=(0.5, 600), title=f"{tasks} tasks")
     ax.set(xlabel="seconds for a task's three fits", ylabel="mean AUC or concordance")
     ax.set_xticks([1, 10, 100], ["1", "10", "100"])
