@@ -137,7 +137,7 @@ class TeminetLearner(BaseLearner):
 
     def epochs_for(self, patients: int) -> int:
         steps_an_epoch = max(1, round(patients / self.batch_size))
-        epochs = math.ceil(self.steps / min(steps_an_epoch, _STEPS_FOR_AN_EPOCH))
+        epochs = max(math.ceil(self.steps / steps_an_epoch), self.steps // _STEPS_FOR_AN_EPOCH)
         return self.epochs or min(epochs, math.ceil(_LONGEST * self.steps / steps_an_epoch))
 
     @property

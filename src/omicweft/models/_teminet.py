@@ -62,7 +62,7 @@ class TEMINET(Model):
     hidden, dropout
         The widths of the fully connected layers, and the dropout on their inputs.
     epochs, steps
-        Without `epochs`, it trains for about `steps` steps; or for ``steps / 20`` epochs if that
+        Without `epochs`, it trains for about `steps` steps; or for ``steps // 20`` epochs if that
         is more, up to 15 times the `steps`.
     batch_size, learning_rate, weight_decay
         Adam's settings.
