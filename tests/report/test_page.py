@@ -241,3 +241,10 @@ def test_a_validation_stands_on_its_record_alone(page):
     assert "Right and wrong answers" in titles(source)
     assert "had been fitted on another cohort" in text(source, "methods")
     assert "cross-validation" not in text(source, "methods")
+
+
+def test_results_of_the_first_format_are_drawn_whole(page):
+    data = ow.read(Path(__file__).parents[1] / "data" / "stored" / "format-1" / "results.h5mu")
+    source = page(data, "ensemble")
+    assert 'id="panel"' in source
+    assert "could not be drawn" not in source

@@ -17,7 +17,8 @@ def clear_links(correlations: pd.DataFrame, cutoff: float = CUTOFF) -> pd.DataFr
 
 def shown_names(markers: pd.DataFrame) -> pd.Series:
     """Each marker's gene symbol, a taxon's last rank, or else its own name."""
-    names, symbols = markers["feature"].astype(object), markers["symbol"].astype(object)
+    names = markers["feature"].astype(object)
+    symbols = markers.get("symbol", pd.Series("", names.index)).astype(object)
     taxa = names.str.extract(_TAXON, expand=False).astype(object).str.replace("_", " ")
     # A microRNA is better known by its own name.
     genes = (symbols != "") & ~symbols.str.startswith("MIR")
