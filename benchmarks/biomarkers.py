@@ -231,14 +231,14 @@ def ablation(options):
 
 def overhead(options):
     """Processor time of the markers' steps, as shares of a default run that includes them."""
-    suite = options.data / "suite"
-    for name, data, target, time_column in (
-        ("rosmap", rosmap_training(options), "diagnosis", None),
-        ("cptac_brca", ow.read(suite / "cptac_brca"), "pam50", None),
-        ("tcga_blca", ow.read(suite / "tcga_blca"), "dead", "os_days"),
+    rosmap = rosmap_training(options)
+    inner = np.where(np.arange(rosmap.n_obs) % 10 < 7, "train", "test")
+    for name, data, target, split in (
+        ("miniacc, 5 folds", ow.datasets.miniacc(), "C1A.C1B", None),
+        ("rosmap, 30% held out", rosmap, "diagnosis", inner),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            settings = {"time": time_column, "out": folder, "n_jobs": 1, "verbose": False}
+            settings = {"split": split, "out": folder, "n_jobs": 1, "verbose": False}
             run = processor_seconds(partial(ow.run, data, target, **settings))
         steps = {
             "attribute": partial(ow.tl.attribute, data),
