@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,7 @@ def _telling(sketches: dict[str, Sketch]) -> dict[str, Sketch]:
 def _pairs_by_layer(cohort: Cohort) -> dict[str, np.ndarray]:
     sketches, found = _telling(sketches_of(cohort)), {}
     for name, sketch in sketches.items():
-        pairs = sketch.layer.once("replicates", lambda p=sketch: close_pairs(p.values))
+        pairs = sketch.layer.once("replicates", partial(close_pairs, sketch.values))
         found[name] = np.flatnonzero(sketch.layer.present)[pairs]
     narrow = [sketch for sketch in sketches.values() if len(sketch.positions) < _NARROW]
     if len(narrow) > 1:

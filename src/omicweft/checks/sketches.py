@@ -1,7 +1,7 @@
 """A small, standardised view of each layer, whose cost does not grow with the layer's width."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -60,7 +60,7 @@ class Sketch:
 
 def sketches_of(cohort: Cohort) -> dict[str, Sketch]:
     """Of each layer that has a usable feature."""
-    found = {n: x.once("sketch", lambda x=x: Sketch.of(x)) for n, x in cohort.layers.items()}
+    found = {n: x.once("sketch", partial(Sketch.of, x)) for n, x in cohort.layers.items()}
     return {name: sketch for name, sketch in found.items() if sketch is not None}
 
 

@@ -37,7 +37,8 @@ def read_test(options: Mapping[str, Any], training: MuData) -> MuData:
     """The options that name the training cohort's files do not apply to it."""
     own = {"path": options["test"], "layers": {}, "samples": (), "skip": (), "ids": {}}
     features = {name: list(layer.var_names) for name, layer in training.mod.items()}
-    data = io.read(**reading_options(options) | own | {"patients_in": "auto"}, features=features)
+    given: dict[str, Any] = reading_options(options) | own | {"patients_in": "auto"}
+    data = io.read(**given, features=features)
     if (how := options.get("label_case")) and has_column(data, options["target"]):
         settle_case(data, options["target"], how)
     for name in options["categorical"]:

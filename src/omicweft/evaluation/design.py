@@ -202,6 +202,7 @@ class Design:
         """Each batch is left out in turn. Within a fit, the other batches may share folds."""
         positions, batches = cohort.patients.get_indexer(training.cohort.patients), training.batches
         mixed, splits = checks.with_replicates_grouped(replace(training, groups=None)), []
+        assert batches is not None
         for batch in np.unique(batches).tolist():
             out = batches == batch
             # A patient who is also in the batch that is left out does not train.

@@ -17,7 +17,7 @@ from .design import Design, Split
 from .evaluate import fitted_splits, prepared
 from .metrics import point_metrics
 
-SHARES = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
+SHARES: tuple[float, ...] = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 def masked(cohort: Cohort, name: str, share: float, seed: Sequence[int]) -> Cohort:

@@ -68,7 +68,7 @@ def step(data: Source, name: str, settings: Settings) -> dict[str, Any]:
         settings = in_sequences(settings, resolve(name).get_params())
     with _cluster(settings):
         apply(function, opened, settings=_with_target(opened, settings) | {"copy": False})
-    key = (defaults_of(function) | settings).get("key_added")
+    key: Any = (defaults_of(function) | settings).get("key_added")
     if "target" in settings and _cohorts.is_result(opened.uns.get(key)):
         return pack_cohort(opened, data) | {"result": describe(opened, key)}
     return pack_cohort(opened, data)

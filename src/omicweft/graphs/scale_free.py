@@ -34,7 +34,8 @@ def _fit(k: np.ndarray) -> tuple[float, float, float]:
     independent = bool(np.linalg.norm(extra) >= 1e-7 * np.linalg.norm(means))
     if independent:
         explained = r_squared + (extra @ y) ** 2 / (extra @ extra) / (y @ y)
-    return r_squared, slope, 1 - (1 - explained) * (_BINS - 1) / (_BINS - 2 - independent)
+    adjusted = 1 - (1 - explained) * (_BINS - 1) / (_BINS - 2 - independent)
+    return float(r_squared), float(slope), float(adjusted)
 
 
 def choose_power(table: pd.DataFrame, n_nodes: int, usual: float) -> tuple[float, str]:

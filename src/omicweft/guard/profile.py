@@ -197,7 +197,10 @@ class Profile:
         variance = float(np.nanvar(rest, axis=0).mean())
         (below, above), lift = self.limits.edges, _LIFT + 1 / np.sqrt(len(scores))
         return Shift(
-            *(value / self.variance for value in (*whole, *odd)),
+            whole=whole[0] / self.variance,
+            whole_error=whole[1] / self.variance,
+            odd=odd[0] / self.variance,
+            odd_error=odd[1] / self.variance,
             variance=variance / self.unexplained[0],
             class_variance=(variance + 1e-9) / self.unexplained[1],
             scrambled=bool(median[1] > above[1] and median[0] > self.limits.median[0]),
@@ -294,7 +297,7 @@ def _held_out_distances(
     """Each patient's distances from factors, means and spreads that were found without it."""
     units = np.arange(len(scores)) if groups is None else np.unique(groups, return_inverse=True)[1]
     distances, spread = np.zeros((len(scores), 4)), np.nan_to_num(scores).std(axis=0)
-    for fold in range(min(_FOLDS, units.max() + 1)):
+    for fold in range(min(_FOLDS, int(units.max()) + 1)):
         out = units % _FOLDS == fold
         others = out if out.all() else ~out
         rest = np.nan_to_num(scores[others])

@@ -52,7 +52,7 @@ def boost(
         for node in range(1, features.shape[1]):
             count, total[:] = 0, 0.0
             for i in range(patients):
-                if sampled[i] and at[i] == node:
+                if sampled[i] and at[i] == node:  # type: ignore[index]
                     members[count], count = i, count + 1
                     for k in range(len(total)):
                         total[k] += moments[i, k]

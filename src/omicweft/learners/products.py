@@ -42,7 +42,7 @@ class Products:
         chosen: list[int] = []
         for _, first, second in sorted(found):
             if first not in chosen and second not in chosen:
-                chosen += [first, second]
+                chosen += [int(first), int(second)]
         pairs = features[chosen[: 2 * MOST_PRODUCTS]].reshape(-1, 2).T
         return cls(pairs, np.nanmean(_multiplied(scores, pairs), axis=0))
 

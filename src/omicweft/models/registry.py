@@ -31,7 +31,7 @@ COMPARATORS: dict[str, Callable[..., Model]] = {
     "mofa": MOFA,
     "clinical": Clinical,
 }
-DEFAULT_MODELS = ("ensemble", "teminet", "psn", "ridge", "lasso", "majority")
+DEFAULT_MODELS: tuple[str, ...] = ("ensemble", "teminet", "psn", "ridge", "lasso", "majority")
 
 
 def resolve(model: str | BaseEstimator, **shared: Any) -> Model:

@@ -6,7 +6,6 @@ that no stray cell, failed sample or change of unit alters the answer.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -32,8 +31,8 @@ class Profile:
     whole_layer: bool
 
     @classmethod
-    def of(cls, layer: Layer) -> Self:
-        def sample() -> Self:
+    def of(cls, layer: Layer) -> Profile:
+        def sample() -> Profile:
             wanted = max(200, _SAMPLE_VALUES // max(int(layer.present.sum()), 1))
             step = max(1, len(layer.features) // wanted)
             values = layer.values(slice(None, None, step))

@@ -135,6 +135,7 @@ class Transform(Step):
         return self._size_factors(layer.named(self.depth_features)) if self.depth_features else 1.0
 
     def _size_factors(self, counts: np.ndarray) -> np.ndarray:
+        assert self.depth_reference is not None
         if self.depth_by_total:
             expected, total = (counts >= 0) @ self.depth_reference, zeroed(counts).clip(0).sum(1)
             return np.divide(total, expected, out=np.ones(len(total)), where=total * expected > 0)[

@@ -134,7 +134,12 @@ def _expectation_2(old: dict[str, Any], pipelines: list[dict[str, Any]]) -> dict
     low, high, features = old["low"], old["high"], old["features"]
     margin = (high - low) / 4
     ends = (low * 10, high / 10) if np.isfinite(old["min_total"]) else (low + margin, high - margin)
-    new = old | {"low": ends[0], "high": ends[1], "most_blank": (0.5, 0.5), "listed": []}
+    new: dict[str, Any] = old | {
+        "low": ends[0],
+        "high": ends[1],
+        "most_blank": (0.5, 0.5),
+        "listed": [],
+    }
     if not pipelines:
         return new | {"profile": None}
     count, column = len(features), {key: at for at, key in enumerate(features)}

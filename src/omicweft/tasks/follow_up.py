@@ -88,7 +88,7 @@ def read_times(time: pd.Series, name: str, from_zero: bool = True) -> np.ndarray
 
 def _are_dates(values: np.ndarray, from_zero: bool) -> bool:
     def mostly(low: float, high: float) -> bool:
-        return len(values) > 2 and np.mean((values >= low) & (values <= high)) >= 0.9
+        return len(values) > 2 and bool(np.mean((values >= low) & (values <= high)) >= 0.9)
 
     # As 20170415 or 201704; then as a year, a spreadsheet's serial day, or seconds since 1970.
     written = mostly(19000101, 21001231) or mostly(190001, 210012)

@@ -34,7 +34,7 @@ def of_run(
     model: bool,
 ) -> dict[str, Writer]:
     more = ["added_value"] if gains else []
-    writers = {
+    writers: dict[str, Writer] = {
         "report.html": partial(_report, data, key),
         "metrics.csv": partial(_table, partial(_metrics, data, tested)),
         "predictions.csv": partial(_table, partial(get.predictions, data, key)),
@@ -52,7 +52,7 @@ def of_run(
 
 
 def of_validation(data: Data, task: str, *, by: bool, under: str = "") -> dict[str, Writer]:
-    writers = {
+    writers: dict[str, Writer] = {
         "report.html": partial(_report, data, VALIDATION),
         "metrics.csv": partial(_table, partial(get.metrics, data, VALIDATION)),
         "predictions.csv": partial(_table, partial(_held_out, data)),
