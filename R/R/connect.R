@@ -39,10 +39,8 @@ start_python <- function(make) {
     reticulate::py_require(pip_requirement(installed_from(), NULL), python_version)
     message("Making a Python environment for omicweft. On Linux this downloads about 3 GB, once.")
   }
-  before <- Sys.getenv(c("RETICULATE_USE_MANAGED_VENV", "VIRTUAL_ENV"), NA)
-  on.exit(restore(if (reticulate::py_available()) before[1] else before))
-  Sys.setenv(RETICULATE_USE_MANAGED_VENV = if (managed) "yes" else "no")
-  if (!is.null(found)) Sys.setenv(VIRTUAL_ENV = normalizePath(found))
+  withr::local_envvar(RETICULATE_USE_MANAGED_VENV = if (managed) "yes" else "no")
+  if (!is.null(found)) withr::local_envvar(VIRTUAL_ENV = normalizePath(found))
   if (is.null(found) && !managed && !worth_starting()) abort("it lacks omicweft")
   reticulate::import("sys")
 }
@@ -63,11 +61,6 @@ worth_starting <- function() {
   config <- suppressWarnings(reticulate::py_discover_config("omicweft"))
   connection$tried <- config
   !is.null(config$required_module_path)
-}
-
-restore <- function(variables) {
-  Sys.unsetenv(names(variables))
-  if (!all(is.na(variables))) do.call(Sys.setenv, as.list(variables[!is.na(variables)]))
 }
 
 own_environment <- function() {
