@@ -209,3 +209,18 @@ def test_a_sites_own_batches_are_aligned_apart(plain):
     local = plain.adapt(cohort, batch="run")
     assert local.batch_ == "run"
     assert risk(local, cohort).corr(risk(plain, data(new))) > 0.93
+
+
+def test_sparse_studies_are_not_refused_by_a_model_that_knows_them():
+    studies = ow.datasets.crc_microbiome()
+    study, later = studies.obs["cohort"].to_numpy(), np.arange(studies.n_obs) % 2 == 0
+    model = ridge().fit(studies[(study != "YuJ_2015") & ~later].copy(), "diagnosis", batch="cohort")
+    for name in np.unique(study):
+        new = studies[(study == name) & later].copy()
+        if name == "YuJ_2015":
+            reference = studies[(study == name) & ~later].copy()
+            local = quietly(model.adapt, reference)
+            assert local.shift(reference)["level"].ne("serious").all()
+            assert local.shift(new)["level"].ne("serious").all()
+        else:
+            assert model.shift(new)["level"].ne("serious").all()

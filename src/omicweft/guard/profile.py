@@ -150,7 +150,10 @@ class Profile:
         variances = [float(rest[rows].var(axis=0).mean()) + 1e-9 for rows in (..., *classes)]
         markers = _markers(weights)[watched]
         rarest = min([0.5, *(kind.mean() for kind in classes)])
-        return cls(
+        labels = some.batches
+        batches = [] if labels is None else [labels == label for label in np.unique(labels)]
+        batches = [rows for rows in batches if rows.sum() >= SMALLEST_SET]
+        profile = cls(
             scores,
             centre,
             weights,
@@ -159,11 +162,15 @@ class Profile:
             max(float(np.square(filled).mean()), _LEAST_VARIANCE),
             (variances[0], min(variances)),
             Factors.fit(values, indicators, markers),
-            Limits.of(_held_out_distances(values, indicators, markers, some.groups), classes),
+            Limits.of(
+                _held_out_distances(values, indicators, markers, some.groups), classes + batches
+            ),
             axes,
             np.array([along.min(axis=0), along.max(axis=0)]),
             float(1 / (rarest * training.units)),
         )
+        left = max((profile._left_by_alignment(values[rows]) for rows in batches), default=0)
+        return replace(profile, allowance=profile.allowance + left)
 
     @property
     def has_structure(self) -> bool:
@@ -254,11 +261,17 @@ class Profile:
 
     def at_site(self, layer: Layer) -> Self:
         """With limits that also hold for patients like these, on whom an alignment was fitted."""
-        distances = self.factors.distances(self.read(layer))
+        distances = self.factors.distances(scores := self.read(layer))
         # New patients will fit the alignment less well than these do.
         unseen = np.array([8 / len(distances), 0, 0, 0]) + np.array([0, 2, 2, 1]) / len(distances)
         limits = self.limits.widened(Limits.of(np.vstack([distances, distances + unseen]), []))
-        return replace(self, limits=limits, allowance=self.allowance + 3 / len(distances))
+        allowance = self.allowance + self._left_by_alignment(scores) + 3 / len(distances)
+        return replace(self, limits=limits, allowance=allowance)
+
+    def _left_by_alignment(self, scores: np.ndarray) -> float:
+        """Ties, as among zeros, leave each site a shift of its own, which is no sign of a move."""
+        shift = self.shift(scores)
+        return max(shift.whole, shift.odd, 0)
 
 
 def evenly(count: int, most: int) -> np.ndarray:
