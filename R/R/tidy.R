@@ -1,4 +1,5 @@
 #' @importFrom generics tidy
+#' @return A data frame; see [tidy.omicweft_fit()].
 #' @export
 generics::tidy
 

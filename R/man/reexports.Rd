@@ -7,6 +7,9 @@
 \alias{glance}
 \alias{augment}
 \title{Objects exported from other packages}
+\value{
+A data frame; see \code{\link[=tidy.omicweft_fit]{tidy.omicweft_fit()}}.
+}
 \keyword{internal}
 \description{
 These objects are imported from other packages. Follow the links
