@@ -116,7 +116,7 @@ marker_names <- function(markers, most = 24) {
   names <- markers$feature
   known <- which(nzchar(markers[["symbol"]]))
   names[known] <- markers[["symbol"]][known]
-  paste0(shortened(names, most), " (", shortened(markers$layer, 16), ")")
+  paste0(shortened(names, most), " (", shortened(markers$layer, 12), ")")
 }
 
 # A label that would cover an earlier one is left out.

@@ -60,7 +60,7 @@ test_that("every way to give survival means the same", {
   worded <- ow_cohort(make_layers(), transform(sheet, died = c("well", "gone")[died + 1]))
   expect_identical(risks(worded, Surv(days, died == "gone") ~ 1), wanted)
   expect_identical(risks(worded, "died", time = "days", event = "gone"), wanted)
-  expect_refusal(risks(worded, "died", time = "days"), "means the event as `event`")
+  expect_refusal(risks(worded, "died", time = "days"), "name the value that means the event")
   mae <- make_mae(sheet = make_sheet()[0])
   expect_identical(risks(mae, os), wanted)
   mae$os <- os

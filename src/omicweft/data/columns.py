@@ -195,7 +195,7 @@ def settle_case(data: MuData | AnnData, name: str, how: Literal["merge", "keep"]
 
 def accept_labels(data: MuData | AnnData, name: str) -> None:
     """Record that each label of the column is a class: ``Unknown``, or ``aa`` beside ``Aa``."""
-    data.uns[_AS_GIVEN] = [*data.uns.get(_AS_GIVEN, ()), name]
+    data.uns[_AS_GIVEN] = sorted({*data.uns.get(_AS_GIVEN, ()), name})
 
 
 def check_labels(data: MuData | AnnData, labels: pd.Series) -> None:

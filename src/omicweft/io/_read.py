@@ -8,6 +8,7 @@ import pandas as pd
 from anndata import AnnData
 from mudata import MuData
 
+from ..data.columns import accept_labels
 from ..errors import InputError, check_choice
 from ._assemble import Choices, assemble
 from ._choose import check_named, under_the_models_names, wanted_layers, wanted_sources
@@ -144,6 +145,8 @@ def read(
         mdata = assemble(parts, sheets, choices, stored.slots["obs"] if stored else None)
     if stored:
         copy_annotations(stored, mdata)
+    for name in choices.classes:
+        accept_labels(mdata, name)
     table = pd.concat([reading_notes(mdata), as_table(record)]).drop_duplicates()
     if len(table):
         mdata.uns[RECORD] = table.set_axis([str(at) for at in range(len(table))])
