@@ -33,9 +33,9 @@ def swaps(subject: Subject) -> Iterator[Finding]:
             for pair, gain in _swapped(_axes([sketches[name]], both), _axes(others, both)):
                 gains[tuple(np.flatnonzero(both)[pair])][name] = gain
     by_layers = defaultdict(list)
-    for patients, found in gains.items():
+    for two, found in gains.items():
         names = tuple(sketches) if len(sketches) == 2 else (max(found, key=found.__getitem__),)
-        by_layers[names].append(patients)
+        by_layers[names].append(two)
     for names, pairs in by_layers.items():
         layers, count = " or ".join(map(repr, names)), counted(len(pairs), "pair")
         yield Finding(
