@@ -2,12 +2,11 @@
 # One check cannot be turned off, so it gets an index of the installed Bioconductor packages.
 options(BioC_mirror = paste0("file://", tempdir()))
 installed <- utils::installed.packages(fields = "biocViews")
-for (repository in grep("^file://", suppressMessages(BiocManager::repositories()), value = TRUE)) {
-  folder <- file.path(sub("^file://", "", repository), "src", "contrib")
-  dir.create(folder, recursive = TRUE, showWarnings = FALSE)
-  index <- installed[!is.na(installed[, "biocViews"]), c("Package", "Version")]
-  write.dcf(index, file.path(folder, "PACKAGES"))
-}
+index <- installed[!is.na(installed[, "biocViews"]), c("Package", "Version")]
+release <- packageVersion("BiocVersion")[, 1:2]
+folder <- file.path(tempdir(), "packages", release, "bioc", "src", "contrib")
+dir.create(folder, recursive = TRUE)
+write.dcf(index, file.path(folder, "PACKAGES"))
 found <- BiocCheck::BiocCheck(
   commandArgs(trailingOnly = TRUE),
   `no-check-bioc-help` = TRUE, `no-check-bioc-views` = TRUE, `no-check-CRAN` = TRUE,
