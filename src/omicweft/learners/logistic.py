@@ -1,13 +1,11 @@
-"""Logistic regression across scikit-learn's releases: 1.10 deprecates ``C`` and liblinear."""
+"""Logistic regression by the inverse of its penalty, which is a prior's variance."""
 
 from typing import Any
 
 from sklearn.linear_model import LogisticRegression
 
-_HAS_ALPHA = "alpha" in LogisticRegression().get_params()
-LASSO_SOLVER = "newton-cd" if _HAS_ALPHA else "liblinear"
+LASSO_SOLVER = "newton-cd"
 
 
 def logistic(inverse_penalty: float, **settings: Any) -> LogisticRegression:
-    strength = {"alpha": 1 / inverse_penalty} if _HAS_ALPHA else {"C": inverse_penalty}
-    return LogisticRegression(**strength, **settings)
+    return LogisticRegression(alpha=1 / inverse_penalty, **settings)
